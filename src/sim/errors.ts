@@ -1,0 +1,26 @@
+/** Every error that the library raises on purpose. `code` is stable; `message` is one line for people. */
+export class LockstepError extends Error {
+  override readonly name = 'LockstepError';
+
+  constructor(
+    readonly code: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
+
+/** Returns `value` if it is a whole number in range, and otherwise throws an error that names it. */
+export function wholeNumber(name: string, value: unknown, min: number, max: number): number {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return value;
+  const shown = typeof value === 'number' ? value : JSON.stringify(value);
+  throw new LockstepError(
+    'bad-argument',
+    `${name} must be a whole number from ${min} to ${max}, not ${shown}`,
+  );
+}
