@@ -1,0 +1,28 @@
+/** When each turn is due, on one clock. */
+export class Timeline {
+  turn = 0;
+  atMs = 0;
+  percent = 100;
+
+  constructor(private readonly turnMs: number) {}
+
+  /** The length of a turn at the present speed. */
+  get stepMs(): number {
+    return (this.turnMs * 100) / this.percent;
+  }
+
+  dueAt(turn: number): number {
+    return this.atMs + (turn - this.turn) * this.stepMs;
+  }
+
+  /** The last turn that is due by a time. The allowance keeps rounding from undoing `dueAt`. */
+  turnAt(timeMs: number): number {
+    return this.turn + Math.floor((timeMs - this.atMs) / this.stepMs + 1e-6);
+  }
+
+  anchor(turn: number, atMs: number, percent = this.percent): void {
+    this.turn = turn;
+    this.atMs = Math.round(atMs);
+    this.percent = percent;
+  }
+}
