@@ -26,6 +26,8 @@ export interface RandomGenerator extends Random {
 
 const TWO_TO_32 = 0x100000000;
 const TWO_TO_21 = 0x200000;
+/** Each draw is kept at least half the time, but a forged snapshot can make the generator repeat itself. */
+const MAX_DRAWS = 64;
 
 /** A number and its decimal text are the same seed. */
 export function createRandom(seed: number | string): RandomGenerator {
@@ -42,11 +44,12 @@ export function createRandom(seed: number | string): RandomGenerator {
     // Draws fall into buckets of one size, and the remainder is drawn again, so that there is no bias.
     const wide = count > TWO_TO_32;
     const bucket = Math.floor((wide ? TWO_TO_32 * TWO_TO_21 : TWO_TO_32) / count);
-    for (;;) {
+    for (let tries = 0; tries < MAX_DRAWS; tries++) {
       const draw = next() * TWO_TO_32 + (wide ? Math.floor(next() * TWO_TO_21) * TWO_TO_32 : 0);
       const index = Math.floor(draw / bucket);
       if (index < count) return min + index;
     }
+    return min;
   }
 
   return {
@@ -72,7 +75,6 @@ export function createRandom(seed: number | string): RandomGenerator {
       return [s0, s1, s2, c];
     },
     load([s0, s1, s2, c]) {
-      // Outside these ranges the generator could yield NaN for ever, and `int` would never return.
       if (![s0, s1, s2, c / TWO_TO_21].every((part) => part >= 0 && part < 1)) {
         throw new LockstepError('malformed', 'the saved random generator is damaged');
       }
