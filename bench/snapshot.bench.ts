@@ -1,0 +1,76 @@
+import xxhash from 'xxhash-wasm';
+import { defineGame } from '../src/sim/game.ts';
+import type { Random } from '../src/sim/random.ts';
+import { Table } from '../src/sim/table.ts';
+import { specFor, World } from '../src/sim/world.ts';
+import { type Row, race } from './measure.ts';
+
+const ROWS = 10_000;
+const COLUMNS = Array.from({ length: 16 }, (_, index) => `c${index}`);
+const OBJECTS = 1000;
+const { h64, h64Raw } = await xxhash();
+
+function worldOf<State>(init: (random: Random) => State): [World, State] {
+  const game = defineGame({
+    name: 'bench',
+    version: '1',
+    commands: {},
+    init: ({ random }) => init(random),
+    step() {},
+  });
+  const world = new World(game, specFor({ players: 2 }));
+  return [world, world.state as State];
+}
+
+function row(what: string, ours: number, against: string, theirs: number, most?: number): Row {
+  const goal = most === undefined ? {} : { target: `at most ${most}×`, met: ours <= most * theirs };
+  return { what, unit: 'ms', ours, against, theirs, ...goal };
+}
+
+function tableRows(): Row[] {
+  const [world, table] = worldOf((random) => {
+    const units = new Table(Object.fromEntries(COLUMNS.map((name) => [name, 'int32' as const])));
+    while (units.size < ROWS)
+      units.add(Object.fromEntries(COLUMNS.map((name) => [name, random.int(0, 1 << 24)])));
+    return units;
+  });
+  world.seal();
+  const sameSize = world.bytes.slice(0, ROWS * COLUMNS.length * 4);
+  const objects = Array.from(table.ids.subarray(0, ROWS), (id) => table.get(id));
+  const [ours, floor] = race([() => world.seal(), () => h64Raw(sameSize)], { rounds: 101, calls: 20 });
+  const [json] = race([() => h64(JSON.stringify(objects))], { rounds: 11 });
+  const what = 'snapshot and hash, 10,000 rows × 16 columns';
+  return [
+    row(what, ours, 'xxhash-wasm alone on 640 kB', floor, 1.5),
+    row(what, ours, 'JSON and a hash', json),
+  ];
+}
+
+function objectRows(): Row[] {
+  const unit = (id: number, random: Random) => ({
+    id,
+    kind: random.pick(['archer', 'knight', 'worker']),
+    x: random.int(0, 1 << 24),
+    y: random.int(0, 1 << 24),
+    hp: random.int(1, 100),
+    speed: random.int(1, 40) / 8,
+    alive: random.chance(0.9),
+    target: random.chance(0.5) ? random.int(0, OBJECTS) : null,
+  });
+  const [world, units] = worldOf((random) => Array.from({ length: OBJECTS }, (_, id) => unit(id, random)));
+  // The encoder is quickest when objects keep their places, so the worst case is shown too.
+  const shifted = () => {
+    units.push({ ...(units.shift() as (typeof units)[number]) });
+    world.seal();
+  };
+  const [steady, shifting, json] = race([() => world.seal(), shifted, () => h64(JSON.stringify(units))], {
+    rounds: 61,
+    calls: 10,
+  });
+  return [
+    row('snapshot and hash, 1,000 objects', steady, 'JSON and a hash', json, 0.8),
+    row('the same, with all changing places each turn', shifting, 'JSON and a hash', json, 0.8),
+  ];
+}
+
+export default (): Row[] => [...tableRows(), ...objectRows()];
