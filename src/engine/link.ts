@@ -21,3 +21,34 @@ export interface LinkEvents {
 
 /** Starts to connect. No event comes before it returns, and nothing may be sent before `open`. */
 export type Dial = (events: LinkEvents & { open(): void }) => Link;
+
+/** A link between two mesh peers: reliable messages, and beside them one that only matters at its newest. */
+export interface PeerLink extends Link {
+  /** Replaces the last such message. The newest is repeated until it is acknowledged; older ones may never arrive. */
+  sendLatest(bytes: Uint8Array): void;
+}
+
+export interface PeerLinkEvents extends LinkEvents {
+  open(): void;
+  /** Never older than the one before, and never ahead of a message, other than a bulk one, that was sent before it. */
+  latest(bytes: Uint8Array): void;
+}
+
+/** How a mesh peer reaches the others. */
+export interface PeerConnector {
+  /**
+   * Both peers call this, in either order, and the two ends are paired; a later call for the same peer
+   * replaces the earlier link. As with `Dial`, no event comes before it returns.
+   */
+  connect(peer: number, events: PeerLinkEvents): PeerLink;
+  close(): void;
+}
+
+/** A mesh peer's line to the others through the relay, for finding a direct way and for doing without one. */
+export interface Signalling {
+  readonly self: number;
+  /** Lost while either peer is without the relay. */
+  send(to: number, bytes: Uint8Array): void;
+  /** There is one handler. */
+  listen(handler: (from: number, bytes: Uint8Array) => void): void;
+}

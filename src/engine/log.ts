@@ -11,6 +11,7 @@ import {
   MAX_TURN_MS,
   turnMsOf,
 } from '../sim/game.ts';
+import { MAX_SEED_LENGTH } from '../sim/spec.ts';
 import type { SetupSpec, TurnInput } from '../sim/world.ts';
 import { bytes, list, oneOf, record, type Shape, text, uint, union, type ValueOf } from './shape.ts';
 
@@ -18,7 +19,6 @@ export const MAX_OPTIONS_BYTES = 32 * 1024 * 1024;
 export const MAX_DECLARATION_BYTES = 32 * 1024;
 export const MAX_PLAYER_DATA_BYTES = 1024;
 export const MAX_REASON_LENGTH = 200;
-export const MAX_SEED_LENGTH = 200;
 export const MIN_SPEED_PERCENT = 10;
 export const MAX_SPEED_PERCENT = 800;
 

@@ -87,6 +87,8 @@ export interface TurnSource extends TurnFeed {
   readonly figures: LinkFigures;
   /** This player's commands that `take` has not yet handed over, in order. */
   readonly pending: readonly PendingCommand[];
+  /** The turn that a command sent now is expected in. */
+  readonly commandTurn: number;
 
   send(command: Uint8Array): void;
   request(request: Sent<'pause' | 'resume' | 'speed'>): void;

@@ -170,7 +170,10 @@ export class Transfers {
     const nowMs = this.ports.now();
     let upload = this.uploads.get(key);
     if (upload?.request.id !== request.id || upload.request.turn !== request.turn) {
-      if (request.index > 0) return this.send(to, { kind: 'none', id: request.id });
+      if (request.index > 0) {
+        this.send(to, { kind: 'none', id: request.id });
+        return;
+      }
       const opened = upload && typeof upload.parcel !== 'function';
       const opensAtMs = upload ? upload.opensAtMs + (opened ? UPLOAD_INTERVAL_MS : 0) : 0;
       const parcel = this.ports.serve(to, request.topic, request.turn);

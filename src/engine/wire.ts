@@ -50,6 +50,8 @@ export const MAX_FRAME_TURNS = 1024;
 export const MAX_PENDING_COMMANDS = 4096;
 export const MAX_PENDING_BYTES = 1024 * 1024;
 export const MAX_DELAY_MS = 8000;
+/** A peer with nothing to say sends an empty bundle this often, and the room answers. */
+export const HEARTBEAT_MS = 250;
 export const MAX_SECRET_LENGTH = 128;
 export const MAX_TOKEN_LENGTH = 4096;
 export const MAX_MESSAGE_LENGTH = 1000;
@@ -87,6 +89,8 @@ export const toRoom = union({
     // The creator's wishes make the room; anyone else's are compared with it.
     lobby: flag,
     thin: flag,
+    /** The peers seal their own turns, and use the room only to meet and to signal. */
+    mesh: flag,
     players: optional(uint(MAX_PLAYERS, 1)),
     vacant: optional(seats),
     seed: optional(seed),

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Bot } from '../sim/bot.ts';
+import { LockstepError, messageOf } from '../sim/errors.ts';
+import { defineGame, type Game } from '../sim/game.ts';
+
+/** A game module: the game is its default export. */
+export interface GameModule {
+  readonly game: Game;
+  readonly bot?: Bot;
+  readonly options?: unknown;
+  /** Everything that the module exports. */
+  readonly exports: Readonly<Record<string, unknown>>;
+}
+
+async function importGameFile(file: string): Promise<Record<string, unknown>> {
+  const path = resolve(file);
+  if (!existsSync(path)) throw new LockstepError('bad-game', `there is no file ${file}`);
+  try {
+    const { register } = await import('tsx/esm/api');
+    register();
+    return await import(pathToFileURL(path).href);
+  } catch (cause) {
+    throw new LockstepError(
+      'bad-game',
+      `${file} does not load: ${messageOf(cause).replace(/\s*\n\s*/g, ' ')}`,
+      { cause },
+    );
+  }
+}
+
+/** Loads a JS or TS module whose default export is a game; without a file, skirmish. */
+export async function loadGame(file?: string): Promise<GameModule> {
+  const exports: Record<string, unknown> = file
+    ? await importGameFile(file)
+    : await import('../../examples/skirmish/index.ts');
+  if (!exports.default)
+    throw new LockstepError('bad-game', `${file} has no default export; it should be the game`);
+  const bot = typeof exports.bot === 'function' ? (exports.bot as Bot) : undefined;
+  return { game: defineGame(exports.default as Game), bot, options: exports.options, exports };
+}

@@ -1,0 +1,146 @@
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { Dial, Link } from '../link.ts';
+import { pack, unpack } from '../shape.ts';
+import { type Hello, type ToPeer, type ToRoom, toPeer, toRoom } from '../wire.ts';
+
+const FIRST_CONTACT_MS = 10_000;
+/** A dead link may never report it, so one that is silent this long, on top of its round trip, is replaced. */
+const SILENCE_MS = 4000;
+const FIRST_RETRY_MS = 50;
+const MAX_RETRY_MS = 1000;
+/** Ticks this far apart mean that this program was frozen, which says nothing about the link. */
+const FROZEN_MS = 2000;
+
+export interface ConnectionPorts {
+  now(): number;
+  hello(): Hello;
+  message(message: ToPeer): void;
+  /** The link broke, and another is being tried. */
+  lost(): void;
+  fail(error: LockstepError): void;
+  wake(): void;
+}
+
+/** Keeps a link to the room: connects, notices silence, and reconnects until told to stop or out of time. */
+export class Connection {
+  /** The room has welcomed the present link. */
+  isUp = false;
+  wasUp = false;
+  rttMs = 0;
+  /** How long to go on trying after the last word from the room. */
+  patienceMs = 60_000;
+  private link: Link | undefined;
+  private heardAtMs = 0;
+  private aliveAtMs = 0;
+  private tickedAtMs: number;
+  private retryAtMs = 0;
+  private retryMs = FIRST_RETRY_MS;
+  private stopped = false;
+  private readonly earlier = { up: 0, down: 0 };
+  private counted = { up: 0, down: 0 };
+
+  constructor(
+    private readonly dial: Dial,
+    private readonly ports: ConnectionPorts,
+  ) {
+    this.tickedAtMs = ports.now();
+  }
+
+  get traffic(): { up: number; down: number } {
+    const { up, down } = this.link?.traffic ?? this.counted;
+    return { up: this.earlier.up + up, down: this.earlier.down + down };
+  }
+
+  /** Dropped unless the link is up: whoever needs delivery sends again after the next welcome. */
+  send(message: ToRoom): void {
+    if (!this.isUp && message.kind !== 'hello') return;
+    const frame = pack(toRoom, message);
+    this.counted.up += frame.length;
+    this.link?.send(frame, message.kind === 'side');
+  }
+
+  tick(nowMs: number): number {
+    if (nowMs - this.tickedAtMs > FROZEN_MS) this.heardAtMs = nowMs;
+    this.tickedAtMs = nowMs;
+    const limitMs = this.wasUp ? SILENCE_MS + 3 * this.rttMs : FIRST_CONTACT_MS;
+    if (this.link && nowMs - this.heardAtMs > limitMs)
+      this.lose(`no answer for ${Math.round(limitMs / 1000)} s`);
+    if (this.stopped) return Number.POSITIVE_INFINITY;
+    if (!this.link && nowMs >= this.retryAtMs) this.connect(nowMs);
+    return this.link ? nowMs + MAX_RETRY_MS : this.retryAtMs;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.hangUp();
+  }
+
+  private connect(nowMs: number): void {
+    this.heardAtMs = nowMs;
+    const whileCurrent =
+      <T>(handle: (value: T) => void) =>
+      (value: T): void => {
+        if (this.link !== link) return;
+        handle(value);
+        this.ports.wake();
+      };
+    const link = this.dial({
+      open: whileCurrent<void>(() => this.send(this.ports.hello())),
+      message: whileCurrent((frame: Uint8Array) => this.receive(frame)),
+      close: whileCurrent((reason: string) => this.lose(reason)),
+    });
+    this.link = link;
+  }
+
+  private receive(frame: Uint8Array): void {
+    this.counted.down += frame.length;
+    this.heardAtMs = this.ports.now();
+    try {
+      const message = unpack(toPeer, frame);
+      if (message.kind === 'refusal') {
+        // The one refusal that is not final: a relay that cannot take the room just now.
+        if (message.code === 'unavailable' && this.wasUp) this.lose(message.message);
+        else this.fail(new LockstepError(message.code, message.message));
+        return;
+      }
+      this.isUp = true;
+      this.wasUp = true;
+      this.retryMs = FIRST_RETRY_MS;
+      this.aliveAtMs = this.heardAtMs;
+      this.ports.message(message);
+    } catch (cause) {
+      const known = cause instanceof LockstepError && cause.code !== 'malformed';
+      this.fail(
+        known
+          ? cause
+          : new LockstepError('malformed', `the relay made no sense: ${messageOf(cause)}`, { cause }),
+      );
+    }
+  }
+
+  private lose(reason: string): void {
+    this.hangUp();
+    const nowMs = this.ports.now();
+    if (!this.wasUp) this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));
+    else if (nowMs - this.aliveAtMs > this.patienceMs)
+      this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
+    else {
+      this.retryAtMs = nowMs + this.retryMs;
+      this.retryMs = Math.min(2 * this.retryMs, MAX_RETRY_MS);
+      this.ports.lost();
+    }
+  }
+
+  private fail(error: LockstepError): void {
+    this.stop();
+    this.ports.fail(error);
+  }
+
+  private hangUp(): void {
+    Object.assign(this.earlier, this.traffic);
+    this.counted = { up: 0, down: 0 };
+    this.link?.close();
+    this.link = undefined;
+    this.isUp = false;
+  }
+}

@@ -1,0 +1,96 @@
+import { Timeline } from '../timeline.ts';
+import { MAX_DELAY_MS, type Told } from '../wire.ts';
+import { Allowance } from './allowance.ts';
+
+/** How much a turn may be stretched or squeezed to follow the link, as a share of its length. */
+const MAX_STRETCH = 0.2;
+const MAX_SQUEEZE = 0.1;
+/** An allowance that is too large falls by this share of a turn, and more if it is far too large. */
+const MIN_FALL = 0.01;
+const FALL_MS = 2000;
+
+/**
+ * Turns the room's timeline into this peer's two: when to close a turn, so that the bundle is just in
+ * time, and when to play it, so that it has just arrived. The gap between them is this peer's delay.
+ */
+export class Pacer {
+  readonly timeline: Timeline;
+  running = false;
+  pausedBy: number | undefined;
+  private readonly up = new Allowance();
+  private readonly down = new Allowance();
+  private upMs = 0;
+  private downMs = 0;
+  private roomClockMs = 0;
+  private upTransitMs = 0;
+  private placed = false;
+
+  constructor(turnMs: number) {
+    this.timeline = new Timeline(turnMs);
+  }
+
+  get rttMs(): number {
+    return Math.max(0, this.up.floorMs + this.down.floorMs);
+  }
+
+  get delayMs(): number {
+    return Math.max(0, this.upMs + this.downMs);
+  }
+
+  /** Without a timeline on this connection's clock, what is here plays at once. */
+  playAt(turn: number): number {
+    return this.placed ? this.timeline.dueAt(turn) + this.downMs : Number.NEGATIVE_INFINITY;
+  }
+
+  closeAt(turn: number): number {
+    return this.timeline.dueAt(turn) - this.upMs;
+  }
+
+  closableAt(nowMs: number): number {
+    return this.timeline.turnAt(nowMs + this.upMs);
+  }
+
+  welcome({ clockMs, transitMs }: Told<'welcome'>, nowMs: number): void {
+    this.roomClockMs = clockMs;
+    this.upTransitMs = transitMs;
+    this.up.restart(transitMs, nowMs);
+    this.down.restart(nowMs - clockMs, nowMs);
+    this.running = false;
+    this.placed = false;
+    this.settle();
+  }
+
+  observe({ elapsedMs, transitChangeMs }: Told<'turns'>, nowMs: number): void {
+    this.roomClockMs += elapsedMs;
+    this.down.add(nowMs - this.roomClockMs, nowMs);
+    if (transitChangeMs !== undefined) {
+      this.upTransitMs += transitChangeMs;
+      this.up.add(this.upTransitMs, nowMs);
+    }
+    if (!this.running) this.settle();
+    // Closing earlier shows on no screen, so it need not be gradual.
+    this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), MAX_DELAY_MS - this.downMs);
+  }
+
+  pace({ turn, atMs, percent, running, pausedBy }: Told<'pace'>): void {
+    this.timeline.anchor(turn, atMs, percent);
+    this.running = running;
+    this.pausedBy = pausedBy;
+    this.placed = true;
+  }
+
+  /** A turn is being played, `lateMs` after its time. That pause has been seen, so using it is free. */
+  played(lateMs: number): void {
+    const { stepMs } = this.timeline;
+    const fall = (excessMs: number): number =>
+      Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
+    const shortMs = this.down.targetMs - this.downMs;
+    this.downMs += shortMs > 0 ? Math.min(shortMs, Math.max(lateMs, stepMs * MAX_STRETCH)) : -fall(-shortMs);
+    this.upMs -= fall(Math.max(0, this.upMs - this.up.targetMs));
+  }
+
+  private settle(): void {
+    this.upMs = this.up.targetMs;
+    this.downMs = this.down.targetMs;
+  }
+}

@@ -1,0 +1,312 @@
+import { LockstepError } from '../../sim/errors.ts';
+import type { Dial } from '../link.ts';
+import { decodeTurn, endOf, type Turn } from '../log.ts';
+import { Outbox } from '../outbox.ts';
+import type { Hold, JoinRequest, LinkFigures, PendingCommand, SourceHost, TurnSource } from '../source.ts';
+import { TurnList } from '../turn-list.ts';
+import {
+  FIRST_SPECTATOR,
+  type Hello,
+  PROTOCOL_VERSION,
+  ROOM,
+  type RosterEntry,
+  type Sent,
+  type Told,
+  type ToPeer,
+} from '../wire.ts';
+import { Bundler } from './bundler.ts';
+import { Connection } from './connection.ts';
+import { Entrance } from './entrance.ts';
+import { Pacer } from './pacer.ts';
+
+/** Turns that have arrived and not run, beyond any spectator delay. */
+const MAX_BACKLOG_MS = 15 * 60_000;
+
+/** The turn source of a peer whose turns a room seals. */
+export class RoomClient implements TurnSource {
+  readonly lobby: Entrance;
+  holds: readonly Hold[] = [];
+  private readonly connection: Connection;
+  private readonly pacer: Pacer;
+  private readonly outbox: Outbox;
+  private readonly bundler: Bundler;
+  private readonly turns = new TurnList<Turn>();
+  private readonly agreed = new TurnList<number>();
+  /** This peer's checks that the room has yet to agree on. It ends at the last turn run. */
+  private readonly checks = new TurnList<number>();
+  /** What the room said when this peer last connected to the match. */
+  start: Told<'start'> | undefined;
+  /** The present link has been sent `start`. */
+  private following = false;
+  /** Commands of this seat up to here are from before this peer's time, or are accounted for. */
+  private settledThrough = 0;
+  private opened = false;
+  private hasState = false;
+  /** The room was already waiting for this peer when the link came up, so it enters without catching up. */
+  private awaited = false;
+  private entered = false;
+  private logEnded = false;
+
+  constructor(
+    dial: Dial,
+    private readonly join: JoinRequest,
+    private readonly host: SourceHost,
+    private readonly now: () => number,
+  ) {
+    this.connection = new Connection(dial, {
+      now,
+      hello: () => this.hello(),
+      message: (message) => this.receive(message),
+      lost: () => {
+        this.following = false;
+        this.entered = false;
+        this.holds = [];
+      },
+      fail: (error) => host.fail(error),
+      wake: () => host.wake(),
+    });
+    this.lobby = new Entrance(join, {
+      now,
+      send: (message) => this.connection.send(message),
+      changed: () => this.lobbyChanged(),
+    });
+    this.pacer = new Pacer(join.hello.turnMs);
+    this.outbox = new Outbox((command, reason) => host.refused(command, reason));
+    this.bundler = new Bundler(this.connection, this.pacer, this.outbox, this.checks);
+  }
+
+  get self(): number {
+    return this.lobby.roster.self;
+  }
+
+  get members(): readonly RosterEntry[] {
+    return this.lobby.roster.members;
+  }
+
+  get refereed(): boolean {
+    return this.start?.refereed ?? false;
+  }
+
+  get phase(): TurnSource['phase'] {
+    if (!this.connection.isUp) return 'reconnecting';
+    return this.entered ? 'playing' : 'joining';
+  }
+
+  get pausedBy(): number | undefined {
+    return this.pacer.pausedBy;
+  }
+
+  get speedPercent(): number {
+    return this.pacer.timeline.percent;
+  }
+
+  get figures(): LinkFigures {
+    const { up, down } = this.connection.traffic;
+    return { rttMs: this.pacer.rttMs, delayMs: this.pacer.delayMs, bytesUp: up, bytesDown: down };
+  }
+
+  get pending(): readonly PendingCommand[] {
+    return this.outbox.pending(this.turns.last + 1, this.commandTurn);
+  }
+
+  get commandTurn(): number {
+    return Math.max(this.turns.last, this.bundler.closed) + 1;
+  }
+
+  send(command: Uint8Array): void {
+    this.outbox.add(command);
+  }
+
+  request(request: Sent<'pause' | 'resume' | 'speed'>): void {
+    this.connection.send(request);
+  }
+
+  sendSide(to: number, bytes: Uint8Array): void {
+    this.connection.send({ kind: 'side', peer: to, bytes });
+  }
+
+  dueAt(turn: number): number {
+    const mayCome = this.pacer.running && !this.logEnded;
+    return mayCome || turn <= this.turns.last ? this.pacer.playAt(turn) : Number.POSITIVE_INFINITY;
+  }
+
+  take(turn: number): Turn | undefined {
+    const entries = this.turns.at(turn);
+    if (!entries) return undefined;
+    this.pacer.played(this.now() - this.pacer.playAt(turn));
+    this.turns.dropThrough(turn);
+    this.outbox.release(turn);
+    return entries;
+  }
+
+  loaded(turn: number): void {
+    this.hasState = true;
+    this.turns.dropThrough(turn);
+    this.checks.restart(turn);
+    this.outbox.release(turn);
+  }
+
+  sitOut(): void {
+    this.hasState = false;
+    this.entered = false;
+    this.awaited = false;
+    if (this.following) this.connection.send({ kind: 'sitOut' });
+  }
+
+  ran(turn: number, check: number | undefined): void {
+    if (check === undefined) this.checks.restart(turn);
+    else this.checks.push(check);
+  }
+
+  agreedAt(turn: number): number | undefined {
+    return this.agreed.at(turn);
+  }
+
+  tick(): number {
+    const nowMs = this.now();
+    const ranTurn = this.checks.last;
+    this.agreed.dropThrough(ranTurn - 1);
+    // The room counts a player's checks, so once it has entered none may be left out.
+    this.checks.dropThrough(
+      Math.min(this.agreed.last, this.isPlaying ? this.bundler.checkedThrough : ranTurn),
+    );
+    const deadlineMs = Math.min(this.connection.tick(nowMs), this.lobby.transfers.tick());
+    if (!this.connection.isUp) return deadlineMs;
+    const isBehind = this.hasState && ranTurn < this.turns.last && this.dueAt(ranTurn + 1) <= nowMs;
+    if (!this.entered && this.following && this.hasState && this.start) {
+      const hasAll = this.turns.last >= this.start.sealed || this.self >= FIRST_SPECTATOR;
+      if (this.awaited || (hasAll && !isBehind)) this.enter();
+    }
+    return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.logEnded, isBehind));
+  }
+
+  leave(): void {
+    if (this.isPlaying) this.bundler.flush(this.now());
+    this.connection.send({ kind: 'leave' });
+    this.connection.stop();
+  }
+
+  private get isPlaying(): boolean {
+    return this.entered && this.self < FIRST_SPECTATOR;
+  }
+
+  private hello(): Hello {
+    const { hello } = this.join;
+    return {
+      ...hello,
+      kind: 'hello',
+      protocol: PROTOCOL_VERSION,
+      claim: this.connection.wasUp ? 'again' : hello.claim,
+      resume: this.start && { turn: this.turns.last, agreed: this.agreed.last },
+      clockMs: this.bundler.restartClock(this.now()),
+    };
+  }
+
+  private receive(message: ToPeer): void {
+    switch (message.kind) {
+      case 'turns':
+        this.follow(message);
+        break;
+      case 'side':
+        if (message.peer === ROOM) this.lobby.transfers.receive(ROOM, message.bytes);
+        else this.host.side(message.peer, message.bytes);
+        break;
+      case 'welcome':
+        this.pacer.welcome(message, this.now());
+        break;
+      case 'roster':
+        this.lobby.update(message);
+        this.lobbyChanged();
+        break;
+      case 'start':
+        this.begin(message);
+        break;
+      case 'pace':
+        this.pacer.pace(message);
+        break;
+      case 'waiting':
+        this.holds = message.holds;
+        break;
+      case 'verdict':
+        if (this.opened) this.host.verdict(message);
+    }
+  }
+
+  private follow(message: Told<'turns'>): void {
+    this.pacer.observe(message, this.now());
+    this.connection.rttMs = this.pacer.rttMs;
+    for (const encoded of message.turns) {
+      const entries = decodeTurn(encoded);
+      this.turns.push(entries);
+      if (entries.length === 0) continue;
+      if (this.turns.last > this.settledThrough) this.outbox.settle(this.turns.last, entries, this.self);
+      this.logEnded = endOf(entries) !== undefined;
+    }
+    for (const check of message.checks) this.agreed.push(check);
+    if (this.turns.length * this.join.hello.turnMs > MAX_BACKLOG_MS) {
+      throw new LockstepError(
+        'too-slow',
+        `this peer is more than ${MAX_BACKLOG_MS / 60_000} minutes behind the match`,
+      );
+    }
+  }
+
+  private begin(start: Told<'start'>): void {
+    const continues = this.start && start.after === this.turns.last && start.agreed === this.agreed.last;
+    this.start = start;
+    this.following = true;
+    this.awaited = start.awaited;
+    this.lobby.started = true;
+    this.connection.patienceMs = Math.max(60_000, 2 * start.settings.timeoutMs);
+    this.bundler.closed = start.sealed;
+    this.outbox.rewind(start.numbered);
+    if (!continues) {
+      this.outbox.skipTo(start.sealed, start.numbered);
+      this.settledThrough = start.sealed;
+      this.turns.restart(start.after);
+      this.agreed.restart(start.agreed);
+      this.checks.restart(start.after);
+      this.hasState = false;
+      if (this.opened) this.host.gap(start.after);
+    }
+    if (!this.opened) this.open();
+    // Terms that are still on their way will bring a state with them; a snapshot may take a donor's checks.
+    const expectsState = this.hasState || (!this.opened && start.after === start.origin);
+    if (!expectsState) this.sitOut();
+  }
+
+  private lobbyChanged(): void {
+    this.host.roster();
+    if (!this.opened) this.open();
+  }
+
+  private open(): void {
+    const { start } = this;
+    const { terms } = this.lobby;
+    if (!start || !terms) return;
+    this.opened = true;
+    const { game, version, turnMs, commands } = this.join.hello;
+    const { seed, players, vacant, playerData, settings } = start;
+    const setup = {
+      game,
+      version,
+      turnMs,
+      commands,
+      seed,
+      players,
+      vacant,
+      playerData,
+      options: terms.options,
+    };
+    const { after } = this.turns;
+    this.host.start(
+      { setup, settings, snapshot: terms.snapshot },
+      after === start.origin ? undefined : after,
+    );
+  }
+
+  private enter(): void {
+    this.entered = true;
+    if (this.isPlaying) this.bundler.enter(this.join.hello.thin ? 0 : this.checks.after);
+  }
+}

@@ -1,0 +1,35 @@
+import { deflateSync, inflateSync } from 'fflate';
+import type { SideChannel } from '../side-channel.ts';
+import { type Parcel, type TransferPorts, Transfers } from '../transfers.ts';
+import type { History } from './history.ts';
+
+/** Transfers between peers. Snapshots are mostly small numbers in wide columns, so they deflate well. */
+export function snapshotTransfers(
+  side: SideChannel,
+  ports: Pick<TransferPorts, 'now' | 'serve' | 'served'>,
+): Transfers {
+  const transfers: Transfers = new Transfers({
+    ...ports,
+    send: side.open('transfer', (from, bytes) => transfers.receive(from, bytes)),
+    squeeze: {
+      pack: (piece) => deflateSync(piece, { level: 1 }),
+      unpack: (packed, size) => inflateSync(packed, { out: new Uint8Array(size) }),
+    },
+  });
+  return transfers;
+}
+
+/**
+ * A donor's answer: its newest snapshot, once that is of `minTurn` or later. It is held back for
+ * `lagTurns`, so that a spectator who is kept behind cannot learn the present by asking.
+ */
+export function donate(history: History, minTurn: number, lagTurns: number, isGood: () => boolean): Parcel {
+  let pinned: { turn: number; snapshot: Uint8Array } | undefined;
+  return () => {
+    if (!isGood()) return undefined;
+    const turn = history.checks.last;
+    if (turn < minTurn) return 'later';
+    pinned ??= { turn, snapshot: history.newest.slice() };
+    return turn >= pinned.turn + lagTurns ? pinned.snapshot : 'later';
+  };
+}

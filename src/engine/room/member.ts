@@ -1,0 +1,71 @@
+import type { Link } from '../link.ts';
+import { pack } from '../shape.ts';
+import { FIRST_SPECTATOR, type Hello, MAX_MESSAGE_LENGTH, type ToPeer, toPeer } from '../wire.ts';
+
+export function refuse(link: Link, code: string, message: string): void {
+  link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
+  link.close();
+}
+
+/** A person in a room, and their connection if they have one. */
+export class Member {
+  name = '';
+  data: unknown = null;
+  engine = '';
+  instance = 0;
+  ready = false;
+  delayMs = 0;
+  link: Link | undefined;
+  /** How far this connection has been sent the log; absent until it has been sent `start`. */
+  cursor: { turn: number; agreed: number } | undefined;
+  stampedAtMs = 0;
+  private peerClockMs = 0;
+  private slowestTransitMs: number | undefined;
+  private reportedTransitMs = 0;
+
+  constructor(
+    public id: number,
+    readonly digest: string,
+    public heardAtMs: number,
+  ) {}
+
+  get isPlayer(): boolean {
+    return this.id < FIRST_SPECTATOR;
+  }
+
+  connect(link: Link, hello: Hello, nowMs: number): void {
+    this.link = link;
+    this.cursor = undefined;
+    this.instance = hello.instance;
+    this.engine = hello.engine;
+    this.heardAtMs = nowMs;
+    this.stampedAtMs = Math.floor(nowMs);
+    this.peerClockMs = hello.clockMs;
+    this.slowestTransitMs = undefined;
+    this.reportedTransitMs = this.stampedAtMs - hello.clockMs;
+    this.send({ kind: 'welcome', clockMs: this.stampedAtMs, transitMs: this.reportedTransitMs });
+  }
+
+  noteBundle(elapsedMs: number, nowMs: number): void {
+    this.peerClockMs += elapsedMs;
+    const transitMs = Math.floor(nowMs) - this.peerClockMs;
+    this.slowestTransitMs = Math.max(this.slowestTransitMs ?? transitMs, transitMs);
+  }
+
+  send(message: ToPeer): void {
+    this.link?.send(pack(toPeer, message), message.kind === 'side');
+  }
+
+  /** With no turns and no checks, this is the room's heartbeat. */
+  sendTurns(turns: readonly Uint8Array[], checks: readonly number[], nowMs: number): void {
+    const elapsedMs = Math.floor(nowMs) - this.stampedAtMs;
+    this.stampedAtMs += elapsedMs;
+    let transitChangeMs: number | undefined;
+    if (this.slowestTransitMs !== undefined) {
+      transitChangeMs = this.slowestTransitMs - this.reportedTransitMs;
+      this.reportedTransitMs = this.slowestTransitMs;
+      this.slowestTransitMs = undefined;
+    }
+    this.send({ kind: 'turns', elapsedMs, transitChangeMs, turns, checks });
+  }
+}

@@ -1,0 +1,143 @@
+import type { MatchSettings } from '../settings.ts';
+import type { Hold } from '../source.ts';
+import { Timeline } from '../timeline.ts';
+import { MAX_DELAY_MS, type Told } from '../wire.ts';
+import type { Scheduler, Seat } from './scheduler.ts';
+
+/** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
+const CATCH_UP_MS = 750;
+/** A hold-up shorter than this is not worth a notice. */
+export const NOTICE_MS = 250;
+
+interface Account {
+  budgetMs: number;
+  /** How long it has held up the present turn. */
+  holdingMs: number;
+  entered: boolean;
+}
+
+/** The room's clock: when turns are due, who is holding them up, and what that costs them. */
+export class Pacing {
+  readonly timeline: Timeline;
+  readonly accounts: readonly Account[];
+  pausedBy: number | undefined;
+  /** The clock has not started: the awaited players are still making their state. */
+  gathering = true;
+  /** Peers have yet to hear of a change. */
+  changed = false;
+  private chargedUntilMs: number;
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly settings: MatchSettings,
+    turnMs: number,
+    /** The longest delay of any player, so that a fresh start gives everyone's first bundle time. */
+    private readonly leadMs: () => number,
+    nowMs: number,
+  ) {
+    this.timeline = new Timeline(turnMs);
+    this.timeline.anchor(scheduler.sealed + 1, nowMs);
+    this.accounts = scheduler.seats.map(() => ({
+      budgetMs: settings.budgetMs,
+      holdingMs: 0,
+      entered: false,
+    }));
+    this.chargedUntilMs = nowMs;
+  }
+
+  get dueAtMs(): number {
+    return this.timeline.dueAt(this.scheduler.sealed + 1);
+  }
+
+  message(lagTurns: number): Told<'pace'> {
+    const { turn, atMs, percent } = this.timeline;
+    const { pausedBy } = this;
+    const running = !this.gathering && pausedBy === undefined;
+    return { kind: 'pace', turn: turn - lagTurns, atMs, percent, running, pausedBy };
+  }
+
+  pause(player: number): boolean {
+    if (this.pausedBy !== undefined || this.accounts[player].budgetMs <= 0) return false;
+    this.pausedBy = player;
+    this.changed = true;
+    return true;
+  }
+
+  resume(nowMs: number): void {
+    if (this.pausedBy === undefined) return;
+    this.pausedBy = undefined;
+    this.anchor(nowMs + this.leadMs());
+  }
+
+  setSpeed(percent: number, nowMs: number): void {
+    const faster = percent > this.timeline.percent;
+    this.anchor(faster ? Math.max(this.dueAtMs, nowMs + this.leadMs()) : this.dueAtMs, percent);
+  }
+
+  /** Bills the time since the last input. Call it before that input changes who is late. */
+  charge(nowMs: number, storeIsSlow: boolean): void {
+    const sinceMs = this.chargedUntilMs;
+    this.chargedUntilMs = nowMs;
+    if (this.pausedBy !== undefined) {
+      const account = this.accounts[this.pausedBy];
+      account.budgetMs -= nowMs - sinceMs;
+      if (account.budgetMs <= 0) this.resume(nowMs);
+      return;
+    }
+    const stalledMs = nowMs - Math.max(sinceMs, this.dueAtMs);
+    if (stalledMs <= 0 || storeIsSlow) return;
+    for (const seat of this.scheduler.seats) {
+      if (!this.isHolding(seat)) continue;
+      this.accounts[seat.player].holdingMs += stalledMs;
+      if (!this.gathering) this.accounts[seat.player].budgetMs -= stalledMs;
+    }
+  }
+
+  /** When the next turn may be sealed, as things stand; Infinity if that depends on a player. */
+  sealsAt(nowMs: number): number {
+    const { seats } = this.scheduler;
+    if (!this.gathering && !seats.some((seat) => seat.awaited)) {
+      this.gathering = true;
+      this.anchor(nowMs);
+    }
+    if (this.gathering) {
+      if (!seats.some((seat) => seat.awaited) || seats.some((seat) => this.isHolding(seat)))
+        return Number.POSITIVE_INFINITY;
+      this.gathering = false;
+      this.anchor(nowMs + this.leadMs());
+    }
+    if (this.pausedBy !== undefined) return Number.POSITIVE_INFINITY;
+    // With every bundle in, sealing early gives all peers more slack for nothing.
+    let atMs = this.dueAtMs - MAX_DELAY_MS;
+    for (const seat of seats) {
+      if (!this.scheduler.isLate(seat)) continue;
+      if (this.isHolding(seat)) return Number.POSITIVE_INFINITY;
+      atMs = this.dueAtMs;
+    }
+    if (nowMs > this.dueAtMs + CATCH_UP_MS) this.anchor(nowMs - CATCH_UP_MS);
+    return atMs;
+  }
+
+  /** Those who are noticeably late, whether turns wait for them or skip them. */
+  holds(nowMs: number, isConnected: (player: number) => boolean): Hold[] {
+    if (this.pausedBy !== undefined) return [];
+    return this.scheduler.seats
+      .filter((seat) => (this.gathering ? this.isHolding(seat) : this.scheduler.isLate(seat)))
+      .filter((seat) => nowMs >= this.timeline.dueAt(seat.closed + 1) + NOTICE_MS)
+      .map(({ player, busy }) => ({
+        player,
+        cause: isConnected(player) && (busy || this.gathering) ? 'cpu' : 'network',
+      }));
+  }
+
+  private isHolding(seat: Seat): boolean {
+    const { entered, budgetMs } = this.accounts[seat.player];
+    if (this.gathering) return seat.awaited && !entered;
+    return this.settings.lateness === 'wait' && budgetMs > 0 && this.scheduler.isLate(seat);
+  }
+
+  private anchor(atMs: number, percent?: number): void {
+    this.timeline.anchor(this.scheduler.sealed + 1, atMs, percent);
+    this.changed = true;
+  }
+}

@@ -1,0 +1,77 @@
+// What a host may plug into a room's pipeline: admit → filter → seal → commit → publish.
+import type { Turn } from '../log.ts';
+import type { Opening } from '../source.ts';
+import type { RosterEntry, Verdict } from '../wire.ts';
+
+export interface RoomLimits {
+  /** Sealed for one player, in game time. A backlog drains at this rate, after a burst of a second's worth. */
+  readonly commandsPerSecond: number;
+  readonly commandBytesPerSecond: number;
+  readonly spectators: number;
+  /** The options, and the snapshot of a saved game. */
+  readonly setupBytes: number;
+}
+
+export const DEFAULT_ROOM_LIMITS: RoomLimits = {
+  commandsPerSecond: 256,
+  commandBytesPerSecond: 64 * 1024,
+  spectators: 64,
+  setupBytes: 32 * 1024 * 1024,
+};
+
+/** What must be stored before any peer hears of it. Store `opening`, then `meta`, then the rest. */
+export interface Commit {
+  /** In a room's first commit only. */
+  readonly opening?: Opening;
+  /** Settings and digests of seat secrets, when they changed. It replaces the last, and stays out of replays. */
+  readonly meta?: Uint8Array;
+  /** Encoded turns, the first of which follows `turnsAfter`. */
+  readonly turnsAfter: number;
+  readonly turns: readonly Uint8Array[];
+  readonly checksAfter: number;
+  readonly checks: readonly number[];
+  /** The last of these turns ends the log. */
+  readonly ends: boolean;
+}
+
+/** All of a room's commits, read back. */
+export interface StoredRoom {
+  readonly opening: Omit<Opening, 'settings'>;
+  readonly meta: Uint8Array;
+  readonly turns: Iterable<Uint8Array>;
+  readonly checks: Iterable<number>;
+}
+
+/** A referee's way to the peers. */
+export interface RefereePort {
+  readonly thin: boolean;
+  now(): number;
+  members(): readonly RosterEntry[];
+  send(to: number, side: Uint8Array): void;
+}
+
+/** Runs the game beside a room. If a method throws, that room closes and no other. */
+export interface RoomReferee {
+  open(opening: Opening, port: RefereePort): void;
+  /** Returns the command to seal, or the reason for refusing it. */
+  filter(player: number, command: Uint8Array): Uint8Array | string;
+  /** Runs a committed turn, and returns its check. */
+  run(turn: Turn): number;
+  /** Comes before `agreed` of the same turn. */
+  verdict(verdict: Verdict): void;
+  agreed(turn: number): void;
+  /** A peer has been sent `start` on a new connection. */
+  greeted(peer: number): void;
+  side(from: number, bytes: Uint8Array): void;
+  /** Called after each input. Returns when to call again. */
+  tick(): number;
+}
+
+export interface RoomPorts {
+  readonly limits?: Partial<RoomLimits>;
+  /** What is kept of a seat secret. Without it, the secret itself. */
+  digest?(secret: string): string;
+  /** Answer later with `Room.committed`; no other commit is made meanwhile. Without it, nothing waits. */
+  commit?(commit: Commit): void;
+  readonly referee?: RoomReferee;
+}

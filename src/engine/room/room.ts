@@ -1,0 +1,321 @@
+import { malformed } from '../../sim/bytes.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { DepartureReason } from '../../sim/game.ts';
+import type { Link } from '../link.ts';
+import { pack, unpack } from '../shape.ts';
+import type { Opening } from '../source.ts';
+import {
+  EVERYONE,
+  HEARTBEAT_MS,
+  type Hello,
+  MAX_FRAME_BYTES,
+  REFEREE,
+  ROOM,
+  type ToRoom,
+  termsShape,
+  toRoom,
+} from '../wire.ts';
+import { type Charter, charterFrom, chooseId, compareWishes, seatCount } from './charter.ts';
+import { Lobby } from './lobby.ts';
+import { Member, refuse } from './member.ts';
+import { metaShape } from './meta.ts';
+import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
+import { Roster } from './roster.ts';
+import { Session } from './session.ts';
+
+const SWEEP_MS = 500;
+/** Side messages for a reader this far behind are dropped, so that no member can flood another out. */
+const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
+
+/**
+ * Seals the turns of one match without running the game, and without I/O: each input carries the time,
+ * output goes to the links, and `deadlineMs` says when to call `tick`. No input throws.
+ */
+export class Room {
+  deadlineMs = Number.POSITIVE_INFINITY;
+  /** Set once the room is finished with, to the code that it closed with. */
+  closed: string | undefined;
+  /** The cause, if a referee or a broken invariant closed the room. */
+  failure: unknown;
+  private readonly roster = new Roster();
+  private readonly byLink = new Map<Link, Member>();
+  private readonly limits: RoomLimits;
+  private readonly lobby: Lobby;
+  private session: Session | undefined;
+  private sweepAtMs = 0;
+  private endedAtMs: number | undefined;
+
+  private constructor(
+    private readonly charter: Charter,
+    private readonly ports: RoomPorts,
+    private nowMs: number,
+  ) {
+    this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
+    this.lobby = new Lobby(charter, this.roster, this.limits.setupBytes, {
+      now: () => this.nowMs,
+      expel: (member, code, message) => this.expel(member, 'left', code, message),
+      close: (code, message) => this.close(code, message),
+    });
+  }
+
+  /** Throws if this hello cannot make a room. Its sender must be admitted next. */
+  static create(hello: Hello, ports: RoomPorts, nowMs: number): Room {
+    return new Room(charterFrom(hello, ports), ports, nowMs);
+  }
+
+  /** Goes on from what a store kept. Throws if that is damaged. */
+  static restore(stored: StoredRoom, ports: RoomPorts, nowMs: number): Room {
+    const meta = unpack(metaShape, stored.meta);
+    const room = new Room(meta.charter, ports, nowMs);
+    const { setup, snapshot } = stored.opening;
+    room.lobby.hold(pack(termsShape, { options: setup.options, snapshot }));
+    for (const { id, digest, instance, name, data } of meta.seats) {
+      room.roster.members.push(Object.assign(new Member(id, digest, nowMs), { instance, name, data }));
+    }
+    const session = room.open({ setup, snapshot, settings: meta.charter.settings });
+    session.recall(stored, meta, nowMs);
+    session.begin();
+    room.deadlineMs = nowMs + SWEEP_MS;
+    return room;
+  }
+
+  /** The last sealed turn; absent before the start. */
+  get turn(): number | undefined {
+    return this.session?.scheduler.sealed;
+  }
+
+  admit(link: Link, hello: Hello, nowMs: number): void {
+    this.input(nowMs, () => {
+      let member: Member;
+      try {
+        member = this.identify(hello);
+      } catch (error) {
+        if (!(error instanceof LockstepError)) throw error;
+        refuse(link, error.code, error.message);
+        return;
+      }
+      const isNewRun = member.instance !== hello.instance;
+      const earlier = this.unlink(member);
+      if (earlier && isNewRun) refuse(earlier, 'replaced', 'another program took this seat with its secret');
+      else earlier?.close();
+      this.byLink.set(link, member);
+      member.connect(link, hello, nowMs);
+      if (this.session) this.session.connect(member, hello.resume, isNewRun);
+      else {
+        member.ready = false;
+        if (!this.lobby.terms && member === this.roster.owner) this.lobby.fetchTerms(member);
+      }
+    });
+  }
+
+  receive(link: Link, frame: Uint8Array, nowMs: number): void {
+    const member = this.byLink.get(link);
+    if (!member) return;
+    this.input(nowMs, () => {
+      member.heardAtMs = nowMs;
+      try {
+        if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
+        this.dispatch(member, unpack(toRoom, frame));
+      } catch (error) {
+        if (!(error instanceof LockstepError && error.code === 'malformed')) throw error;
+        this.expel(member, 'misbehaved', 'malformed', error.message);
+      }
+    });
+  }
+
+  /** The link broke, and the seat is kept for a return. With `misbehaved`, the host cut it for a fault. */
+  disconnect(link: Link, nowMs: number, misbehaved = false): void {
+    const member = this.byLink.get(link);
+    if (member) this.input(nowMs, () => this.release(member, misbehaved ? 'misbehaved' : undefined));
+  }
+
+  committed(nowMs: number): void {
+    this.input(nowMs, () => this.session?.publisher.committed(nowMs));
+  }
+
+  tick(nowMs: number): void {
+    this.input(nowMs, () => {
+      if (nowMs >= this.sweepAtMs) this.sweep();
+    });
+  }
+
+  /** Tells everyone why. Without a message their links just close, and they try to come back. */
+  close(code: string, message?: string): void {
+    this.closed ??= code;
+    this.deadlineMs = Number.POSITIVE_INFINITY;
+    for (const member of this.roster.members) {
+      const link = this.unlink(member);
+      if (link && message) refuse(link, code, message);
+      else link?.close();
+    }
+  }
+
+  private input(nowMs: number, handle: () => void): void {
+    if (this.closed) return;
+    this.nowMs = nowMs;
+    try {
+      this.session?.charge(nowMs);
+      handle();
+      if (!this.closed) this.advance(nowMs);
+    } catch (error) {
+      this.failure = error;
+      this.close(
+        error instanceof LockstepError ? error.code : 'room-failed',
+        `the room stopped: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  private advance(nowMs: number): void {
+    const { lobby, roster } = this;
+    if (!this.session) this.startIfReady();
+    const { session } = this;
+    const deadlineMs = Math.min(
+      lobby.transfers.tick(),
+      session?.advance(nowMs) ?? Number.POSITIVE_INFINITY,
+      (session && this.ports.referee?.tick()) ?? Number.POSITIVE_INFINITY,
+      roster.flush(nowMs),
+      Math.max(this.sweepAtMs, nowMs),
+    );
+    if (!this.closed) this.deadlineMs = deadlineMs;
+    if (session?.publisher.ended) this.endedAtMs ??= nowMs;
+    if (this.byLink.size > 0) return;
+    const isDone =
+      session?.publisher.ended && session.publisher.isIdle && !roster.members.some(({ ready }) => ready);
+    if (!session || isDone) this.close('ended');
+  }
+
+  private startIfReady(): void {
+    const seating = this.lobby.seatEveryone();
+    if (!seating || !this.lobby.terms) return;
+    const { game, version, turnMs, commands, settings } = this.charter;
+    const { options, snapshot } = this.lobby.terms;
+    const session = this.open({
+      setup: { game, version, turnMs, commands, ...seating, options },
+      settings,
+      snapshot,
+    });
+    session.begin();
+    for (const member of this.roster.members) session.connect(member, undefined, false);
+    this.roster.touch();
+  }
+
+  private open(opening: Opening): Session {
+    this.ports.referee?.open(opening, {
+      thin: this.charter.thin,
+      now: () => this.nowMs,
+      members: () => this.roster.entries,
+      send: (to, bytes) => this.forward(REFEREE, to, bytes),
+    });
+    this.session = new Session(this.charter, opening, this.roster, this.ports, this.limits, this.nowMs);
+    return this.session;
+  }
+
+  private identify(hello: Hello): Member {
+    const { charter, roster, session } = this;
+    compareWishes(charter, hello);
+    const digest = this.ports.digest?.(hello.secret) ?? hello.secret;
+    const known = roster.members.find((member) => member.digest === digest);
+    if (known) {
+      if (hello.claim === 'again' && known.instance !== hello.instance) {
+        throw new LockstepError('replaced', 'another program took this seat with its secret');
+      }
+      if (session?.barred.has(known.id))
+        throw new LockstepError('desync', 'this seat was stopped by a desync');
+      return known;
+    }
+    // A lobby forgets whoever leaves it, so there a secret has no seat to prove.
+    if (session && !hello.spectator && (hello.claim === 'return' || hello.resume)) {
+      throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
+    }
+    if (session?.publisher.ended && !hello.resume)
+      throw new LockstepError('ended', "this room's match has ended");
+    if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
+    const seats = session?.scheduler.seats.length ?? seatCount(charter);
+    const id = chooseId(charter, roster, hello, { seats, spectators: this.limits.spectators });
+    const member = Object.assign(new Member(id, digest, this.nowMs), { name: hello.name, data: hello.data });
+    roster.members.push(member);
+    return member;
+  }
+
+  private dispatch(member: Member, message: ToRoom): void {
+    const { session, nowMs } = this;
+    switch (message.kind) {
+      case 'hello':
+        throw malformed('a second hello');
+      case 'bundle':
+        member.noteBundle(message.elapsedMs, nowMs);
+        session?.receive(member, message, nowMs);
+        // Answering heartbeats, rather than timing its own, spares the room a timer for each member.
+        if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
+        session?.publisher.publish(member, true, nowMs);
+        if (nowMs - member.stampedAtMs >= 1) member.sendTurns([], [], nowMs);
+        break;
+      case 'side':
+        if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
+        else if (message.peer !== REFEREE) this.forward(member.id, message.peer, message.bytes);
+        else if (session) this.ports.referee?.side(member.id, message.bytes);
+        break;
+      case 'delay':
+        member.delayMs = message.ms;
+        break;
+      case 'leave':
+        this.release(member, 'left')?.close();
+        break;
+      case 'ready':
+      case 'profile':
+      case 'revise':
+      case 'kick':
+      case 'start':
+        if (!session) this.lobby.receive(member, message);
+        break;
+      default:
+        session?.receive(member, message, nowMs);
+    }
+  }
+
+  private forward(from: number, to: number, bytes: Uint8Array): void {
+    for (const member of this.roster.members) {
+      const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
+      if (isAddressed && (member.link?.backlog ?? 0) < MAX_SIDE_BACKLOG_BYTES)
+        member.send({ kind: 'side', peer: from, bytes });
+    }
+  }
+
+  private sweep(): void {
+    const { session, nowMs } = this;
+    const { timeoutMs, spectatorDelayMs } = this.charter.settings;
+    this.sweepAtMs = nowMs + SWEEP_MS;
+    for (const member of [...this.roster.members]) {
+      const seat = member.isPlayer ? session?.scheduler.seats[member.id] : undefined;
+      if (seat && !member.link && !seat.staying) continue;
+      if (nowMs - member.heardAtMs > timeoutMs || (seat && session?.isStuck(member.id)))
+        this.release(member, 'timeout')?.close();
+    }
+    if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs)
+      this.close('ended', 'the match has ended');
+  }
+
+  private expel(member: Member, reason: DepartureReason, code: string, message: string): void {
+    const link = this.release(member, reason);
+    if (link) refuse(link, code, message);
+  }
+
+  /** Parts a member from their link, which is returned, and with a reason also from the match. */
+  private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
+    const link = this.unlink(member);
+    if (!this.session || !member.isPlayer) this.roster.remove(member);
+    else if (reason) this.session.dismiss(member.id, reason);
+    this.lobby.transfers.forget((peer) => peer === member.id);
+    return link;
+  }
+
+  private unlink(member: Member): Link | undefined {
+    const { link } = member;
+    if (link) this.byLink.delete(link);
+    member.link = undefined;
+    member.cursor = undefined;
+    this.roster.touch();
+    return link;
+  }
+}
