@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { type Field, rawBound } from '../sim/commands/field.ts';
 import type { Fixed } from '../sim/fx.ts';
-import type { Game, OrderOf } from '../sim/game.ts';
+import type { CommandOf, Game, OrderOf } from '../sim/game.ts';
 
 const LONGEST_LIST = 16;
 
@@ -47,4 +47,15 @@ export function arbitraryOrder<G extends Game>(game: G): fc.Arbitrary<OrderOf<G>
     });
   });
   return fc.oneof(...orders);
+}
+
+/** A fast-check arbitrary of matches: for each turn, the commands to pass to a simulation's `step`. */
+export function arbitraryTurns<G extends Game>(
+  game: G,
+  { players, turns = 100 }: { readonly players: number; readonly turns?: number },
+): fc.Arbitrary<CommandOf<G>[][]> {
+  const command = fc
+    .tuple(arbitraryOrder(game), fc.nat(players - 1))
+    .map(([order, player]) => Object.assign({}, order, { player }) as unknown as CommandOf<G>);
+  return fc.array(fc.array(command, { maxLength: players }), { maxLength: turns, size: 'max' });
 }

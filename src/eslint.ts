@@ -1,0 +1,5 @@
+export {
+  deterministicRules,
+  deterministicRules as default,
+  type LintConfig,
+} from './testkit/eslint-preset.ts';

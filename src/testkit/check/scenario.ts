@@ -1,0 +1,96 @@
+import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate';
+import type { Bot } from '../../sim/bot.ts';
+import type { CommandCodec } from '../../sim/commands/codec.ts';
+import type { Order } from '../../sim/commands/field.ts';
+import { LockstepError, wholeNumber } from '../../sim/errors.ts';
+import { type Game, MAX_PLAYERS } from '../../sim/game.ts';
+import { type SetupSpec, specFor, type TurnInput } from '../../sim/world.ts';
+
+export const MAX_TURNS = 1_000_000;
+
+/** Something that a player does on a turn. */
+export interface Act {
+  readonly turn: number;
+  readonly player: number;
+  readonly does: Order | 'leaves' | 'joins';
+}
+
+/** One generated match, whole: playing it again needs neither the generator nor the bot. */
+export interface Scenario {
+  readonly seed: number;
+  readonly players: number;
+  readonly turns: number;
+  /** The turn whose snapshot a late joiner starts from. */
+  readonly joinTurn: number;
+  /** Whether it also gets the trials that cost too much for every match. */
+  readonly thorough: boolean;
+  /** In order of turn. */
+  readonly acts: readonly Act[];
+}
+
+/** What stays the same through a whole check. */
+export interface Subject {
+  readonly game: Game;
+  readonly codec: CommandCodec;
+  readonly options: unknown;
+  readonly playerData: readonly unknown[] | undefined;
+  readonly invariant:
+    | ((state: unknown, context: Pick<Parameters<Bot>[0], 'turn' | 'setup'>) => unknown)
+    | undefined;
+}
+
+export function specOf({ options, playerData }: Subject, { seed, players }: Scenario): SetupSpec {
+  return specFor({ seed, players, options, playerData });
+}
+
+/** Commands are decoded afresh for each world, since rules may keep or change them. */
+export function inputOf({ codec }: Subject, acts: readonly Act[]): TurnInput {
+  const inOrder = acts.toSorted((a, b) => a.player - b.player);
+  const who = (does: Act['does']) => inOrder.filter((act) => act.does === does).map((act) => act.player);
+  return {
+    commands: inOrder.flatMap(({ does, player }) =>
+      typeof does === 'string' ? [] : (codec.decode(codec.encode(does), player) ?? []),
+    ),
+    joined: who('joins'),
+    left: who('leaves').map((player) => ({ player, reason: 'left' })),
+  };
+}
+
+/** Indexed by turn. */
+export function actsByTurn({ turns, acts }: Scenario): Act[][] {
+  const byTurn = Array.from({ length: turns + 1 }, (): Act[] => []);
+  for (const act of acts) byTurn[act.turn]?.push(act);
+  return byTurn;
+}
+
+/** Base64url after a letter, so that it can be pasted into any shell. */
+export function tokenOf({ seed, players, turns, joinTurn, thorough, acts }: Scenario): string {
+  const rows = acts.map(({ turn, player, does }) => [turn, player, does]);
+  const packed = deflateSync(
+    strToU8(JSON.stringify([seed, players, turns, joinTurn, Number(thorough), rows])),
+  );
+  return `r${btoa(strFromU8(packed, true)).replaceAll('=', '').replaceAll('+', '-').replaceAll('/', '_')}`;
+}
+
+export function scenarioOf(token: string): Scenario {
+  try {
+    const packed = strToU8(atob(token.slice(1).replaceAll('-', '+').replaceAll('_', '/')), true);
+    const [seed, players, turns, joinTurn, thorough, rows] = JSON.parse(strFromU8(inflateSync(packed)));
+    return {
+      seed,
+      players: wholeNumber('players', players, 1, MAX_PLAYERS),
+      turns: wholeNumber('turns', turns, 0, MAX_TURNS),
+      joinTurn: wholeNumber('joinTurn', joinTurn, 0, MAX_TURNS),
+      thorough: thorough === 1,
+      acts: rows.map(([turn, player, does]: [unknown, unknown, Act['does']]) => ({
+        turn: wholeNumber('turn', turn, 1, turns),
+        player: wholeNumber('player', player, 0, players - 1),
+        does,
+      })),
+    };
+  } catch (cause) {
+    throw new LockstepError('bad-argument', 'rerun must be the whole text that a failed check printed', {
+      cause,
+    });
+  }
+}
