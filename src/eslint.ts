@@ -1,5 +1,4 @@
 export {
   deterministicRules,
-  deterministicRules as default,
   type LintConfig,
 } from './testkit/eslint-preset.ts';

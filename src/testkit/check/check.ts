@@ -18,7 +18,7 @@ import { type Finding, shrink } from './shrink.ts';
 import { compareTwins } from './twins.ts';
 import { watchWrites } from './writes.ts';
 
-const MAX_RUNS = 1_000_000;
+export const MAX_RUNS = 1_000_000;
 /** Taken now, before a test can put fake timers in its place. */
 const pause = setTimeout;
 
