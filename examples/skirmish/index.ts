@@ -1,0 +1,11 @@
+export { canBuild, cellsFrom } from './buildings.ts';
+export * from './catalog.ts';
+export type { Order } from './commands.ts';
+export { think as bot } from './computer.ts';
+export type { Effect, Result } from './context.ts';
+export { visibleCells } from './fog.ts';
+export { skirmish as default } from './game.ts';
+export type { Options } from './options.ts';
+export { type Player, queueOf, rowsOf, type State, tagsOf } from './state.ts';
+export { terrainOf } from './terrain.ts';
+export { type TraceRow, traceBot } from './trace-bot.ts';
