@@ -1,9 +1,8 @@
 import type { GridMap, Point } from 'lockstep-rts/spatial';
 import { BUILDINGS } from './catalog.ts';
+import { clamp, squared } from './numbers.ts';
 import type { State } from './state.ts';
 import { isClear } from './terrain.ts';
-
-export const clamp = (value: number, min: number, max: number): number => Math.max(min, Math.min(max, value));
 
 /** A building needs a ring of open cells round it, so that none can close a way or wall a unit in. */
 export function canBuild(terrain: GridMap, state: State, kind: number, x: number, y: number): boolean {
@@ -39,10 +38,10 @@ export function nearestBuilding(
   let best = -1;
   let least = Infinity;
   for (let row = 0; row < state.buildings.size; row++) {
-    const squared = (x[row] - cellX) * (x[row] - cellX) + (y[row] - cellY) * (y[row] - cellY);
-    if (squared >= least || !matches(row)) continue;
+    const distance = squared(x[row] - cellX, y[row] - cellY);
+    if (distance >= least || !matches(row)) continue;
     best = row;
-    least = squared;
+    least = distance;
   }
   return best;
 }

@@ -1,6 +1,6 @@
 import type { Random } from 'lockstep-rts';
 import type { Point } from 'lockstep-rts/spatial';
-import { clamp, nearestBuilding } from './buildings.ts';
+import { nearestBuilding } from './buildings.ts';
 import {
   BUILDINGS,
   Building,
@@ -13,6 +13,7 @@ import {
   Unit,
 } from './catalog.ts';
 import type { Order } from './commands.ts';
+import { clamp } from './numbers.ts';
 import { rowsOf, type State, tagsOf } from './state.ts';
 
 /** About three orders a second, as people send. */

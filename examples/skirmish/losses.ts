@@ -1,7 +1,7 @@
 import { BUILDINGS, Building, middleOf, NOBODY } from './catalog.ts';
 import type { Context, Result } from './context.ts';
+import { mix } from './numbers.ts';
 import { addUnit, rowsOf, type State } from './state.ts';
-import { mix } from './terrain.ts';
 
 /** Run last in a turn, so that two who strike each other down both fall. */
 export function removeLosses(state: State, context: Context): void {

@@ -1,15 +1,18 @@
-import { clamp } from './buildings.ts';
+import type { Point } from 'lockstep-rts/spatial';
 import type { Cache } from './cache.ts';
-import { CELL, cellOf, middleOf, Task, UNITS } from './catalog.ts';
+import { cellOf, middleOf, Task, UNITS } from './catalog.ts';
+import { clamp, squared } from './numbers.ts';
 import type { State } from './state.ts';
 
-/** Within this many cells, a unit that can see its goal walks straight at it. */
-const STRAIGHT_CELLS = 32;
+/** In cells. */
+const LOOK_AHEAD = 48;
+const BEATS_PER_WAYPOINT = 8;
 /** Less than half a cell, so that no push carries a unit through a wall. */
 const MAX_STEP = 100;
-/** A unit that is held up eases off, from all of its pace down to a part, so that queues do not crush. */
+/** A unit in a crush eases off, down to a quarter of its pace, so that a queue at a gap stays a queue. */
 const FULL_PACE = 256;
 const LEAST_PACE = 64;
+const BEARABLE_RESISTANCE = 400;
 
 export function stand({ units }: State, row: number): void {
   units.columns.vx[row] = 0;
@@ -29,19 +32,36 @@ export function head({ units }: State, row: number, dx: number, dy: number): voi
   vy[row] = (dy * scale) | 0;
 }
 
+export function setGoal({ units }: State, row: number, goal: Point): void {
+  const { goalX, goalY, wayBeats } = units.columns;
+  goalX[row] = goal.x;
+  goalY[row] = goal.y;
+  wayBeats[row] = 0;
+}
+
 /** Heads for the unit's goal. Returns false if it can get no closer. */
-export function steer(state: State, { map, paths }: Cache, row: number): boolean {
-  const { x, y, goalX, goalY } = state.units.columns;
+export function steer(state: State, cache: Cache, row: number): boolean {
+  const { x, y, vx, vy, goalX, goalY, wayX, wayY, wayBeats } = state.units.columns;
   const cellX = cellOf(x[row]);
   const cellY = cellOf(y[row]);
-  const cells = Math.max(Math.abs(goalX[row] - cellX), Math.abs(goalY[row] - cellY));
-  if (cells <= STRAIGHT_CELLS && map.hasLineOfSight(cellX, cellY, goalX[row], goalY[row])) {
-    head(state, row, middleOf(goalX[row]) - x[row], middleOf(goalY[row]) - y[row]);
-    return cells > 0;
+  const isNear = squared(wayX[row] - cellX, wayY[row] - cellY) <= 2;
+  const facesWall = !cache.map.isOpen(cellOf(x[row] + 4 * vx[row]), cellOf(y[row] + 4 * vy[row]));
+  if (wayBeats[row] === 0 || isNear || facesWall) {
+    const way = waypoint(cache, cellX, cellY, goalX[row], goalY[row]);
+    wayX[row] = way.x;
+    wayY[row] = way.y;
+    wayBeats[row] = BEATS_PER_WAYPOINT;
   }
-  const step = paths.flow(cellX, cellY, goalX[row], goalY[row]);
-  head(state, row, step.x * CELL, step.y * CELL);
-  return step.x !== 0 || step.y !== 0;
+  wayBeats[row]--;
+  head(state, row, middleOf(wayX[row]) - x[row], middleOf(wayY[row]) - y[row]);
+  return wayX[row] !== cellX || wayY[row] !== cellY;
+}
+
+/** A goal that is close and in sight needs no flow field. */
+function waypoint({ map, paths }: Cache, x: number, y: number, goalX: number, goalY: number): Point {
+  const isClose = squared(goalX - x, goalY - y) <= LOOK_AHEAD * LOOK_AHEAD;
+  if (isClose && map.hasLineOfSight(x, y, goalX, goalY)) return { x: goalX, y: goalY };
+  return paths.waypoint(x, y, goalX, goalY, LOOK_AHEAD);
 }
 
 /** One beat of a march. The first to arrive stops on the goal, and the others as they meet those who have. */
@@ -58,7 +78,7 @@ export function moveUnits({ units }: State, { map, crowd }: Cache): void {
   const { x, y, dx, dy, vx, vy } = units.columns;
   const { pushX, pushY, resistance } = crowd;
   for (let row = 0, size = units.size; row < size; row++) {
-    const pace = Math.max(LEAST_PACE, FULL_PACE - resistance[row]);
+    const pace = clamp(FULL_PACE + BEARABLE_RESISTANCE - resistance[row], LEAST_PACE, FULL_PACE);
     let stepX = clamp((((vx[row] * pace) / FULL_PACE) | 0) + pushX[row], -MAX_STEP, MAX_STEP);
     let stepY = clamp((((vy[row] * pace) / FULL_PACE) | 0) + pushY[row], -MAX_STEP, MAX_STEP);
     if (!map.isOpen(cellOf(x[row] + stepX), cellOf(y[row]))) stepX = 0;

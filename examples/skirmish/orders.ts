@@ -14,7 +14,7 @@ import {
 } from './catalog.ts';
 import type { Order } from './commands.ts';
 import type { Context } from './context.ts';
-import { rest, steer } from './movement.ts';
+import { rest, setGoal, steer } from './movement.ts';
 import { addBuilding, packQueue, queueOf, rowsOf, type State } from './state.ts';
 import { assign, nearestMine } from './work.ts';
 
@@ -61,7 +61,7 @@ export function obey(state: State, context: Context, player: number, order: Orde
 
 /** Sends a group to one cell, so that all of it shares one flow field. */
 export function send(state: State, cache: Cache, rows: readonly number[], job: number, to: Point): void {
-  const { x, y, task, goalX, goalY, spread } = state.units.columns;
+  const { x, y, task, spread } = state.units.columns;
   let goal: Point | undefined;
   for (const row of rows) {
     const cellX = cellOf(x[row]);
@@ -69,8 +69,7 @@ export function send(state: State, cache: Cache, rows: readonly number[], job: n
     goal ??= cache.paths.nearestReachable(cellX, cellY, to.x, to.y);
     if (!goal) continue;
     task[row] = job;
-    goalX[row] = goal.x;
-    goalY[row] = goal.y;
+    setGoal(state, row, goal);
     spread[row] = 2 + Math.floor(0.6 * Math.sqrt(rows.length));
     // At once, and not on its next beat: the player has waited for the network already.
     steer(state, cache, row);

@@ -2,13 +2,14 @@ import { type InitContext, LockstepError, type Random } from 'lockstep-rts';
 import { type GridMap, Pathfinder, type Point } from 'lockstep-rts/spatial';
 import { canBuild, cellsFrom } from './buildings.ts';
 import { Building, middleOf, NOBODY, ROOM_TO_GROW, STARTING_GOLD, Unit } from './catalog.ts';
+import { squared } from './numbers.ts';
 import { type Options, unitsAtStart } from './options.ts';
 import { addBuilding, addUnit, buildingTable, type State, unitTable } from './state.ts';
 import { isClear, terrainOf } from './terrain.ts';
 
 /** The open cells on each side of a home: room for the base, its mine and their rings. */
-const CLEARING = 7;
-const MINE_OFFSET = 5;
+const CLEARING = 9;
+const MINE_OFFSET = 7;
 const WORKERS = 6;
 const ARMY = [Unit.soldier, Unit.archer, Unit.soldier, Unit.archer, Unit.knight];
 
@@ -19,7 +20,7 @@ export function init(context: InitContext<Options>): State {
   const shareOf = (player: number): number =>
     Math.floor((total + players.length - 1 - player) / players.length);
   // As many places again get a mine to expand to.
-  const places = spreadOut(clearingsOf(terrain), 2 * players.length);
+  const places = spreadOut(terrain, clearingsOf(terrain), 2 * players.length);
   if (places.length < players.length) {
     const needed = `${2 * CLEARING + 1} by ${2 * CLEARING + 1} open cells`;
     throw new LockstepError(
@@ -72,19 +73,19 @@ function clearingsOf(terrain: GridMap): Point[] {
   return islands.reduce((most, island) => (island.length > most.length ? island : most), []);
 }
 
-/** Picks each place as far as can be from those before it, while their clearings stay apart. */
-function spreadOut(places: readonly Point[], count: number): Point[] {
+/** Picks the place furthest from the middle, then each as far as can be from those before it. */
+function spreadOut({ width, height }: GridMap, places: readonly Point[], count: number): Point[] {
   const picked: Point[] = [];
-  const room = places.map(() => Infinity);
-  for (let next = 0; picked.length < count && room[next] > 0; ) {
+  let room = places.map(({ x, y }) => 1 + squared(2 * x + 1 - width, 2 * y + 1 - height));
+  while (picked.length < count) {
+    const next = room.reduce((best, space, index) => (space > room[best] ? index : best), 0);
+    if (!room[next]) break;
     const { x, y } = places[next];
-    picked.push({ x, y });
-    places.forEach((place, index) => {
-      const dx = Math.abs(place.x - x);
-      const dy = Math.abs(place.y - y);
-      room[index] = Math.max(dx, dy) > 2 * CLEARING ? Math.min(room[index], dx * dx + dy * dy) : 0;
+    room = places.map((place, index) => {
+      if (Math.max(Math.abs(place.x - x), Math.abs(place.y - y)) <= 2 * CLEARING) return 0;
+      return Math.min(squared(place.x - x, place.y - y), picked.length > 0 ? room[index] : Infinity);
     });
-    next = room.reduce((best, space, index) => (space > room[best] ? index : best), 0);
+    picked.push({ x, y });
   }
   return picked;
 }

@@ -22,6 +22,11 @@ export const unitTable = () =>
     task: 'uint8',
     goalX: 'uint16',
     goalY: 'uint16',
+    /** The cell that it is walking straight at, on the way to its goal. */
+    wayX: 'uint16',
+    wayY: 'uint16',
+    /** The beats until it looks for the next such cell. */
+    wayBeats: 'uint8',
     /** How many cells from the goal its group may stop. */
     spread: 'uint8',
     /** The id of the unit it is fighting, and of the mine or building that it works at. */

@@ -1,5 +1,6 @@
 import type { Setup } from 'lockstep-rts';
 import { GridMap, parseMap } from 'lockstep-rts/spatial';
+import { mix } from './numbers.ts';
 import { type Options, unitsAtStart } from './options.ts';
 
 const CELLS_PER_UNIT = 26;
@@ -9,13 +10,6 @@ const MAX_SIDE = 2048;
 /** The cells between the points at which the height is random. */
 const HILL = 10;
 const ROCK_HEIGHT = 335 * HILL * HILL;
-
-/** Scrambles two integers into 32 bits that look random. */
-export function mix(a: number, b: number): number {
-  let bits = Math.imul(a ^ (a >>> 15), 0x2c1b3c6d) ^ Math.imul(b + 1, 0x297a2d39);
-  bits = Math.imul(bits ^ (bits >>> 13), 0x5bd1e995);
-  return (bits ^ (bits >>> 16)) >>> 0;
-}
 
 /** The ground, without buildings. It follows from the setup, so it is no part of the state. */
 export function terrainOf({ options, seed, players }: Setup<Options>): GridMap {

@@ -2,8 +2,8 @@ import type { Bot } from 'lockstep-rts';
 import { Building, MAX_UNITS_PER_ORDER } from './catalog.ts';
 import type { Order } from './commands.ts';
 import type { skirmish } from './game.ts';
+import { mix } from './numbers.ts';
 import { rowsOf, type State, tagsOf } from './state.ts';
-import { mix } from './terrain.ts';
 
 /** One thing that a person did in a recorded match of some other game. */
 export interface TraceRow {

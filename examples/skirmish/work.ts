@@ -2,12 +2,13 @@ import { cellsFrom, doorOf, nearestBuilding } from './buildings.ts';
 import type { Cache } from './cache.ts';
 import { Building, cellOf, FULL_CARGO, HP_PER_WORK, middleOf, Task } from './catalog.ts';
 import type { Context } from './context.ts';
-import { rest, stand, steer } from './movement.ts';
+import { rest, setGoal, stand, steer } from './movement.ts';
 import type { State } from './state.ts';
 
 /** Sends a worker to gather at a mine, or to build at a site. */
 export function assign(state: State, cache: Cache, row: number, job: number, building: number): void {
-  const { task, site } = state.units.columns;
+  const { task, site, wayBeats } = state.units.columns;
+  wayBeats[row] = 0;
   task[row] = job;
   site[row] = state.buildings.ids[building];
   walkTo(state, cache, row, building);
@@ -70,7 +71,7 @@ function walkTo(state: State, cache: Cache, row: number, building: number): bool
     }
     // It keeps to one door, since the nearest can change back and forth on the way round an obstacle.
     if (cellsFrom(state, building, goalX[row], goalY[row]) !== 1) {
-      ({ x: goalX[row], y: goalY[row] } = doorOf(state, building, cellX, cellY));
+      setGoal(state, row, doorOf(state, building, cellX, cellY));
     }
     if (steer(state, cache, row)) return false;
   }

@@ -1,9 +1,9 @@
-import { LockstepError } from '../errors.ts';
-import { FlowCache } from './flow-cache.ts';
+import { LockstepError, wholeNumber } from '../errors.ts';
+import { FlowCache, MAX_LOOK_AHEAD } from './flow-cache.ts';
 import type { GridMap } from './grid-map.ts';
 import { JumpSearch } from './jump-search.ts';
 import { Regions } from './regions.ts';
-import type { Point } from './steps.ts';
+import { type Point, STEPS } from './steps.ts';
 
 /** A shortest path. */
 export interface Path {
@@ -67,8 +67,31 @@ export class Pathfinder {
    * arrive, by a way that is close to the shortest. Nothing is allocated once the field is there.
    */
   flow(x: number, y: number, goalX: number, goalY: number): Point {
+    return STEPS[this.follow(x, y, goalX, goalY, 1) > 0 ? this.flows.trail[0] : 0];
+  }
+
+  /**
+   * A cell to walk straight at: one in line of sight, up to `lookAhead` steps (at most 256) down the flow.
+   * It gives any heading instead of eight, and keeps a crowd from being squeezed into single file. Where
+   * `flow` gives no step, it is the cell itself.
+   */
+  waypoint(x: number, y: number, goalX: number, goalY: number, lookAhead = 32): Point {
+    let count = this.follow(x, y, goalX, goalY, wholeNumber('lookAhead', lookAhead, 1, MAX_LOOK_AHEAD));
+    const { trail } = this.flows;
+    for (; ; count >>= 1) {
+      let toX = x;
+      let toY = y;
+      for (let index = 0; index < count; index++) {
+        toX += STEPS[trail[index]].x;
+        toY += STEPS[trail[index]].y;
+      }
+      if (count <= 1 || this.map.hasLineOfSight(x, y, toX, toY)) return { x: toX, y: toY };
+    }
+  }
+
+  private follow(x: number, y: number, goalX: number, goalY: number, limit: number): number {
     this.prepare(x, y, goalX, goalY);
-    return this.flows.step(x, y, clamp(goalX, this.map.width), clamp(goalY, this.map.height));
+    return this.flows.follow(x, y, clamp(goalX, this.map.width), clamp(goalY, this.map.height), limit);
   }
 
   private prepare(x: number, y: number, goalX: number, goalY: number): void {
