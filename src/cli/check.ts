@@ -1,4 +1,4 @@
-import { SingleBar } from 'cli-progress';
+import { Presets, SingleBar } from 'cli-progress';
 import { Command, InvalidArgumentError } from 'commander';
 import { MAX_PLAYERS } from '../sim/game.ts';
 import { type CheckOptions, checkDeterminism, MAX_RUNS } from '../testkit/check/check.ts';
@@ -31,7 +31,10 @@ async function check(file: string, flags: Flags): Promise<void> {
   const { game, bot, options, exports } = await loadGame(file);
   const print = (data: object, text: string) =>
     process.stdout.write(`${flags.json ? JSON.stringify({ game: game.name, ...data }) : text}\n`);
-  const bar = new SingleBar({ format: '{bar} {value}/{total} matches', clearOnComplete: true });
+  const bar = new SingleBar(
+    { format: '{bar} {value}/{total} matches', clearOnComplete: true },
+    Presets.shades_classic,
+  );
   try {
     const summary = await checkDeterminism(game, {
       ...flags,

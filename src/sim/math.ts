@@ -11,11 +11,17 @@ const MAX_SQUARED_EXPONENT = 1024;
 
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 
-function powerOfTwo(exponent: number): number {
-  scratch.setUint32(0, (exponent + 1023) << 20);
-  scratch.setUint32(4, 0);
-  return scratch.getFloat64(0);
-}
+/** Every power of two that is a normal double. Looking one up is faster than assembling its bits. */
+const POWERS_OF_TWO = /* @__PURE__ */ (() => {
+  const powers = new Float64Array(2047).fill(1);
+  for (let step = 1; step <= 1023; step++) {
+    powers[1023 + step] = powers[1022 + step] * 2;
+    powers[1023 - step] = powers[1024 - step] / 2;
+  }
+  return powers;
+})();
+
+const powerOfTwo = (exponent: number): number => POWERS_OF_TWO[exponent + 1023];
 
 /** The sine of `x` plus some right angles, by Taylor series within 45° of the nearest one. */
 function sine(x: number, rightAngles: number): number {

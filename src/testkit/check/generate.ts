@@ -14,9 +14,14 @@ const ORDERS_A_MATCH = 200;
 /** Decides what the players do on the world's next turn. */
 export type Cast = (world: World) => Act[];
 
-function declarationBot(game: Game, seed: number, pace: number): Bot {
-  if (Object.keys(game.commands).length === 0) return () => [];
-  const orders = fc.sample(arbitraryOrder(game), { seed, numRuns: ORDERS_A_MATCH });
+/** Most matches do without some types of command, or one such as `surrender` would cut them all short. */
+function declarationBot(game: Game, run: number, chooser: Random): Bot {
+  const types = chooser.shuffle(Object.entries(game.commands));
+  if (types.length === 0) return () => [];
+  const kept = run % 4 === 0 ? types : types.slice(0, chooser.int(1, types.length - 1 || 1));
+  const order = arbitraryOrder({ ...game, commands: Object.fromEntries(kept) });
+  const orders = fc.sample(order, { seed: chooser.int(0, 0x7fffffff), numRuns: ORDERS_A_MATCH });
+  const pace = PACES[run % PACES.length];
   return ({ random }) => {
     const count = random.chance(pace) ? (random.chance(0.2) ? 2 : 1) : 0;
     return Array.from({ length: count }, () => random.pick(orders));
@@ -41,7 +46,7 @@ export function generate(
 ): { scenario: Scenario; cast: Cast } {
   const random = createRandom(`${seed} ${run}`);
   const matchSeed = random.int(0, 0x7fffffff);
-  const play = bot ?? declarationBot(game, matchSeed, PACES[run % PACES.length]);
+  const play = bot ?? declarationBot(game, run, random);
   const moves = players > 1 && run % 4 === 3 ? absence(random, players, turns) : [];
   const joinTurn = random.int(0, turns - 1);
   return {

@@ -15,6 +15,7 @@ interface Twin {
   readonly kind: FaultKind;
   readonly how: string;
   readonly advice: string;
+  readonly isCostly?: boolean;
   /** Makes the world, and says what to do to it before each turn. */
   start(): { world: World; disturb?(): void };
 }
@@ -56,7 +57,9 @@ function twinsOf(subject: Subject, { scenario, snapshots }: Reference): Twin[] {
   return [
     { ...outside, how: 'when the match is played again in the same process', start: again },
     { ...outside, how: 'when another match runs between its turns', start: interleaved },
-    ...(game.cache ? [{ ...cache, how: 'when the cache is dropped every turn', start: forgetful }] : []),
+    ...(game.cache
+      ? [{ ...cache, how: 'when the cache is dropped every turn', start: forgetful, isCostly: true }]
+      : []),
     { ...restore, how: 'when the state is restored from a snapshot every turn', start: restored },
     { ...(game.cache ? cache : restore), how: `for a peer that joins after turn ${joinTurn}`, start: joined },
   ];
@@ -92,9 +95,17 @@ function compare(subject: Subject, { scenario, snapshots }: Reference, twin: Twi
 }
 
 export function compareTwins(subject: Subject, reference: Reference): Fault | undefined {
-  for (const twin of twinsOf(subject, reference)) {
-    const fault = compare(subject, reference, twin);
-    if (fault) return fault;
+  function firstFault(twins: readonly Twin[]): Fault | undefined {
+    for (const twin of twins) {
+      const fault = compare(subject, reference, twin);
+      if (fault) return fault;
+    }
+    return undefined;
   }
-  return undefined;
+  const twins = twinsOf(subject, reference);
+  if (reference.scenario.thorough) return firstFault(twins);
+  // Rebuilding a cache is most of the cost of a check. Restoring drops it as well, so most matches need
+  // the twin that only drops it just to name the cause.
+  const fault = firstFault(twins.filter(({ isCostly }) => !isCostly));
+  return fault && (firstFault(twins) ?? fault);
 }

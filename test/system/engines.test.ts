@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { chromium } from 'playwright-core';
+import puppeteer from 'puppeteer-core';
+import { build } from 'vite';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { GOLDEN } from '../numbers/golden.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'lockstep-engines-'));
+const server = createServer((request, response) => {
+  const isProgram = request.url === '/program.mjs';
+  response.setHeader('content-type', isProgram ? 'text/javascript' : 'text/html');
+  response.end(isProgram ? readFileSync(join(folder, 'program.mjs')) : '<!doctype html>');
+});
+let inNode: ReturnType<typeof JSON.parse>;
+
+/** Throws if the program is not installed, so that a missing engine fails. */
+const onPath = (name) => execFileSync('which', [name], { encoding: 'utf8' }).trim();
+
+function inShell(shell, flags, preamble, print) {
+  const file = join(folder, 'shell.mjs');
+  writeFileSync(file, `${preamble}\n${print}((await import('./program.mjs')).run());`);
+  return execFileSync(shell, [...flags, file], { encoding: 'utf8' });
+}
+
+async function inBrowser(browser) {
+  try {
+    const page = await browser.newPage();
+    await page.goto(`http://127.0.0.1:${server.address().port}/`);
+    return await page.evaluate("import('/program.mjs').then((program) => program.run())");
+  } finally {
+    await browser.close();
+  }
+}
+
+const ENGINES = {
+  Chromium: async () =>
+    inBrowser(
+      await chromium.launch({
+        executablePath: process.env.CHROMIUM ?? onPath('chromium'),
+        args: [
+          '--disable-background-networking',
+          '--disable-component-update',
+          '--disable-sync',
+          '--disable-quic',
+        ],
+      }),
+    ),
+  Firefox: async () =>
+    inBrowser(
+      await puppeteer.launch({
+        browser: 'firefox',
+        executablePath: process.env.FIREFOX ?? onPath('firefox-esr'),
+        // Firefox has no one switch for background traffic, so whatever is left goes to this test's server.
+        extraPrefsFirefox: {
+          'network.proxy.type': 1,
+          'network.proxy.http': '127.0.0.1',
+          'network.proxy.http_port': server.address().port,
+          'network.proxy.ssl': '127.0.0.1',
+          'network.proxy.ssl_port': server.address().port,
+          'network.proxy.failover_direct': false,
+          'network.proxy.allow_bypass': false,
+          'network.dns.disabled': true,
+          'network.captive-portal-service.enabled': false,
+          'network.connectivity-service.enabled': false,
+        },
+      }),
+    ),
+  // The bare shell lacks Safari's TextEncoder, which xxhash-wasm constructs. Nothing here encodes text.
+  JavaScriptCore: () =>
+    inShell(process.env.JSC ?? onPath('jsc'), ['-m'], 'globalThis.TextEncoder = class {};', 'print'),
+};
+
+beforeAll(async () => {
+  await build({
+    configFile: false,
+    logLevel: 'error',
+    resolve: { conditions: ['lockstep-source', 'browser'] },
+    build: {
+      outDir: folder,
+      target: 'es2022',
+      // Minified as a game would be, since a minifier may rearrange arithmetic.
+      minify: true,
+      lib: {
+        entry: join(import.meta.dirname, 'engines-program.ts'),
+        formats: ['es'],
+        fileName: () => 'program.mjs',
+      },
+    },
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  inNode = JSON.parse(inShell(process.execPath, [], '', 'console.log'));
+});
+
+afterAll(() => {
+  server.close();
+  rmSync(folder, { recursive: true });
+});
+
+test('Node gives the golden vectors, and plays 5,000 busy turns', () => {
+  expect(inNode).toMatchObject({ complaint: null, vectors: GOLDEN });
+  expect(new Set(inNode.skirmish.hashes).size).toBe(5000);
+  expect(inNode.skirmish.commandCount).toBeGreaterThan(100);
+});
+
+test.each(Object.keys(ENGINES))(
+  '%s gives the golden vectors, and the hash of Node on every turn',
+  async (name) => {
+    const theirs = JSON.parse(await ENGINES[name]());
+    expect(theirs).toMatchObject({ complaint: null, vectors: GOLDEN });
+    for (const game of ['skirmish', 'fleets', 'miners']) {
+      const agreed = inNode[game].hashes.findIndex((hash, index) => hash !== theirs[game].hashes[index]);
+      expect(agreed, `the turns of ${game} before the first that differs`).toBe(-1);
+    }
+  },
+);
