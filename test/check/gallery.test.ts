@@ -25,7 +25,7 @@ test.each(BROKEN)(
 
     const [, rerun] = message.match(/rerun: '(.*)'/);
     const again = await checkDeterminism(game, { rerun }).catch((thrown) => thrown.failure);
-    expect(again).toMatchObject({ kind, turn: failure.turn, match: failure.match });
+    expect(again).toMatchObject({ kind, seed: 1, turn: failure.turn, match: failure.match });
   },
 );
 

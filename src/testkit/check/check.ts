@@ -90,7 +90,7 @@ export async function checkDeterminism<G extends Game>(
     invariant,
   };
   const saved = rerun === undefined ? undefined : scenarioOf(rerun);
-  const seed = given.seed ?? saved?.seed ?? Math.floor(Math.random() * 1e9);
+  const seed = saved?.checkSeed ?? given.seed ?? Math.floor(Math.random() * 1e9);
   const runs = saved ? 1 : wholeNumber('runs', given.runs ?? 20, 1, MAX_RUNS);
   const turns = wholeNumber('turns', given.turns ?? 300, 1, MAX_TURNS);
   const players = wholeNumber('players', given.players ?? 2, 1, MAX_PLAYERS);
@@ -107,7 +107,7 @@ export async function checkDeterminism<G extends Game>(
       : generate(game, bot, { seed, run, players, turns });
     const outcome = examine(subject, scenario, cast);
     if ('fault' in outcome) {
-      throw new CheckError(game.name, failureOf(saved ? outcome : shrink(subject, outcome, attempt), seed));
+      throw new CheckError(game.name, failureOf(saved ? outcome : shrink(subject, outcome, attempt)));
     }
     summary.turns += outcome.scenario.turns;
     summary.commands += outcome.scenario.acts.filter(({ does }) => typeof does !== 'string').length;

@@ -15,8 +15,8 @@ export interface CheckFailure extends Fault {
   readonly rerun: string;
 }
 
-export function failureOf({ scenario, fault }: Finding, seed: number | string): CheckFailure {
-  const { players, acts } = scenario;
+export function failureOf({ scenario, fault }: Finding): CheckFailure {
+  const { checkSeed: seed, players, acts } = scenario;
   return { ...fault, seed, match: { seed: scenario.seed, players, acts }, rerun: tokenOf(scenario) };
 }
 

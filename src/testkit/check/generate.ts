@@ -50,7 +50,15 @@ export function generate(
   const moves = players > 1 && run % 4 === 3 ? absence(random, players, turns) : [];
   const joinTurn = random.int(0, turns - 1);
   return {
-    scenario: { seed: matchSeed, players, turns, joinTurn, thorough: run < THOROUGH_RUNS, acts: [] },
+    scenario: {
+      checkSeed: seed,
+      seed: matchSeed,
+      players,
+      turns,
+      joinTurn,
+      thorough: run < THOROUGH_RUNS,
+      acts: [],
+    },
     cast: ({ state, setup, turn, present }) => [
       ...present.flatMap((player) =>
         (play({ state, setup, turn, player, random }) ?? []).map((does) => ({

@@ -17,6 +17,8 @@ export interface Act {
 
 /** One generated match, whole: playing it again needs neither the generator nor the bot. */
 export interface Scenario {
+  /** The seed of the check that generated it. */
+  readonly checkSeed: number | string;
   readonly seed: number;
   readonly players: number;
   readonly turns: number;
@@ -64,10 +66,10 @@ export function actsByTurn({ turns, acts }: Scenario): Act[][] {
 }
 
 /** Base64url after a letter, so that it can be pasted into any shell. */
-export function tokenOf({ seed, players, turns, joinTurn, thorough, acts }: Scenario): string {
+export function tokenOf({ checkSeed, seed, players, turns, joinTurn, thorough, acts }: Scenario): string {
   const rows = acts.map(({ turn, player, does }) => [turn, player, does]);
   const packed = deflateSync(
-    strToU8(JSON.stringify([seed, players, turns, joinTurn, Number(thorough), rows])),
+    strToU8(JSON.stringify([checkSeed, seed, players, turns, joinTurn, Number(thorough), rows])),
   );
   return `r${btoa(strFromU8(packed, true)).replaceAll('=', '').replaceAll('+', '-').replaceAll('/', '_')}`;
 }
@@ -75,8 +77,11 @@ export function tokenOf({ seed, players, turns, joinTurn, thorough, acts }: Scen
 export function scenarioOf(token: string): Scenario {
   try {
     const packed = strToU8(atob(token.slice(1).replaceAll('-', '+').replaceAll('_', '/')), true);
-    const [seed, players, turns, joinTurn, thorough, rows] = JSON.parse(strFromU8(inflateSync(packed)));
+    const [checkSeed, seed, players, turns, joinTurn, thorough, rows] = JSON.parse(
+      strFromU8(inflateSync(packed)),
+    );
     return {
+      checkSeed,
       seed,
       players: wholeNumber('players', players, 1, MAX_PLAYERS),
       turns: wholeNumber('turns', turns, 0, MAX_TURNS),
