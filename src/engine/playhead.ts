@@ -13,10 +13,12 @@ export interface TurnFeed {
   take(turn: number): Turn | undefined;
 }
 
-/** The public events, and two more for what observes a playback, such as a recorder. */
+/** The public events, and more for what observes a playback, such as a recorder. */
 export interface PlayheadEvents extends PlaybackEvents {
   /** The turn has run and the world is sealed, but no public listener has seen it yet. */
   ran: { readonly turn: number; readonly entries: Turn };
+  /** The rules threw on this turn. A recording keeps it, so that the replay shows the fault again. */
+  failed: { readonly entries: Turn };
   /** The peers agree on this turn's check, and so does this one. In order, trailing `ran`. */
   agreed: { readonly turn: number; readonly check: number };
 }
@@ -45,7 +47,7 @@ export class Playhead {
   constructor(
     game: Game,
     readonly record: SetupRecord,
-    private readonly now: () => number,
+    readonly now: () => number,
     snapshot?: Uint8Array,
     readonly events = new Emitter<PlayheadEvents>(),
   ) {
@@ -79,8 +81,14 @@ export class Playhead {
     this.beforeTurn?.();
     const startedAtMs = this.now();
     const input = inputOf(entries, this.codec);
-    const effects = world.step(input);
-    world.seal();
+    let effects: readonly unknown[];
+    try {
+      effects = world.step(input);
+      world.seal();
+    } catch (error) {
+      events.emit('failed', { entries });
+      throw error;
+    }
     this.stepMs += (this.now() - startedAtMs - this.stepMs) / 16;
     this.ranAtMs = startedAtMs;
     this.logEnd = endOf(entries);

@@ -35,6 +35,7 @@ export const PROTOCOL_VERSION = 1;
 /** A player's peer id is their seat. Spectators follow, and then three ids with a meaning. */
 export const FIRST_SPECTATOR = MAX_PLAYERS;
 export const MAX_SPECTATORS = 128;
+export const MAX_MESH_PLAYERS = 8;
 export const REFEREE = 253;
 export const EVERYONE = 254;
 export const ROOM = 255;
@@ -163,6 +164,9 @@ export const toPeer = union({
     refereed: flag,
     /** The turn that the room's log starts after. */
     origin: turn,
+    /** The seats present at `origin`, and those of them that somebody held. A mesh starts from these. */
+    present: seats,
+    founders: seats,
     /** The `turns` messages that follow start after these. */
     after: turn,
     agreed: turn,

@@ -10,6 +10,10 @@ const BASE_MARGIN_MS = 12;
 const PRIOR_JITTER_MS = 25;
 const PRIOR_WEIGHT = 0.3;
 
+/** A margin over this is kept only while jitter that large has been seen lately: a bad patch is soon forgiven. */
+const STEADY_MARGIN_MS = 60;
+const PEAK_SAMPLES = 60;
+
 const BINS = 40;
 const EDGES_MS = Array.from({ length: BINS }, (_, bin) => (3 * (1.18 ** (bin + 1) - 1)) / 0.54);
 
@@ -21,11 +25,15 @@ export class Allowance {
   /** The fastest recent transit. */
   floorMs = 0;
   private marginMs = 0;
+  private heardMs = 0;
+  /** The worst jitter of this run of samples, and of the one before. */
+  private readonly peaks = { present: 0, earlier: 0, samples: 0 };
+  private lastAtMs = 0;
   /** Rising transits, each the fastest since its time. */
   private readonly lows: { readonly transitMs: number; readonly atMs: number }[] = [];
   private readonly jitter = new Float64Array(BINS);
 
-  constructor() {
+  constructor(private readonly latenessCostMs = LATENESS_COST_MS) {
     this.count(PRIOR_JITTER_MS, PRIOR_WEIGHT);
   }
 
@@ -43,14 +51,20 @@ export class Allowance {
     const { lows } = this;
     if (lows.length > 0) this.count(transitMs - this.floorMs, 1);
     while (lows.length > 0 && lows[lows.length - 1].transitMs >= transitMs) lows.pop();
-    lows.push({ transitMs, atMs: nowMs });
-    while (lows[0].atMs < nowMs - FLOOR_WINDOW_MS) lows.shift();
+    // Silence barely ages the floor: the burst that ends an outage says nothing of the link after it.
+    this.heardMs += Math.min(nowMs - this.lastAtMs, FLOOR_WINDOW_MS / 4);
+    this.lastAtMs = nowMs;
+    lows.push({ transitMs, atMs: this.heardMs });
+    while (lows[0].atMs < this.heardMs - FLOOR_WINDOW_MS) lows.shift();
     this.floorMs = lows[0].transitMs;
   }
 
   /** Picks the margin with the least delay plus lateness, which passes over spikes too rare to cover. */
   private count(jitterMs: number, weight: number): void {
-    const { jitter } = this;
+    const { jitter, peaks } = this;
+    if (++peaks.samples % PEAK_SAMPLES === 0) [peaks.earlier, peaks.present] = [peaks.present, 0];
+    peaks.present = Math.max(peaks.present, jitterMs);
+    const mostMs = Math.max(STEADY_MARGIN_MS, peaks.present, peaks.earlier);
     let hit = 0;
     while (hit < BINS - 1 && EDGES_MS[hit] < jitterMs) hit++;
     jitter[hit] += weight;
@@ -60,10 +74,10 @@ export class Allowance {
     let leastCostMs = Number.POSITIVE_INFINITY;
     for (let bin = 0; bin < BINS && EDGES_MS[bin] < leastCostMs; bin++) {
       late -= jitter[bin];
-      const costMs = EDGES_MS[bin] + (LATENESS_COST_MS * late) / total;
+      const costMs = EDGES_MS[bin] + (this.latenessCostMs * late) / total;
       if (costMs >= leastCostMs) continue;
       leastCostMs = costMs;
-      this.marginMs = EDGES_MS[bin] + BASE_MARGIN_MS;
+      this.marginMs = Math.min(EDGES_MS[bin], mostMs) + BASE_MARGIN_MS;
     }
   }
 }

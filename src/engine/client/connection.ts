@@ -1,11 +1,11 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Dial, Link } from '../link.ts';
 import { pack, unpack } from '../shape.ts';
-import { type Hello, type ToPeer, type ToRoom, toPeer, toRoom } from '../wire.ts';
+import { HEARTBEAT_MS, type Hello, type ToPeer, type ToRoom, toPeer, toRoom } from '../wire.ts';
 
-const FIRST_CONTACT_MS = 10_000;
-/** A dead link may never report it, so one that is silent this long, on top of its round trip, is replaced. */
-const SILENCE_MS = 4000;
+/** A dead link may never report it. After this much silence, and two round trips, another is tried beside it. */
+const SUSPECT_MS = 2000;
+const SILENCE_MS = 10_000;
 const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
 /** Ticks this far apart mean that this program was frozen, which says nothing about the link. */
@@ -30,6 +30,8 @@ export class Connection {
   /** How long to go on trying after the last word from the room. */
   patienceMs = 60_000;
   private link: Link | undefined;
+  /** Being tried beside a link that has gone quiet. Whichever gets through first is kept. */
+  private standby: Link | undefined;
   private heardAtMs = 0;
   private aliveAtMs = 0;
   private tickedAtMs: number;
@@ -62,12 +64,19 @@ export class Connection {
   tick(nowMs: number): number {
     if (nowMs - this.tickedAtMs > FROZEN_MS) this.heardAtMs = nowMs;
     this.tickedAtMs = nowMs;
-    const limitMs = this.wasUp ? SILENCE_MS + 3 * this.rttMs : FIRST_CONTACT_MS;
-    if (this.link && nowMs - this.heardAtMs > limitMs)
-      this.lose(`no answer for ${Math.round(limitMs / 1000)} s`);
+    if (this.link && nowMs - this.heardAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS / 1000} s`);
     if (this.stopped) return Number.POSITIVE_INFINITY;
-    if (!this.link && nowMs >= this.retryAtMs) this.connect(nowMs);
-    return this.link ? nowMs + MAX_RETRY_MS : this.retryAtMs;
+    if (!this.link && nowMs >= this.retryAtMs) {
+      this.heardAtMs = nowMs;
+      this.link = this.connect();
+    }
+    const quietSinceMs = Math.max(this.heardAtMs, this.retryAtMs);
+    if (this.link && this.wasUp && nowMs > quietSinceMs + SUSPECT_MS + 2 * this.rttMs) {
+      this.retryAtMs = nowMs;
+      this.standby?.close();
+      this.standby = this.connect();
+    }
+    return this.link ? nowMs + HEARTBEAT_MS : this.retryAtMs;
   }
 
   stop(): void {
@@ -75,26 +84,45 @@ export class Connection {
     this.hangUp();
   }
 
-  private connect(nowMs: number): void {
-    this.heardAtMs = nowMs;
-    const whileCurrent =
-      <T>(handle: (value: T) => void) =>
-      (value: T): void => {
-        if (this.link !== link) return;
-        handle(value);
+  private connect(): Link {
+    const link: Link = this.dial({
+      open: () => {
+        if (link === this.standby) this.switchTo(link);
+        if (link !== this.link) return;
+        this.send(this.ports.hello());
         this.ports.wake();
-      };
-    const link = this.dial({
-      open: whileCurrent<void>(() => this.send(this.ports.hello())),
-      message: whileCurrent((frame: Uint8Array) => this.receive(frame)),
-      close: whileCurrent((reason: string) => this.lose(reason)),
+      },
+      message: (frame) => {
+        if (link !== this.link) return;
+        this.receive(frame);
+        this.ports.wake();
+      },
+      close: (reason) => {
+        if (link !== this.link) return;
+        this.lose(reason);
+        this.ports.wake();
+      },
     });
-    this.link = link;
+    return link;
+  }
+
+  private switchTo(standby: Link): void {
+    this.standby = undefined;
+    this.hangUp();
+    this.link = standby;
+    this.heardAtMs = this.ports.now();
+    this.ports.lost();
+  }
+
+  private dropStandby(): void {
+    this.standby?.close();
+    this.standby = undefined;
   }
 
   private receive(frame: Uint8Array): void {
     this.counted.down += frame.length;
     this.heardAtMs = this.ports.now();
+    this.dropStandby();
     try {
       const message = unpack(toPeer, frame);
       if (message.kind === 'refusal') {
@@ -139,6 +167,7 @@ export class Connection {
   private hangUp(): void {
     Object.assign(this.earlier, this.traffic);
     this.counted = { up: 0, down: 0 };
+    this.dropStandby();
     this.link?.close();
     this.link = undefined;
     this.isUp = false;

@@ -8,6 +8,8 @@ const MAX_SQUEEZE = 0.1;
 /** An allowance that is too large falls by this share of a turn, and more if it is far too large. */
 const MIN_FALL = 0.01;
 const FALL_MS = 2000;
+/** After a stall, each turn makes up this share of the turns that have piled up behind it. */
+const CATCH_UP_SHARE = 0.5;
 
 /**
  * Turns the room's timeline into this peer's two: when to close a turn, so that the bundle is just in
@@ -21,6 +23,8 @@ export class Pacer {
   private readonly down = new Allowance();
   private upMs = 0;
   private downMs = 0;
+  /** How far playback has slipped behind through stalls, and has yet to make up. */
+  private lagMs = 0;
   private roomClockMs = 0;
   private upTransitMs = 0;
   private placed = false;
@@ -39,7 +43,7 @@ export class Pacer {
 
   /** Without a timeline on this connection's clock, what is here plays at once. */
   playAt(turn: number): number {
-    return this.placed ? this.timeline.dueAt(turn) + this.downMs : Number.NEGATIVE_INFINITY;
+    return this.placed ? this.timeline.dueAt(turn) + this.downMs + this.lagMs : Number.NEGATIVE_INFINITY;
   }
 
   closeAt(turn: number): number {
@@ -79,18 +83,24 @@ export class Pacer {
     this.placed = true;
   }
 
-  /** A turn is being played, `lateMs` after its time. That pause has been seen, so using it is free. */
-  played(lateMs: number): void {
+  /** A turn is being played, `lateMs` after its time, with `spareTurns` more already here. */
+  played(lateMs: number, spareTurns: number): void {
     const { stepMs } = this.timeline;
     const fall = (excessMs: number): number =>
       Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
+    // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
+    if (spareTurns === 0 && this.running) this.lagMs += lateMs;
     const shortMs = this.down.targetMs - this.downMs;
-    this.downMs += shortMs > 0 ? Math.min(shortMs, Math.max(lateMs, stepMs * MAX_STRETCH)) : -fall(-shortMs);
+    const changeMs = shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fall(-shortMs);
+    this.downMs += changeMs;
+    const recoveredMs = stepMs * (MAX_SQUEEZE + Math.max(0, spareTurns - 1) * CATCH_UP_SHARE);
+    this.lagMs = Math.max(0, this.lagMs - Math.max(changeMs, recoveredMs + Math.min(0, changeMs)));
     this.upMs -= fall(Math.max(0, this.upMs - this.up.targetMs));
   }
 
   private settle(): void {
     this.upMs = this.up.targetMs;
     this.downMs = this.down.targetMs;
+    this.lagMs = 0;
   }
 }

@@ -133,7 +133,7 @@ export class RoomClient implements TurnSource {
   take(turn: number): Turn | undefined {
     const entries = this.turns.at(turn);
     if (!entries) return undefined;
-    this.pacer.played(this.now() - this.pacer.playAt(turn));
+    this.pacer.played(this.now() - this.pacer.playAt(turn), this.turns.last - turn);
     this.turns.dropThrough(turn);
     this.outbox.release(turn);
     return entries;

@@ -271,7 +271,9 @@ export class Peer implements SourceHost {
     if (!reason) return;
     this.lastTurnUntilMs ??= this.now() + timeoutMs + LAST_AGREEMENT_MS;
     const isAgreed = this.history.checks.length === 0 || reason === 'abandoned' || reason === 'desync';
-    if (isAgreed || this.now() > this.lastTurnUntilMs) this.stop(reason, ending);
+    // A peer that is cut off may hold turns that the others have voided; its source gives up by itself.
+    if (isAgreed || (this.now() > this.lastTurnUntilMs && this.source.phase !== 'reconnecting'))
+      this.stop(reason, ending);
   }
 
   private tellStatus(): void {

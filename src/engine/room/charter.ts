@@ -4,7 +4,7 @@ import { MAX_PLAYERS } from '../../sim/game.ts';
 import { identityFields, identityMismatch, seats, seed } from '../log.ts';
 import { type MatchSettings, settingsFrom, settingsShape } from '../settings.ts';
 import { flag, optional, record, uint, type ValueOf } from '../shape.ts';
-import { FIRST_SPECTATOR, type Hello, MAX_SPECTATORS, savedShape } from '../wire.ts';
+import { FIRST_SPECTATOR, type Hello, MAX_MESH_PLAYERS, MAX_SPECTATORS, savedShape } from '../wire.ts';
 import type { RoomPorts } from './ports.ts';
 import type { Roster } from './roster.ts';
 
@@ -53,13 +53,19 @@ export function charterFrom(hello: Hello, ports: RoomPorts): Charter {
       'a mesh cannot have a referee, a store or lateness "skip": those need a room',
     );
   }
+  if (mesh && all.length > MAX_MESH_PLAYERS) {
+    throw new LockstepError(
+      'needs-room',
+      `a mesh has at most ${MAX_MESH_PLAYERS} seats; ${all.length} need a room`,
+    );
+  }
   if (saved && settings.turns > 0 && settings.turns <= saved.turn) {
     throw new LockstepError(
       'bad-argument',
       `turns is ${settings.turns}, but the save is at turn ${saved.turn}`,
     );
   }
-  const seed = saved?.seed ?? hello.seed ?? hello.instance;
+  const seed = saved?.seed ?? (thin ? ports.referee?.seed : hello.seed) ?? hello.instance;
   return {
     game,
     version,

@@ -52,11 +52,13 @@ export interface RefereePort {
 
 /** Runs the game beside a room. If a method throws, that room closes and no other. */
 export interface RoomReferee {
+  /** For a room of thin clients, none of whom may know the seed, not even the creator. */
+  readonly seed: number | string;
   open(opening: Opening, port: RefereePort): void;
   /** Returns the command to seal, or the reason for refusing it. */
   filter(player: number, command: Uint8Array): Uint8Array | string;
-  /** Runs a committed turn, and returns its check. */
-  run(turn: Turn): number;
+  /** Runs a committed turn, and returns its check. `isOld`: an earlier owner of the room had run it. */
+  run(turn: Turn, isOld?: boolean): number;
   /** Comes before `agreed` of the same turn. */
   verdict(verdict: Verdict): void;
   agreed(turn: number): void;

@@ -1,7 +1,7 @@
 import { decodeTurn } from '../log.ts';
 import { spectatorLagTurns } from '../settings.ts';
 import type { Opening } from '../source.ts';
-import { type Hello, REFEREE } from '../wire.ts';
+import { type Hello, REFEREE, type Told } from '../wire.ts';
 import type { Ballot } from './ballot.ts';
 import { Journal, TAIL_MS } from './journal.ts';
 import type { Member } from './member.ts';
@@ -40,6 +40,7 @@ export class Publisher {
   ended = false;
   metaChanged = true;
   openingStored = false;
+  founding: Pick<Told<'start'>, 'present' | 'founders'> = { present: [], founders: [] };
   private greetings: Greeting[] = [];
   private flight: { turn: number; check: number; greetings: Greeting[]; sinceMs: number } | undefined;
   private readonly spectatorLag: number;
@@ -153,6 +154,7 @@ export class Publisher {
       kind: 'start',
       ...{ players, vacant, seed: thin ? 0 : seed, playerData: thin ? [] : playerData },
       ...{ origin, after: member.cursor.turn, agreed: member.cursor.agreed, sealed, numbered },
+      ...this.founding,
       settings: opening.settings,
       refereed: Boolean(ports.referee),
       awaited: scheduler.seats[member.id]?.awaited ?? false,

@@ -78,7 +78,7 @@ export class Session {
       pacing.timeline.percent =
         turn.findLast((entry) => entry.kind === 'speed')?.percent ?? pacing.timeline.percent;
       publisher.ended = endOf(turn) !== undefined;
-      if (referee) this.ballot.vote(REFEREE, [referee.run(turn)]);
+      if (referee) this.ballot.vote(REFEREE, [referee.run(turn, scheduler.sealed <= this.ballot.decided)]);
       referee?.agreed(Math.min(scheduler.sealed, this.ballot.decided));
     }
     for (const { id, budgetMs, barred } of meta.seats) {
@@ -93,6 +93,8 @@ export class Session {
   /** Waits for those who hold a present seat. The other present seats arrive as departures. */
   begin(): void {
     for (const member of this.roster.members) member.ready = false;
+    const present = this.scheduler.seats.filter((seat) => seat.present).map(({ player }) => player);
+    this.publisher.founding = { present, founders: present.filter((player) => this.roster.get(player)) };
     for (const seat of this.scheduler.seats) {
       this.scheduler.rewind(seat);
       if (!seat.present) continue;

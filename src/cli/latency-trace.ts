@@ -1,0 +1,55 @@
+import { CsvError, type Info, parse } from 'csv-parse/sync';
+import { LockstepError } from '../sim/errors.ts';
+import type { TraceSample } from '../testkit/virtual-path.ts';
+import { badLine, readText } from './text-file.ts';
+
+const COLUMNS = ['ms', 'rtt_ms'];
+const MAX_RTT_MS = 600_000;
+
+function rowsOf(file: string): { record: string[]; info: Info }[] {
+  const text = readText(file);
+  // The header says how cells are split, so that a decimal comma is never taken for a delimiter.
+  const delimiter = /ms"? *([,;\t])/i.exec(text)?.[1] ?? /[;\t]/.exec(text)?.[0] ?? ',';
+  const options = { delimiter, record_delimiter: ['\r\n', '\n', '\r'], trim: true, comment: '#', info: true };
+  try {
+    const rows = parse(text, { ...options, relax_column_count: true, skip_records_with_empty_values: true });
+    return rows as unknown as { record: string[]; info: Info }[];
+  } catch (error) {
+    throw error instanceof CsvError ? badLine(file, Number(error.lines), 'this is not CSV in UTF-8') : error;
+  }
+}
+
+/** Reads a CSV file with the columns `ms` and `rtt_ms`. An empty round trip is a lost packet. */
+export function readLatencyTrace(file: string): TraceSample[] {
+  const rows = rowsOf(file);
+  const placesIn = (record: string[]): number[] =>
+    COLUMNS.map((name) => record.findIndex((cell) => cell.toLowerCase() === name));
+  const headerAt = rows.findIndex(({ record }) => !placesIn(record).includes(-1));
+  const header = rows[headerAt]?.record ?? COLUMNS;
+  const places = placesIn(header);
+  const samples: TraceSample[] = [];
+  for (const { record, info } of rows.slice(headerAt + 1)) {
+    if (record.slice(header.length).some(Boolean))
+      throw badLine(file, info.lines, `expected ${header.length} cells, not ${record.length}`);
+    const [ms, rttMs] = places.map((place, column) => {
+      const cell = record[place];
+      if (cell === '' && column === 1) return null;
+      // 1,234 could be a thousand or one and a bit, so a decimal comma must not have three digits after it.
+      const value = /^\d+(\.\d*|,(\d{1,2}|\d{4,}))?(e[+-]?\d+)?$/i.test(cell)
+        ? Number(cell.replace(',', '.'))
+        : Number.NaN;
+      if (value <= (column === 1 ? MAX_RTT_MS : Number.MAX_SAFE_INTEGER)) return value;
+      const found = cell === undefined ? 'missing' : JSON.stringify(cell.slice(0, 40));
+      throw badLine(
+        file,
+        info.lines,
+        `${COLUMNS[column]} must be a plain number of milliseconds, such as 46.5, not ${found}`,
+      );
+    }) as [number, number | null];
+    if (ms < (samples.at(-1)?.ms ?? 0)) throw badLine(file, info.lines, `ms goes back in time, to ${ms}`);
+    samples.push({ ms, rttMs });
+  }
+  if (samples.every(({ rttMs }) => rttMs === null))
+    throw new LockstepError('bad-file', `${file} holds no round trips`);
+  return samples;
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { LockstepError } from '../sim/errors.ts';
+
+// Only the command that is asked for is loaded, so that a bot starts without the server or the checker.
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ['match', async () => (await import('./match.ts')).matchCommand()],
+  ['simulate', async () => (await import('./simulate.ts')).simulateCommand()],
+  ['bot', async () => (await import('./bot.ts')).botCommand()],
+  ['relay', async () => (await import('./relay.ts')).relayCommand()],
+  [
+    'replay',
+    async () =>
+      (await import('./replay.ts')).replayCommand().addCommand((await import('./demo.ts')).viewCommand()),
+  ],
+  ['check', async () => (await import('./check.ts')).checkCommand()],
+  ['demo', async () => (await import('./demo.ts')).demoCommand()],
+]);
+
+function throwInsteadOfExiting(command: Command): void {
+  command
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(`${text.trim().replaceAll('\n', ' ')}\n`) });
+  for (const subcommand of command.commands) throwInsteadOfExiting(subcommand);
+}
+
+const { description, version } = createRequire(import.meta.url)('lockstep-rts/package.json');
+const program = new Command('lockstep-rts')
+  .description(description)
+  .version(version)
+  .enablePositionalOptions();
+const asked = COMMANDS.get(process.argv[2]);
+for (const load of asked ? [asked] : COMMANDS.values()) program.addCommand(await load());
+throwInsteadOfExiting(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  // By name, since a game file may have loaded another copy of the package.
+  else if (error instanceof Error && error.name === LockstepError.name) {
+    console.error(`error: ${error.message.replace(/\s*\n\s*/g, ' ')}`);
+    process.exitCode = 2;
+  } else throw error;
+}
