@@ -1,0 +1,68 @@
+import { type Transport, webSocket } from 'lockstep-rts';
+import { setTimeout } from 'worker-timers';
+
+/** Runs jobs late, but in order even while the delay changes. A worker's timer also runs in a hidden tab. */
+function delayLine(delayMs: () => number): (job: () => void) => void {
+  const queue: { dueMs: number; job: () => void }[] = [];
+  const drain = (): void => {
+    while (queue.length > 0 && queue[0].dueMs <= performance.now()) queue.shift()?.job();
+    if (queue.length > 0) setTimeout(drain, queue[0].dueMs - performance.now());
+  };
+  return (job) => {
+    if (queue.push({ dueMs: performance.now() + delayMs(), job }) === 1) drain();
+  };
+}
+
+class LaggedSocket extends WebSocket {
+  private readonly outward: (job: () => void) => void;
+
+  constructor(url: string, oneWayMs: () => number) {
+    super(url);
+    this.outward = delayLine(oneWayMs);
+    const inward = delayLine(oneWayMs);
+    // These listeners come first: they hold back what the browser delivers, and let the late copy through.
+    const holdBack = (event: Event, copy: () => Event): void => {
+      if (!event.isTrusted) return;
+      event.stopImmediatePropagation();
+      inward(() => this.dispatchEvent(copy()));
+    };
+    this.addEventListener('message', (event) =>
+      holdBack(event, () => new MessageEvent('message', { data: event.data })),
+    );
+    this.addEventListener('close', (event) => holdBack(event, () => new CloseEvent('close', event)));
+  }
+
+  override send(bytes: Uint8Array<ArrayBuffer>): void {
+    const copy = bytes.slice();
+    this.outward(() => this.readyState === this.OPEN && super.send(copy));
+  }
+
+  override close(): void {
+    this.outward(() => this.sever());
+  }
+
+  /** Closes at once, and loses what is on its way. */
+  sever(): void {
+    super.close();
+  }
+}
+
+/** The link to the page's own relay, with faults that a visitor can switch on. The engine is not told. */
+export class FaultyLink {
+  /** Added to the round trip. */
+  lagMs = 0;
+  readonly transport: Transport = webSocket(location.origin, { connect: (url) => this.connect(url) });
+  private socket: LaggedSocket | undefined;
+  private cutUntilMs = 0;
+
+  cut(durationMs: number): void {
+    this.cutUntilMs = performance.now() + durationMs;
+    this.socket?.sever();
+  }
+
+  private connect(url: string): WebSocket {
+    this.socket = new LaggedSocket(url, () => this.lagMs / 2);
+    if (performance.now() < this.cutUntilMs) this.socket.sever();
+    return this.socket;
+  }
+}

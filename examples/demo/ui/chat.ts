@@ -1,0 +1,38 @@
+import type { ChatMessage } from 'lockstep-rts';
+import { byId, element, messageOf, show, toast } from './dom.ts';
+import { nameTag } from './hud.ts';
+import { onKey } from './keys.ts';
+
+const KEPT_LINES = 50;
+
+/** A lobby or a match. */
+interface Room {
+  chat(text: string): void;
+  on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
+}
+
+export function showChat(room: Room, signal: AbortSignal): void {
+  const [log, line] = [byId('chat-log'), byId<HTMLInputElement>('chat-line')];
+  show('chat');
+  const undo = room.on('chat', ({ from, name, text }) => {
+    log.append(element('p', '', nameTag(from, name), ' ', element('bdi', '', text)));
+    if (log.children.length > KEPT_LINES) log.firstChild?.remove();
+  });
+  signal.addEventListener('abort', undo);
+  byId('chat').onsubmit = (event) => {
+    event.preventDefault();
+    try {
+      if (line.value.trim()) room.chat(line.value);
+      line.value = '';
+      line.blur();
+    } catch (error) {
+      toast(messageOf(error));
+    }
+  };
+  line.onkeydown = ({ key }) => key === 'Escape' && line.blur();
+  onKey(signal, (event) => {
+    if (event.key !== 'Enter' || event.target instanceof HTMLButtonElement) return;
+    event.preventDefault();
+    line.focus();
+  });
+}
