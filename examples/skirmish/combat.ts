@@ -1,29 +1,38 @@
 import { cellsFrom, doorOf } from './buildings.ts';
-import { ALERT, CELL, cellOf, middleOf, NOBODY, UNITS } from './catalog.ts';
+import { ALERT, CELL, cellOf, middleOf, NOBODY, TURNS_PER_BEAT, UNITS } from './catalog.ts';
 import type { Context } from './context.ts';
 import { head, stand } from './movement.ts';
 import type { State } from './state.ts';
 
+/** Searching is the dearest thing a unit does, so it looks round only now and then, or when its foe falls. */
+const TURNS_PER_LOOK = 3 * TURNS_PER_BEAT;
+
 /** One beat of fighting whatever is near, units before buildings. Returns false if there is nothing. */
 export function fight(state: State, context: Context, row: number): boolean {
+  const { x, y, owner } = state.units.columns;
+  if (!context.cache.territory.hasStrangersNear(x[row], y[row], owner[row])) return false;
   return fightUnit(state, context, row) || fightBuilding(state, context, row);
 }
 
 function fightUnit(state: State, context: Context, row: number): boolean {
   const { units } = state;
-  const { x, y, owner, hp, foe } = units.columns;
-  const { cache } = context;
+  const { x, y, tag, hp, foe } = units.columns;
   let target = units.rowOf(foe[row]);
-  if (target < 0 || !inRange(state, row, target)) {
-    foe[row] = 0;
-    if (!cache.territory.hasStrangersNear(x[row], y[row], owner[row])) return false;
-    target = cache.units.nearest(x[row], y[row], ALERT * CELL, (other) => owner[other] !== owner[row]);
-    if (target < 0) return false;
-    if (!inRange(state, row, target)) return charge(state, context, row, x[target], y[target]);
-    foe[row] = units.ids[target];
+  const isLooking = (tag[row] + context.turn) % TURNS_PER_LOOK === 0;
+  if (target < 0 ? isLooking || foe[row] !== 0 : isLooking && !inRange(state, row, target)) {
+    target = nearestEnemy(state, context, row);
+    foe[row] = target < 0 ? 0 : units.ids[target];
   }
+  if (target < 0) return false;
+  if (!inRange(state, row, target)) return charge(state, context, row, x[target], y[target]);
   hp[target] = Math.max(0, hp[target] - strike(state, context, row, x[target], y[target]));
   return true;
+}
+
+function nearestEnemy({ units }: State, { cache }: Context, row: number): number {
+  const { x, y, owner } = units.columns;
+  const player = owner[row];
+  return cache.units.nearest(x[row], y[row], ALERT * CELL, (other) => owner[other] !== player);
 }
 
 function fightBuilding(state: State, context: Context, row: number): boolean {

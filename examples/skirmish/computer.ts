@@ -93,7 +93,9 @@ function train(situation: Situation): Order | undefined {
   }
 }
 
-function defend({ state, player, fighters, home }: Situation): Order | undefined {
+function defend({ state, player, fighters, home, random }: Situation): Order | undefined {
+  // Like a person, it takes a second or so to notice.
+  if (!random.chance(0.3)) return;
   const { x, y, owner } = state.units.columns;
   const isHome = (row: number): boolean =>
     Math.abs(cellOf(x[row]) - home.x) <= GUARDED_CELLS && Math.abs(cellOf(y[row]) - home.y) <= GUARDED_CELLS;

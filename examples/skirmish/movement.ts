@@ -9,10 +9,9 @@ const LOOK_AHEAD = 48;
 const BEATS_PER_WAYPOINT = 8;
 /** Less than half a cell, so that no push carries a unit through a wall. */
 const MAX_STEP = 100;
-/** A unit in a crush eases off, down to a quarter of its pace, so that a queue at a gap stays a queue. */
-const FULL_PACE = 256;
-const LEAST_PACE = 64;
-const BEARABLE_RESISTANCE = 400;
+/** A unit in a crush eases off, so that a queue at a gap stays a queue. */
+const BEARABLE_RESISTANCE = 450;
+const CRUSH_SLOWDOWN = 4;
 
 export function stand({ units }: State, row: number): void {
   units.columns.vx[row] = 0;
@@ -78,11 +77,18 @@ export function moveUnits({ units }: State, { map, crowd }: Cache): void {
   const { x, y, dx, dy, vx, vy } = units.columns;
   const { pushX, pushY, resistance } = crowd;
   for (let row = 0, size = units.size; row < size; row++) {
-    const pace = clamp(FULL_PACE + BEARABLE_RESISTANCE - resistance[row], LEAST_PACE, FULL_PACE);
-    let stepX = clamp((((vx[row] * pace) / FULL_PACE) | 0) + pushX[row], -MAX_STEP, MAX_STEP);
-    let stepY = clamp((((vy[row] * pace) / FULL_PACE) | 0) + pushY[row], -MAX_STEP, MAX_STEP);
-    if (!map.isOpen(cellOf(x[row] + stepX), cellOf(y[row]))) stepX = 0;
-    if (!map.isOpen(cellOf(x[row] + stepX), cellOf(y[row] + stepY))) stepY = 0;
+    let stepX = vx[row];
+    let stepY = vy[row];
+    if (resistance[row] > BEARABLE_RESISTANCE) {
+      stepX = (stepX / CRUSH_SLOWDOWN) | 0;
+      stepY = (stepY / CRUSH_SLOWDOWN) | 0;
+    }
+    stepX = clamp(stepX + pushX[row], -MAX_STEP, MAX_STEP);
+    stepY = clamp(stepY + pushY[row], -MAX_STEP, MAX_STEP);
+    const cellX = cellOf(x[row] + stepX);
+    const cellY = cellOf(y[row] + stepY);
+    if (cellX !== cellOf(x[row]) && !map.isOpen(cellX, cellOf(y[row]))) stepX = 0;
+    if (cellY !== cellOf(y[row]) && !map.isOpen(cellOf(x[row] + stepX), cellY)) stepY = 0;
     x[row] += stepX;
     y[row] += stepY;
     dx[row] = stepX;

@@ -1,4 +1,4 @@
-import { cellOf } from './catalog.ts';
+import { cellOf, middleOf, NOBODY } from './catalog.ts';
 import type { State } from './state.ts';
 
 /** Squares of 8 cells, which is more than `ALERT`. */
@@ -6,7 +6,7 @@ const SQUARE_BITS = 3;
 const EMPTY = 0;
 const CONTESTED = 255;
 
-/** Whose units are in each square of the map. It spares a marching army the search for enemies. */
+/** Whose units and buildings are in each square of the map. It spares a marching army the search for enemies. */
 export class Territory {
   private readonly across: number;
   private readonly holders: Uint8Array;
@@ -17,14 +17,14 @@ export class Territory {
     this.holders = new Uint8Array(this.across * ((height >> SQUARE_BITS) + 3));
   }
 
-  update({ units }: State): void {
-    const { holders } = this;
+  update({ units, buildings }: State): void {
+    this.holders.fill(EMPTY);
     const { x, y, owner } = units.columns;
-    holders.fill(EMPTY);
-    for (let row = 0, size = units.size; row < size; row++) {
-      const square = this.squareAt(x[row], y[row]);
-      const holder = owner[row] + 1;
-      holders[square] = holders[square] === EMPTY || holders[square] === holder ? holder : CONTESTED;
+    for (let row = 0, size = units.size; row < size; row++) this.claim(x[row], y[row], owner[row]);
+    const built = buildings.columns;
+    for (let row = 0; row < buildings.size; row++) {
+      if (built.owner[row] !== NOBODY)
+        this.claim(middleOf(built.x[row]), middleOf(built.y[row]), built.owner[row]);
     }
   }
 
@@ -37,6 +37,12 @@ export class Territory {
       }
     }
     return false;
+  }
+
+  private claim(x: number, y: number, player: number): void {
+    const { holders } = this;
+    const square = this.squareAt(x, y);
+    if (holders[square] !== player + 1) holders[square] = holders[square] === EMPTY ? player + 1 : CONTESTED;
   }
 
   private squareAt(x: number, y: number): number {

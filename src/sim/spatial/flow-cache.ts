@@ -23,10 +23,12 @@ export class FlowCache {
     this.budgetBytes = Math.max(MIN_GENERATION_BYTES, regions.map.cells.length * GENERATION_BYTES_PER_CELL);
   }
 
-  clear(): void {
-    this.recent.clear();
-    this.older.clear();
-    this.recentBytes = 0;
+  /** Drops what a change to the map has spoiled: all, or only what concerns some regions. */
+  forget(changed: readonly Region[] | undefined): void {
+    for (const fields of [this.recent, this.older]) {
+      for (const [goal, field] of fields) if (!changed || !field.forget(changed)) fields.delete(goal);
+    }
+    if (!changed) this.recentBytes = 0;
   }
 
   /** Follows the flow from a cell for at most `limit` steps, which it leaves in `trail`. Returns how many. */

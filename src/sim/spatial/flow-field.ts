@@ -1,4 +1,4 @@
-import type { TileSolver } from './flow-tile.ts';
+import { type TileSolver, UNREACHED } from './flow-tile.ts';
 import { SECTOR } from './grid-map.ts';
 import { MinHeap } from './heap.ts';
 import type { Region, Regions } from './regions.ts';
@@ -56,6 +56,17 @@ export class FlowField {
     return tile;
   }
 
+  /** After a change to cells that left the graph as it was. Returns false if the field is of no more use. */
+  forget(changed: readonly Region[]): boolean {
+    for (const region of changed) this.tiles.delete(region.id);
+    for (const [island, end] of this.ends) {
+      const now = this.regions.nearest(island, this.goalX, this.goalY);
+      if (now.x !== end.x || now.y !== end.y || changed.includes(this.regions.at(end.x, end.y) as Region))
+        return false;
+    }
+    return true;
+  }
+
   private startSearch(island: number): Point {
     const end = this.regions.nearest(island, this.goalX, this.goalY);
     const last = this.regions.at(end.x, end.y) as Region;
@@ -67,15 +78,19 @@ export class FlowField {
 
   private searchUpTo(region: Region): void {
     const { costs, frontier } = this;
-    while (frontier.size > 0 && !this.isCheaper(region, frontier.leastKey + 1)) {
+    const { byId } = this.regions;
+    while (frontier.size > 0) {
       const cost = frontier.leastKey;
+      if (this.isCheaper(region, cost + 1)) return;
       const id = frontier.pop();
       if (cost !== costs[id]) continue;
-      for (const link of this.regions.byId[id].links) {
-        const total = cost + link.cost;
-        if (this.isCheaper(link.to, total + 1)) continue;
-        costs[link.to.id] = total;
-        frontier.push(total, link.to.id);
+      const { links } = byId[id];
+      for (let at = 0; at < links.length; at += 2) {
+        const to = links[at];
+        const total = cost + links[at + 1];
+        if (costs[to] !== 0 && costs[to] <= total) continue;
+        costs[to] = total;
+        frontier.push(total, to);
       }
     }
   }
@@ -87,10 +102,12 @@ export class FlowField {
   /** The cost from a cell. Aiming one region further on keeps a crowd from funnelling through each middle. */
   private estimate(region: Region, x: number, y: number, end: Point, last: Region | undefined): number {
     if (region === last) return octile(end.x - x, end.y - y);
-    let least = 0x7fffffff;
-    for (const { to, cost } of region.links) {
+    let least = UNREACHED;
+    const { links } = region;
+    for (let at = 0; at < links.length; at += 2) {
+      const to = this.regions.byId[links[at]];
       if (!this.isCheaper(to, this.costs[region.id])) continue;
-      const detour = cost - octile(to.x - region.x, to.y - region.y);
+      const detour = links[at + 1] - octile(to.x - region.x, to.y - region.y);
       const rest =
         to === last ? octile(end.x - x, end.y - y) : this.costs[to.id] + octile(to.x - x, to.y - y);
       least = Math.min(least, detour + rest);

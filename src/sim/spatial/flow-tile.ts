@@ -1,10 +1,10 @@
 import { type GridMap, SECTOR } from './grid-map.ts';
-import { MinHeap } from './heap.ts';
 import { DIAGONAL, STEPS, STRAIGHT } from './steps.ts';
 
-/** A sector, the ring of cells round it, and a blocked ring round that, which saves checking bounds. */
-const SIDE = SECTOR + 4;
-const UNREACHED = 0x7fffffff;
+/** A sector and the ring of cells round it. */
+const SIDE = SECTOR + 2;
+/** Above any real cost, and low enough that a step can be added to it in an int32. */
+export const UNREACHED = 0x7fff0000;
 /** Makes a crowd round a corner with a cell to spare, instead of scraping along the wall. */
 const WALL_TOLL = STRAIGHT >> 1;
 
@@ -12,62 +12,83 @@ const WALL_TOLL = STRAIGHT >> 1;
 export class TileSolver {
   private readonly open = new Uint8Array(SIDE * SIDE);
   private readonly costs = new Int32Array(SIDE * SIDE);
-  private readonly steps = new Uint8Array(SIDE * SIDE);
+  private readonly offsets = Int32Array.from(STEPS, (step) => step.y * SIDE + step.x);
+  /** The open cells of the sector, in reading order. */
+  private readonly cells = new Int32Array(SECTOR * SECTOR);
   private readonly tolls = new Uint8Array(SIDE * SIDE);
-  private readonly inside = new Uint8Array(SIDE * SIDE);
-  private readonly stepX = Int32Array.from(STEPS, (step) => step.x);
-  private readonly stepY = Int32Array.from(STEPS, (step) => step.y * SIDE);
-  private readonly heap = new MinHeap();
+  private count = 0;
   private origin = 0;
 
   constructor(private readonly map: GridMap) {}
 
   /** Starts on the sector with that top left cell. */
   begin(left: number, top: number): void {
-    const { open, costs, tolls, map } = this;
-    this.origin = (2 - top) * SIDE + 2 - left;
-    for (let y = top - 1; y <= top + SECTOR; y++) {
-      for (let x = left - 1; x <= left + SECTOR; x++) open[this.origin + y * SIDE + x] = +map.isOpen(x, y);
+    const { open, cells, tolls, map } = this;
+    const origin = (1 - top) * SIDE + 1 - left;
+    open.fill(0);
+    const right = Math.min(left + SECTOR + 1, map.width);
+    for (let y = Math.max(top - 1, 0); y <= top + SECTOR && y < map.height; y++) {
+      for (let x = Math.max(left - 1, 0); x < right; x++)
+        open[origin + y * SIDE + x] = map.cells[y * map.width + x];
     }
-    this.steps.fill(0);
-    for (let y = 2; y < SECTOR + 2; y++) {
-      for (let at = y * SIDE + 2, end = at + SECTOR; at < end; at++) {
-        this.inside[at] = open[at];
-        costs[at] = UNREACHED;
+    let count = 0;
+    for (let y = 1; y <= SECTOR; y++) {
+      for (let at = y * SIDE + 1, end = at + SECTOR; at < end; at++) {
+        if (open[at] === 1) cells[count++] = at;
         tolls[at] = open[at - 1] & open[at + 1] & open[at - SIDE] & open[at + SIDE] ? 0 : WALL_TOLL;
       }
     }
+    this.costs.fill(UNREACHED);
+    this.origin = origin;
+    this.count = count;
   }
 
   /** Offers an open cell, in the sector or touching it, from which the rest of the way costs that much. */
   addExit(x: number, y: number, cost: number): void {
-    const at = this.origin + y * SIDE + x;
-    this.costs[at] = cost;
-    this.heap.push(cost, at);
+    this.costs[this.origin + y * SIDE + x] = cost;
   }
 
   /** For each cell of the sector in reading order, an index into `STEPS`. */
   solve(): Uint8Array {
-    const { open, inside, costs, steps, tolls, stepX, stepY, heap } = this;
-    while (heap.size > 0) {
-      const cost = heap.leastKey;
-      const to = heap.pop();
-      if (cost !== costs[to]) continue;
-      for (let step = 1; step < STEPS.length; step++) {
-        const from = to - stepX[step] - stepY[step];
-        if (inside[from] === 0) continue;
-        const total = cost + tolls[from] + (step > 4 ? DIAGONAL : STRAIGHT);
-        if (total > costs[from] || (open[to - stepX[step]] & open[to - stepY[step]]) === 0) continue;
-        if (total < costs[from]) heap.push(total, from);
-        else if (step > steps[from]) continue;
-        costs[from] = total;
-        steps[from] = step;
-      }
-    }
+    // Sweeps down and up in turn. Open ground is done after two or three, and each bend in a way takes one more.
+    this.sweep(1);
+    for (let direction = -1; this.sweep(direction); ) direction = -direction;
     const tile = new Uint8Array(SECTOR * SECTOR);
-    for (let y = 0; y < SECTOR; y++) {
-      for (let x = 0; x < SECTOR; x++) tile[y * SECTOR + x] = steps[(y + 2) * SIDE + x + 2];
+    for (let index = 0; index < this.count; index++) {
+      const at = this.cells[index];
+      tile[(((at / SIDE) | 0) - 1) * SECTOR + (at % SIDE) - 1] = this.stepFrom(at);
     }
     return tile;
+  }
+
+  /** Lowers each cell's cost by the four neighbours that the sweep has passed. Returns whether any fell. */
+  private sweep(direction: number): boolean {
+    const { open, costs, cells, tolls, count } = this;
+    const line = direction * SIDE;
+    let changed = false;
+    for (let done = 0, index = direction > 0 ? 0 : count - 1; done < count; done++, index += direction) {
+      const at = cells[index];
+      const above = at - line;
+      let least = Math.min(costs[at - direction], costs[above]) + STRAIGHT;
+      if (open[above] & open[at - 1]) least = Math.min(least, costs[above - 1] + DIAGONAL);
+      if (open[above] & open[at + 1]) least = Math.min(least, costs[above + 1] + DIAGONAL);
+      if (least + tolls[at] >= costs[at]) continue;
+      costs[at] = least + tolls[at];
+      changed = true;
+    }
+    return changed;
+  }
+
+  /** The first step that accounts for a cell's cost. */
+  private stepFrom(at: number): number {
+    const { open, costs, offsets } = this;
+    const rest = costs[at] - this.tolls[at];
+    for (let step = 1; step <= 4; step++) if (costs[at + offsets[step]] + STRAIGHT === rest) return step;
+    for (let step = 5; step <= 8; step++) {
+      const to = at + offsets[step];
+      const { x } = STEPS[step];
+      if (costs[to] + DIAGONAL === rest && open[at + x] & open[to - x]) return step;
+    }
+    return 0;
   }
 }

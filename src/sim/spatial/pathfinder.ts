@@ -99,6 +99,6 @@ export class Pathfinder {
       const given = `(${x}, ${y}) and (${goalX}, ${goalY})`;
       throw new LockstepError('bad-argument', `cells have whole coordinates, not ${given}`);
     }
-    if (this.regions.update()) this.flows.clear();
+    if (this.regions.isStale) this.flows.forget(this.regions.update());
   }
 }

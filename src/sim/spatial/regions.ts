@@ -1,20 +1,18 @@
 import { type GridMap, SECTOR } from './grid-map.ts';
 import { octile, type Point } from './steps.ts';
 
-/** Cells of one sector that are joined inside it. `x` and `y` are its middle. */
+/** Cells of one sector that are joined inside it. `x` and `y` are the middle of the box round them. */
 export interface Region extends Point {
   /** An index for arrays. It depends on the order of past changes, so no result may depend on it. */
   readonly id: number;
   /** The same for regions that can reach each other. */
   island: number;
-  links: Link[];
+  /** For each neighbour, its id and then the cost from middle to middle, which is the same both ways. */
+  links: number[];
 }
 
-export interface Link {
-  readonly to: Region;
-  /** From middle to middle, by the best crossing. It is the same both ways, and never 0. */
-  cost: number;
-}
+const isSame = (a: Region, b: Region): boolean =>
+  a.id === b.id && a.x === b.x && a.y === b.y && a.links.join() === b.links.join();
 
 /** The map as a small graph, which answers what can be reached and guides flow fields. */
 export class Regions {
@@ -31,13 +29,19 @@ export class Regions {
     this.bySector = Array.from(map.sectorRevisions, () => []);
   }
 
-  /** Catches up with the map. Returns whether anything had changed. */
-  update(): boolean {
+  get isStale(): boolean {
+    return this.revision !== this.map.revision;
+  }
+
+  /**
+   * Catches up with the map. If the graph is as it was, which is usual after a building, returns the
+   * regions in and next to the changed sectors; otherwise `undefined`.
+   */
+  update(): Region[] | undefined {
     const { map } = this;
-    if (this.revision === map.revision) return false;
+    const changed = map.sectorsChangedSince(this.revision);
     const touched = new Set<number>();
-    for (const sector of map.sectorsChangedSince(this.revision)) {
-      this.label(sector);
+    for (const sector of changed) {
       const { left, top, right, bottom } = map.boundsOf(sector);
       for (const y of [Math.max(top - 1, 0), top, Math.min(bottom, map.height - 1)]) {
         for (const x of [Math.max(left - 1, 0), left, Math.min(right, map.width - 1)]) {
@@ -45,10 +49,18 @@ export class Regions {
         }
       }
     }
+    const regionsTouched = (): Region[] => [...touched].flatMap((sector) => this.bySector[sector]);
+    const before = regionsTouched().map((region) => ({ ...region }));
+    for (const sector of changed) this.label(sector);
     for (const sector of touched) this.link(sector);
-    this.findIslands();
     this.revision = map.revision;
-    return true;
+    const after = regionsTouched();
+    if (after.length === before.length && after.every((region, at) => isSame(region, before[at]))) {
+      for (const [at, region] of after.entries()) region.island = before[at].island;
+      return after;
+    }
+    this.findIslands();
+    return undefined;
   }
 
   at(x: number, y: number): Region | undefined {
@@ -91,7 +103,8 @@ export class Regions {
     const { labels, queue, map } = this;
     const { cells, width } = map;
     const { left, top, right, bottom } = map.boundsOf(sector);
-    for (const region of this.bySector[sector]) this.freeIds.push(region.id);
+    // Last first, so that the same regions get the same ids again.
+    for (const region of this.bySector[sector].reverse()) this.freeIds.push(region.id);
     const regions: Region[] = [];
     let size = 0;
     const visit = (x: number, y: number): void => {
@@ -106,21 +119,23 @@ export class Regions {
         size = 0;
         visit(startX, startY);
         if (size === 0) continue;
-        let sumX = 0;
-        let sumY = 0;
+        let minX = startX;
+        let maxX = startX;
+        let maxY = startY;
         // No diagonal may cut a corner, so four neighbours join exactly the cells that eight do.
         for (let index = 0; index < size; index++) {
           const x = queue[index] & 0xffff;
           const y = queue[index] >> 16;
-          sumX += x;
-          sumY += y;
+          minX = Math.min(minX, x);
+          maxX = Math.max(maxX, x);
+          maxY = Math.max(maxY, y);
           if (x > left) visit(x - 1, y);
           if (x + 1 < right) visit(x + 1, y);
           if (y > top) visit(x, y - 1);
           if (y + 1 < bottom) visit(x, y + 1);
         }
         const id = this.freeIds.pop() ?? this.byId.length;
-        this.byId[id] = { id, x: (sumX / size) | 0, y: (sumY / size) | 0, island: 0, links: [] };
+        this.byId[id] = { id, x: (minX + maxX) >> 1, y: (startY + maxY) >> 1, island: 0, links: [] };
         regions.push(this.byId[id]);
       }
     }
@@ -149,12 +164,11 @@ export class Regions {
     const to = this.at(x + dx, y + dy);
     if (!from || !to || !this.map.isOpen(x + dx, y) || !this.map.isOpen(x, y + dy)) return;
     const cost = octile(x - from.x, y - from.y) + octile(dx, dy) + octile(to.x - x - dx, to.y - y - dy);
-    for (const link of from.links) {
-      if (link.to !== to) continue;
-      link.cost = Math.min(link.cost, cost);
-      return;
-    }
-    from.links.push({ to, cost });
+    const { links } = from;
+    let at = 0;
+    while (at < links.length && links[at] !== to.id) at += 2;
+    if (at === links.length) links.push(to.id, cost);
+    else links[at + 1] = Math.min(links[at + 1], cost);
   }
 
   private findIslands(): void {
@@ -166,7 +180,8 @@ export class Regions {
         first.island = ++island;
         const found = [first];
         for (const { links } of found) {
-          for (const { to } of links) {
+          for (let at = 0; at < links.length; at += 2) {
+            const to = this.byId[links[at]];
             if (to.island !== 0) continue;
             to.island = island;
             found.push(to);

@@ -8,7 +8,9 @@ const MAX_COORDINATE = 0x7fffffff;
  * coordinates in any unit, `Fixed` included. Fill it anew each turn, and keep it in the cache.
  */
 export class SpatialGrid {
-  private readonly bucketSize: number;
+  private readonly bucketBits: number;
+  private readonly width: number;
+  private readonly height: number;
   private readonly across: number;
   private readonly down: number;
   /** Where each bucket begins in the sorted arrays. A row of buckets is one run of them. */
@@ -21,12 +23,14 @@ export class SpatialGrid {
 
   /**
    * Covers 0 to `width` and 0 to `height`; points outside are still found, only more slowly. A good
-   * `bucketSize` is one or two times the radius most often asked for.
+   * `bucketSize` is one or two times the radius most often asked for. It is rounded up to a power of two.
    */
   constructor(width: number, height: number, bucketSize: number) {
-    this.bucketSize = wholeNumber('bucketSize', bucketSize, 1, MAX_COORDINATE);
-    this.across = Math.ceil(wholeNumber("a grid's width", width, 1, MAX_COORDINATE) / bucketSize);
-    this.down = Math.ceil(wholeNumber("a grid's height", height, 1, MAX_COORDINATE) / bucketSize);
+    this.bucketBits = 32 - Math.clz32(wholeNumber('bucketSize', bucketSize, 1, MAX_COORDINATE) - 1);
+    this.width = wholeNumber("a grid's width", width, 1, MAX_COORDINATE);
+    this.height = wholeNumber("a grid's height", height, 1, MAX_COORDINATE);
+    this.across = this.columnAt(width) + 1;
+    this.down = this.rowAt(height) + 1;
     if (this.across * this.down > MAX_BUCKETS) {
       const problem = `a grid has at most ${MAX_BUCKETS} buckets, not ${this.across} by ${this.down}`;
       throw new LockstepError('bad-argument', `${problem}: raise bucketSize`);
@@ -43,22 +47,22 @@ export class SpatialGrid {
       this.ys = new Int32Array(2 * count);
       this.buckets = new Int32Array(2 * count);
     }
-    const { starts, buckets, points } = this;
+    const { starts, buckets, points, xs: sortedXs, ys: sortedYs } = this;
     this.count = count;
     starts.fill(0);
     for (let point = 0; point < count; point++) {
       buckets[point] = this.rowAt(ys[point] | 0) * this.across + this.columnAt(xs[point] | 0);
       starts[buckets[point]]++;
     }
-    for (let bucket = 0, total = 0; bucket < starts.length; bucket++) {
-      total += starts[bucket];
+    for (let bucket = 0, total = 0, end = starts.length; bucket < end; bucket++) {
+      total = (total + starts[bucket]) | 0;
       starts[bucket] = total;
     }
     for (let point = count - 1; point >= 0; point--) {
       const at = --starts[buckets[point]];
       points[at] = point;
-      this.xs[at] = xs[point];
-      this.ys[at] = ys[point];
+      sortedXs[at] = xs[point];
+      sortedYs[at] = ys[point];
     }
   }
 
@@ -148,10 +152,10 @@ export class SpatialGrid {
   }
 
   private columnAt(x: number): number {
-    return Math.max(0, Math.min(this.across - 1, x / this.bucketSize)) | 0;
+    return Math.max(0, Math.min(this.width - 1, x)) >> this.bucketBits;
   }
 
   private rowAt(y: number): number {
-    return Math.max(0, Math.min(this.down - 1, y / this.bucketSize)) | 0;
+    return Math.max(0, Math.min(this.height - 1, y)) >> this.bucketBits;
   }
 }
