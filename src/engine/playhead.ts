@@ -72,7 +72,9 @@ export class Playhead {
 
   /** How long the next turn has been due without being here. */
   get overdueMs(): number {
-    return this.stalledSinceMs === undefined ? 0 : this.now() - Math.max(this.nextAtMs, this.ranAtMs);
+    return this.stalledSinceMs === undefined
+      ? 0
+      : Math.max(0, this.now() - Math.max(this.nextAtMs, this.ranAtMs));
   }
 
   /** Runs the next turn now. An exception in the rules comes out as a `step-failed` error. */
@@ -108,12 +110,17 @@ export class Playhead {
   /** Runs a bounded slice of the turns that are due, and returns when to call again. */
   advance(feed: TurnFeed): number {
     const startedAtMs = this.now();
-    if (this.stalledSinceMs !== undefined) this.stallMs += startedAtMs - this.stalledSinceMs;
+    const wasStalled = this.stalledSinceMs !== undefined;
+    this.stallMs += startedAtMs - (this.stalledSinceMs ?? startedAtMs);
     this.stalledSinceMs = undefined;
     for (let count = 0, nowMs = startedAtMs; ; count++, nowMs = this.now()) {
       if (this.halted || this.logEnd || this.world.ended) return Number.POSITIVE_INFINITY;
       this.nextAtMs = feed.dueAt(this.world.turn + 1);
-      if (this.nextAtMs > nowMs) return this.nextAtMs;
+      if (this.nextAtMs > nowMs) {
+        // Putting off a turn that was already overdue does not end the wait. Only a pause does.
+        if (wasStalled && count === 0 && Number.isFinite(this.nextAtMs)) this.stalledSinceMs = nowMs;
+        return this.nextAtMs;
+      }
       if (count === SLICE_TURNS || nowMs - startedAtMs >= SLICE_MS) return nowMs;
       const entries = feed.take(this.world.turn + 1);
       if (!entries) {

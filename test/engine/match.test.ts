@@ -228,7 +228,7 @@ describe('bad input', () => {
     const table = virtualTable();
     const machine = table.network.machine();
     const dial = dialStream(machine, () => table.network.relay);
-    let link;
+    let link = null;
     const transport = roomTransport((events) => {
       link = dial(events);
       return link;

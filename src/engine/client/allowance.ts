@@ -12,7 +12,7 @@ const PRIOR_WEIGHT = 0.3;
 
 /** A margin over this is kept only while jitter that large has been seen lately: a bad patch is soon forgiven. */
 const STEADY_MARGIN_MS = 60;
-const PEAK_SAMPLES = 60;
+const PEAK_SAMPLES = 30;
 
 const BINS = 40;
 const EDGES_MS = Array.from({ length: BINS }, (_, bin) => (3 * (1.18 ** (bin + 1) - 1)) / 0.54);

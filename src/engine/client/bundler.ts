@@ -44,7 +44,7 @@ export class Bundler {
   /** Sends what is due, and returns when to call again. Only a peer that is playing sends more than heartbeats. */
   tick(nowMs: number, isPlaying: boolean, mayClose: boolean, busy: boolean): number {
     const { pacer } = this;
-    const isClosing = isPlaying && mayClose && pacer.running;
+    const isClosing = isPlaying && mayClose && pacer.running && pacer.placed;
     const limit = this.checks.last + Math.ceil((pacer.delayMs + MAX_BEHIND_MS) / pacer.timeline.stepMs);
     const closes = isClosing ? Math.max(0, Math.min(pacer.closableAt(nowMs), limit) - this.closed) : 0;
     const owesLastChecks =

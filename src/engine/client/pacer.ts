@@ -17,6 +17,7 @@ const CATCH_UP_SHARE = 0.5;
  */
 export class Pacer {
   readonly timeline: Timeline;
+  /** As last heard, perhaps on an earlier connection. */
   running = false;
   pausedBy: number | undefined;
   private readonly up = new Allowance();
@@ -27,7 +28,8 @@ export class Pacer {
   private lagMs = 0;
   private roomClockMs = 0;
   private upTransitMs = 0;
-  private placed = false;
+  /** The timeline is on the present connection's clock. */
+  placed = false;
 
   constructor(turnMs: number) {
     this.timeline = new Timeline(turnMs);
@@ -59,7 +61,6 @@ export class Pacer {
     this.upTransitMs = transitMs;
     this.up.restart(transitMs, nowMs);
     this.down.restart(nowMs - clockMs, nowMs);
-    this.running = false;
     this.placed = false;
     this.settle();
   }
@@ -71,7 +72,7 @@ export class Pacer {
       this.upTransitMs += transitChangeMs;
       this.up.add(this.upTransitMs, nowMs);
     }
-    if (!this.running) this.settle();
+    if (!this.running || !this.placed) this.settle();
     // Closing earlier shows on no screen, so it need not be gradual.
     this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), MAX_DELAY_MS - this.downMs);
   }
@@ -89,7 +90,7 @@ export class Pacer {
     const fall = (excessMs: number): number =>
       Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
     // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
-    if (spareTurns === 0 && this.running) this.lagMs += lateMs;
+    if (spareTurns === 0 && this.running && this.placed) this.lagMs += lateMs;
     const shortMs = this.down.targetMs - this.downMs;
     const changeMs = shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fall(-shortMs);
     this.downMs += changeMs;

@@ -35,6 +35,7 @@ export class Recovery {
     private readonly ports: RecoveryPorts,
   ) {
     this.waitMs = DONOR_MS + (source.self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
+    this.sawDonorAtMs = ports.now();
     this.renewPatience(ports.now());
   }
 
@@ -45,6 +46,7 @@ export class Recovery {
   tick(): number {
     const nowMs = this.ports.now();
     const { source, offer } = this;
+    if (source.phase === 'reconnecting') this.sawDonorAtMs = nowMs;
     if (source.phase === 'reconnecting' || source.pausedBy !== undefined) this.renewPatience(nowMs);
     if (offer) {
       const agreed = source.agreedAt(offer.turn);
@@ -65,7 +67,6 @@ export class Recovery {
   }
 
   private renewPatience(nowMs: number): void {
-    this.sawDonorAtMs = nowMs;
     this.giveUpAtMs = nowMs + this.settings.timeoutMs + 3 * this.waitMs;
   }
 

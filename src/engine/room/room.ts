@@ -224,8 +224,7 @@ export class Room {
         throw new LockstepError('desync', 'this seat was stopped by a desync');
       return known;
     }
-    // A lobby forgets whoever leaves it, so there a secret has no seat to prove.
-    if (session && !hello.spectator && (hello.claim === 'return' || hello.resume)) {
+    if (!hello.spectator && (hello.claim === 'return' || hello.resume)) {
       throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
     }
     if (session?.publisher.ended && !hello.resume)

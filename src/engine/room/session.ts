@@ -137,7 +137,7 @@ export class Session {
       pacing.accounts[player].holdingMs = 0;
       this.await(player, message.turn);
     } else if (message.kind === 'sitOut') this.sitOut(player);
-    else if (seat.staying) this.control(player, message, nowMs);
+    else if (seat.staying && !this.publisher.ended) this.control(player, message, nowMs);
   }
 
   dismiss(player: number, reason: DepartureReason): void {
