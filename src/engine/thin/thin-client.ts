@@ -127,13 +127,14 @@ export class ThinClient implements SourceHost {
 
   start(_opening: Opening, after: number | undefined): void {
     this.started = true;
-    this.turn = after ?? 0;
+    // At once, before any view, since a room does not wait for a player who has nothing loaded.
+    this.gap(after ?? 0);
   }
 
   gap(after: number): void {
     this.turn = after;
     this.logEnded = false;
-    if (this.screen) this.source.loaded(after);
+    this.source.loaded(after);
   }
 
   /** Thin clients give no hashes, so nothing is ever disputed. */

@@ -1,0 +1,2 @@
+export { bot } from './driver.ts';
+export { tanks as default } from './game.ts';
