@@ -3,8 +3,10 @@ import { observe } from '../engine/observed.ts';
 import type { Game } from '../sim/game.ts';
 import { compressedFrame } from './compress.ts';
 import { MAX_RECORD_TURNS } from './format.ts';
+import { hostClock } from './host-clock.ts';
 import { type Log, readLog } from './log-rows.ts';
-import { openReplay } from './player.ts';
+import { ReplayPlayer } from './player.ts';
+import { ReplayReader } from './reader.ts';
 import { record } from './record.ts';
 import { concat, endRecord, namesRecord, openingRecords, resetRecord, turnRecords } from './records.ts';
 
@@ -54,7 +56,8 @@ export function importLog(text: string, game?: Game): Uint8Array {
 
 /** Records a replay again, taking every state that it leads to as agreed. */
 export function withHashes(game: Game, bare: Uint8Array): Uint8Array {
-  const replay = openReplay(game, bare);
+  // Time stands still, so that keyframes fall on the same turns and one log always gives one file.
+  const replay = new ReplayPlayer(game, new ReplayReader(bare), { ...hostClock, now: () => 0 });
   const recording = record(replay);
   const { events, world } = observe(replay).playhead;
   events.on('ran', ({ turn }) => events.emit('agreed', { turn, check: world.check }));

@@ -33,7 +33,12 @@ const EVENT_FIELDS: Record<Exclude<Entry['kind'], 'command'>, readonly string[]>
 };
 
 function parse(line: string): Row {
-  const row: unknown = inField('the JSON', () => JSON.parse(line));
+  let row: unknown;
+  try {
+    row = JSON.parse(line);
+  } catch {
+    throw badRow('this is not JSON in UTF-8');
+  }
   if (!isObject(row) || Array.isArray(row)) throw badRow(`a line must be a JSON object, not ${show(row)}`);
   return row as Row;
 }

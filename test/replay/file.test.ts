@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { deflateSync } from 'fflate';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startLocal } from '../../src/index.ts';
 import { KEYFRAME, MAX_BODY_BYTES } from '../../src/replay/format.ts';
 import { ReplayReader } from '../../src/replay/reader.ts';
@@ -194,4 +194,18 @@ test('a recorder killed with SIGKILL loses at most its last second', async () =>
   const result = verifyReplay(frozen, file);
   expect([signal, result.ok, result.status]).toEqual(['SIGKILL', true, 'cut']);
   expect(53 - result.turn).toBeLessThanOrEqual(20);
+});
+
+test('turns are written within a second even if no more come', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const pieces = [];
+  const replay = openReplay(frozen, bytes);
+  record(replay, { write: (piece) => pieces.push(piece) });
+  replay.step();
+  const lastTurns = [0, 999].map((waitMs) => {
+    vi.advanceTimersByTime(waitMs);
+    return replayInfo(concat(pieces)).lastTurn;
+  });
+  expect(lastTurns).toEqual([0, 1]);
 });

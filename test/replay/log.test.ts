@@ -99,7 +99,7 @@ test.each([
 
 test('a log without its first line, or with broken JSON, says so', () => {
   expect(thrownBy(() => importLog(lines.slice(1).join('\n')))).toMatch('line 1: a log must start with');
-  expect(thrownBy(() => importLog(`${lines[0]}\n\n{"turn":`))).toMatch('line 3: the JSON is not valid');
+  expect(thrownBy(() => importLog(`${lines[0]}\n\n{"turn":`))).toMatch('line 3: this is not JSON');
   expect(thrownBy(() => importLog('\n'))).toMatch('the log is empty');
 });
 
