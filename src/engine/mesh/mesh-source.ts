@@ -1,0 +1,245 @@
+import { LockstepError } from '../../sim/errors.ts';
+import { RoomClient } from '../client/room-client.ts';
+import type { Dial, PeerConnector, Signalling } from '../link.ts';
+import type { Turn } from '../log.ts';
+import { range } from '../room/charter.ts';
+import { SideChannel } from '../side-channel.ts';
+import type {
+  Hold,
+  JoinRequest,
+  LinkFigures,
+  LobbyControls,
+  Opening,
+  PendingCommand,
+  SourceHost,
+  TurnSource,
+} from '../source.ts';
+import { EVERYONE, MAX_MESH_PLAYERS, type RosterEntry, type Sent, type Told } from '../wire.ts';
+import { sendToAll } from './line.ts';
+import { Mesh } from './mesh.ts';
+import type { View } from './messages.ts';
+
+function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello']): void {
+  const refuse = (what: string): never => {
+    throw new LockstepError(
+      'needs-room',
+      `a mesh cannot have ${what}: use a relay's room or a hosting player`,
+    );
+  };
+  if (spectator) refuse('spectators');
+  if (thin) refuse('thin clients');
+  if (players > MAX_MESH_PLAYERS) refuse(`${players} seats, only ${MAX_MESH_PLAYERS}`);
+}
+
+/** Every peer derives it from what the room says, so it needs no decision. */
+function firstView({ players, origin, present, founders }: Told<'start'>): View {
+  const seats = range(players).map((seat) => ({ present: present.includes(seat), numbered: 0 }));
+  return {
+    number: 0,
+    members: founders.map((seat) => ({ seat, run: 0 })),
+    gone: [],
+    standing: { after: origin, turns: [], seats, percent: 100, pause: { number: 0, turn: 0, player: 0 } },
+  };
+}
+
+/** The turn source of a peer that seals its own turns. It meets the others in a room, which seals none. */
+export class MeshSource implements TurnSource {
+  readonly refereed = false;
+  private readonly room: RoomClient;
+  private readonly relayed: SideChannel;
+  private started: Mesh | undefined;
+  private roster: readonly RosterEntry[] = [];
+  private hasOpened = false;
+  private hasRelay = true;
+
+  constructor(
+    dial: Dial,
+    private readonly connector: (signalling: Signalling) => PeerConnector,
+    private readonly join: JoinRequest,
+    private readonly host: SourceHost,
+    private readonly now: () => number,
+  ) {
+    const { hello } = join;
+    assertFitsMesh(hello.saved?.players ?? hello.players ?? 0, hello);
+    const ignore = (): void => {};
+    const roomHost: SourceHost = {
+      ...{ gap: ignore, verdict: ignore, refused: ignore },
+      roster: () => (this.started ? this.refreshRoster() : host.roster()),
+      start: (opening) => this.start(opening),
+      side: (from, bytes) => {
+        this.relayed.receive(from, bytes);
+        host.side(from, bytes);
+      },
+      fail: (error) => {
+        if (this.started && error.code !== 'replaced') this.hasRelay = false;
+        else host.fail(error);
+      },
+      wake: () => host.wake(),
+    };
+    this.room = new RoomClient(dial, { ...join, hello: { ...hello, mesh: true } }, roomHost, now);
+    this.relayed = new SideChannel((to, bytes) => this.room.sendSide(to, bytes));
+  }
+
+  get self(): number {
+    return this.room.self;
+  }
+
+  get lobby(): LobbyControls {
+    return this.room.lobby;
+  }
+
+  get members(): readonly RosterEntry[] {
+    return this.started ? this.roster : this.room.members;
+  }
+
+  get phase(): TurnSource['phase'] {
+    return (this.started ?? this.room).phase;
+  }
+
+  get holds(): readonly Hold[] {
+    return this.started?.watch.holds ?? [];
+  }
+
+  get pausedBy(): number | undefined {
+    return this.started?.tempo.pausedBy;
+  }
+
+  get speedPercent(): number {
+    return this.started?.chronicle.ledger.percent ?? 100;
+  }
+
+  /** The round trip is the longest to any member. */
+  get figures(): LinkFigures {
+    if (!this.started) return this.room.figures;
+    const { circle, tempo } = this.started;
+    let { bytesUp, bytesDown } = this.room.figures;
+    for (const { traffic } of circle.lines) {
+      bytesUp += traffic.up;
+      bytesDown += traffic.down;
+    }
+    return { rttMs: circle.rttMs, delayMs: tempo.delayMs, bytesUp, bytesDown };
+  }
+
+  get pending(): readonly PendingCommand[] {
+    const chronicle = this.started?.chronicle;
+    return chronicle?.dispatch.outbox.pending(chronicle.ledger.sealed + 1, this.commandTurn) ?? [];
+  }
+
+  get commandTurn(): number {
+    return (this.started?.chronicle.closed ?? 0) + 1;
+  }
+
+  /** A peer has no state, and so nothing to say, before the start. */
+  private get mesh(): Mesh {
+    return this.started as Mesh;
+  }
+
+  send(command: Uint8Array): void {
+    this.mesh.chronicle.dispatch.send(command);
+  }
+
+  request(request: Sent<'pause' | 'resume' | 'speed'>): void {
+    this.mesh.request(request);
+  }
+
+  /** Through the relay only where there is no link. */
+  sendSide(to: number, bytes: Uint8Array): void {
+    const lines = this.started?.circle.lines.filter(({ seat }) => to === EVERYONE || seat === to);
+    if (!lines) this.room.sendSide(to, bytes);
+    else {
+      sendToAll(lines, { kind: 'side', bytes });
+      for (const { seat, isOpen } of lines) if (!isOpen) this.room.sendSide(seat, bytes);
+    }
+  }
+
+  dueAt(turn: number): number {
+    const { circle, chronicle, tempo } = this.mesh;
+    return circle.isMember && turn <= chronicle.lastTurn ? tempo.playAt(turn) : Number.POSITIVE_INFINITY;
+  }
+
+  take(turn: number): Turn | undefined {
+    return this.mesh.chronicle.take(turn);
+  }
+
+  loaded(turn: number): void {
+    this.mesh.loaded(turn);
+  }
+
+  sitOut(): void {
+    this.mesh.sitOut();
+  }
+
+  ran(_turn: number, check: number | undefined): void {
+    this.mesh.tally.ran(check as number);
+  }
+
+  agreedAt(turn: number): number | undefined {
+    return this.mesh.tally.agreed.at(turn);
+  }
+
+  tick(): number {
+    const roomAtMs = this.hasRelay ? this.room.tick() : Number.POSITIVE_INFINITY;
+    return Math.min(roomAtMs, this.started?.tick() ?? Number.POSITIVE_INFINITY);
+  }
+
+  leave(): void {
+    this.started?.leave();
+    this.room.leave();
+  }
+
+  private start(opening: Opening): void {
+    const { room, host, now } = this;
+    const start = room.start as Told<'start'>;
+    assertFitsMesh(start.players, this.join.hello);
+    room.sitOut();
+    let handler: Parameters<Signalling['listen']>[0] | undefined;
+    const connector = this.connector({
+      self: room.self,
+      send: this.relayed.open('signal', (from, bytes) => handler?.(from, bytes)),
+      listen(given) {
+        handler = given;
+      },
+    });
+    const isFounder = start.awaited;
+    const self = { seat: room.self, run: isFounder ? 0 : this.join.hello.instance || 1 };
+    const open = (needsSnapshot: number | undefined): void => {
+      this.hasOpened = true;
+      host.start(opening, needsSnapshot);
+    };
+    this.started = new Mesh(self, opening, firstView(start), connector, {
+      now,
+      isAtRelay: (seat) =>
+        this.hasRelay && room.members.some(({ id, connected }) => id === seat && connected),
+      admitted: (minTurn) => (this.hasOpened ? host.gap(minTurn) : open(minTurn)),
+      roster: () => this.refreshRoster(),
+      verdict: (verdict) => host.verdict(verdict),
+      refused: (command, reason) => host.refused(command, reason),
+      side: (from, bytes) => host.side(from, bytes),
+      fail: (error) => host.fail(error),
+      wake: () => host.wake(),
+    });
+    if (isFounder) open(undefined);
+  }
+
+  /** The names are the room's, as last heard. Who is there, and who holds a state, is the mesh's to say. */
+  private refreshRoster(): void {
+    const { circle, tally, watch } = this.mesh;
+    const roster = circle.view.standing.seats.flatMap((_, id): RosterEntry[] => {
+      const line = circle.lineTo(id);
+      const entry = this.room.members.find((member) => member.id === id);
+      if (!entry && line?.run === undefined) return [];
+      const connected = !line || watch.isConnected(line, this.now());
+      const { name = '', data = null, engine = '' } = entry ?? {};
+      return [{ id, name, data, engine, connected, ready: tally.holdsState(id) }];
+    });
+    const isSame = (a: RosterEntry, b: RosterEntry): boolean =>
+      a.id === b.id && a.name === b.name && a.connected === b.connected && a.ready === b.ready;
+    if (
+      roster.length === this.roster.length &&
+      roster.every((entry, index) => isSame(entry, this.roster[index]))
+    )
+      return;
+    this.roster = roster;
+    this.host.roster();
+  }
+}
