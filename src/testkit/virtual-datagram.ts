@@ -4,6 +4,7 @@ import { plainSecrets } from '../engine/datagram/handshake.ts';
 import { noDrops } from '../engine/datagram/packet.ts';
 import { Pairing } from '../engine/datagram/pairing.ts';
 import type { Dial, PeerConnector, Signalling } from '../engine/link.ts';
+import { meshTransport } from '../transport/mesh.ts';
 import { roomTransport } from '../transport/transport.ts';
 import type { VirtualMachine } from './virtual-machine.ts';
 import type { Wiring } from './virtual-match.ts';
@@ -172,4 +173,12 @@ export class VirtualDatagrams {
 export const viaDatagrams: Wiring = (network, machines) => {
   const datagrams = new VirtualDatagrams(network);
   return machines.map((machine) => roomTransport(datagrams.dial(machine), machine));
+};
+
+/** A mesh whose peers meet at the relay, over datagrams too, since a stream crawls at a loss that they shrug off. */
+export const viaMesh: Wiring = (network, machines) => {
+  const datagrams = new VirtualDatagrams(network);
+  return machines.map((machine) =>
+    meshTransport(datagrams.dial(machine), datagrams.connector(machine), machine),
+  );
 };

@@ -5,7 +5,14 @@ import { Alarm } from '../clock.ts';
 import type { Dial, Link, LinkEvents } from '../link.ts';
 import { MAX_FRAME_BYTES } from '../wire.ts';
 import { DatagramLink, type Station } from './datagram-link.ts';
-import { isHandshake, NONCE_BYTES, readHandshake, retryMs, writeHandshake } from './handshake.ts';
+import {
+  isHandshake,
+  NONCE_BYTES,
+  readHandshake,
+  retryMs,
+  signedNonce,
+  writeHandshake,
+} from './handshake.ts';
 import { sameBytes } from './packet.ts';
 
 /** A cookie is good in the period that it was made in, and the next. */
@@ -58,12 +65,8 @@ export class Gate {
   }
 
   private cookie(address: string, nonce: Uint8Array, period: number): Uint8Array {
-    const half = (which: number): number =>
-      this.station.secrets.tag(
-        this.key,
-        new Writer().byte(which).int(period).raw(nonce).raw(strToU8(address)).take(),
-      );
-    return new Writer().uint32(half(0)).uint32(half(1)).take();
+    const subject = new Writer().int(period).raw(nonce).raw(strToU8(address)).take();
+    return signedNonce(this.station.secrets, this.key, subject);
   }
 
   private enter(address: string, nonce: Uint8Array, cookie: Uint8Array, present: number): void {

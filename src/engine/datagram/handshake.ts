@@ -1,3 +1,4 @@
+import { Writer } from '../../sim/bytes.ts';
 import { checkOf } from '../../sim/checksum.ts';
 import { HANDSHAKE, joined, type Secrets } from './packet.ts';
 
@@ -32,4 +33,10 @@ export const retryMs = (tries: number): number => (tries < QUICK_RETRIES ? 100 :
 /** For pipes that nobody else can write to: these tags only tell one link's packets from another's. */
 export function plainSecrets(random: Secrets['random']): Secrets {
   return { random, tag: (key, bytes) => checkOf(joined(key, bytes)) };
+}
+
+/** A nonce that its maker can check later without having kept it. */
+export function signedNonce(secrets: Secrets, key: Uint8Array, subject: Uint8Array): Uint8Array {
+  const half = (which: number): number => secrets.tag(key, joined(Uint8Array.of(which), subject));
+  return new Writer().uint32(half(0)).uint32(half(1)).take();
 }

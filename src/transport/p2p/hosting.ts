@@ -1,0 +1,146 @@
+// A room in a player's own program, and what its guests make of losing it.
+import type { Station } from '../../engine/datagram/datagram-link.ts';
+import type { Dial, Link, LinkEvents } from '../../engine/link.ts';
+import type { Ending } from '../../engine/playback.ts';
+import { pack, tryUnpack } from '../../engine/shape.ts';
+import type { JoinRequest, SourceHost } from '../../engine/source.ts';
+import { toPeer } from '../../engine/wire.ts';
+import { LockstepError } from '../../sim/errors.ts';
+import { dialMemory, type Referee } from '../local-relay.ts';
+import { Switchboard } from '../switchboard.ts';
+import { roomTransport, type Transport } from '../transport.ts';
+
+/** How a link's `close` reason ends when the host is known to be gone, and not just silent. */
+export const NO_HOST = 'nobody hosts there';
+/** How long a guest goes on calling a silent host. */
+const HOST_PATIENCE_MS = 10_000;
+const LINGER_POLL_MS = 50;
+/** What a later host at the same address says to an earlier one's guest. */
+const UNKNOWN_GUEST = ['no-room', 'wrong-secret'];
+
+/** A room that this program would run, should it turn out to be the host. */
+export interface House {
+  /** Only a newcomer who can create the room may become its host. */
+  readonly mayHost: boolean;
+  accept(link: Link): LinkEvents;
+  /** The host's own way in. */
+  readonly dial: Dial;
+}
+
+/** Where players meet. Its `dial` leads to the host, or makes this program the host. */
+export interface Venue {
+  readonly dial: Dial;
+  close(): void;
+}
+export type OpenVenue = (house: House, request: JoinRequest, fail: (error: LockstepError) => void) => Venue;
+
+/** Stands for whichever link is the present one. */
+export function forwardTo(present: () => Link | undefined, closed?: () => void): Link {
+  return {
+    send: (bytes, bulk) => present()?.send(bytes, bulk),
+    close() {
+      closed?.();
+      present()?.close();
+    },
+    get traffic() {
+      return present()?.traffic;
+    },
+  };
+}
+
+/** A link whose way is found first. A rejection closes it, with that message. */
+export function dialLater(find: () => Promise<Dial>): Dial {
+  return (events) => {
+    let link: Link | undefined;
+    let isWanted = true;
+    find().then(
+      (dial) => {
+        if (isWanted) link = dial(events);
+      },
+      (error: Error) => isWanted && events.close(error.message),
+    );
+    return forwardTo(
+      () => link,
+      () => {
+        isWanted = false;
+      },
+    );
+  };
+}
+
+const hostLeft = (message: string): Uint8Array =>
+  pack(toPeer, { kind: 'refusal', code: 'host-left', message });
+
+/** A relay may come back with its rooms, but a host cannot: so a guest gives up sooner, and says why. */
+function watchHost(dial: Dial, { clock, defer }: Station): Dial {
+  let wasUp = false;
+  let callingSinceMs: number | undefined;
+  return (events) => {
+    const isReturn = wasUp;
+    let isFirst = true;
+    if (isReturn) callingSinceMs ??= clock.now();
+    if (clock.now() - (callingSinceMs ?? clock.now()) > HOST_PATIENCE_MS) {
+      defer(() => events.message(hostLeft('the host no longer answers')));
+      return { send() {}, close() {} };
+    }
+    return dial({
+      open: () => events.open(),
+      message(frame) {
+        const first = isFirst && isReturn ? tryUnpack(toPeer, frame) : undefined;
+        const isUnknown = first?.kind === 'refusal' && UNKNOWN_GUEST.includes(first.code);
+        isFirst = false;
+        wasUp = true;
+        callingSinceMs = undefined;
+        events.message(isUnknown ? hostLeft('the host has gone') : frame);
+      },
+      close(reason) {
+        if (isReturn && isFirst && reason.endsWith(NO_HOST)) events.message(hostLeft('the host has gone'));
+        else events.close(reason);
+      },
+    });
+  };
+}
+
+/** Who orders the turns: the host's room, or with `mesh` the peers, who use that room only to meet. */
+export interface Hosting {
+  readonly referee?: Referee;
+  mesh?(dial: Dial): Transport;
+}
+
+export function hostingTransport(station: Station, openVenue: OpenVenue, hosting: Hosting = {}): Transport {
+  const { clock, defer } = station;
+  const { referee, mesh } = hosting;
+  return {
+    clock,
+    open(request, peer: SourceHost & { readonly ending?: Ending }) {
+      const { room, claim, players, saved, lobby } = request.hello;
+      const switchboard = new Switchboard(clock, (hello) => {
+        if (hello.room === room) return { referee: referee?.forRoom(hello) };
+        throw new LockstepError('no-room', `the host has no room ${JSON.stringify(hello.room)}`);
+      });
+      const accept = (link: Link): LinkEvents => switchboard.accept(link);
+      const mayHost = claim === 'new' && (players !== undefined || saved !== undefined || lobby);
+      const venue = openVenue({ mayHost, accept, dial: dialMemory(accept, defer) }, request, (error) =>
+        peer.fail(error),
+      );
+      const transport = mesh?.(venue.dial) ?? roomTransport(watchHost(venue.dial, station), clock);
+      const source = transport.open(request, peer);
+      const leave = source.leave.bind(source);
+      const shut = (): void => {
+        const reason = peer.ending?.reason;
+        // A match that ran its course stays open until the guests, who may be behind, have finished it too.
+        if (reason !== 'left' && reason !== 'error' && switchboard.rooms.size > 0) {
+          clock.after(LINGER_POLL_MS, shut);
+          return;
+        }
+        switchboard.close('host-left', mesh ? undefined : 'the host left');
+        venue.close();
+      };
+      source.leave = () => {
+        leave();
+        defer(shut);
+      };
+      return source;
+    },
+  };
+}

@@ -1,0 +1,132 @@
+import { describe, expect, test } from 'vitest';
+import { Detour, NO_DIRECT_WAY } from '../../src/engine/datagram/detour.ts';
+import { Pairing } from '../../src/engine/datagram/pairing.ts';
+import { Probing } from '../../src/engine/datagram/probing.ts';
+import { VirtualDatagrams } from '../../src/testkit/virtual-datagram.ts';
+import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
+import { dialStream } from '../../src/testkit/virtual-stream.ts';
+import { meshTransport } from '../../src/transport/mesh.ts';
+import { hostingTransport } from '../../src/transport/p2p/hosting.ts';
+import { meetingVenue } from '../../src/transport/p2p/web-rtc.ts';
+import { roomTransport } from '../../src/transport/transport.ts';
+import { commonHashes } from '../support/table.ts';
+import { CONFORMANCE, guestsOutliveHost, onStage, virtualTime } from './conformance.ts';
+
+const LOSSY = { rttMs: 80, jitterMs: 10, loss: 0.15 };
+
+/** The shipped search for a direct way, on virtual sockets. */
+function detour({ datagrams, sockets, machine, station }, signalling, receive) {
+  const openSocket = (hear) => {
+    const own = `machine ${sockets.size}`;
+    sockets.set(own, { machine, hear });
+    return {
+      addresses: () => ['nowhere', own],
+      send(address, packet) {
+        const to = sockets.get(address);
+        if (to) datagrams.send(machine, to.machine, () => to.hear(own, packet));
+      },
+      close() {},
+    };
+  };
+  return new Detour(signalling, machine, (ports) => new Probing(station, ports, openSocket), receive);
+}
+
+const TRANSPORTS = {
+  'a relay over streams': ({ network, machine }) => network.transport(machine),
+  'a relay over datagrams': ({ datagrams, machine }) => roomTransport(datagrams.dial(machine), machine),
+  'a host at an address': ({ network, datagrams, machine, station, isFirst }) =>
+    hostingTransport(station, (house) => {
+      if (isFirst) network.relay = { machine, accept: house.accept };
+      return { dial: isFirst ? house.dial : datagrams.dial(machine), close() {} };
+    }),
+  'a host met on the relay': (place) =>
+    hostingTransport(
+      place.station,
+      meetingVenue(place.station, place.relay, (signalling, receive) => detour(place, signalling, receive)),
+    ),
+  'a host reached only through the relay': ({ station, relay, machine }) =>
+    hostingTransport(
+      station,
+      meetingVenue(
+        station,
+        relay,
+        (signalling, receive) => new Detour(signalling, machine, () => NO_DIRECT_WAY, receive),
+      ),
+    ),
+  'a mesh': (place) =>
+    meshTransport(
+      place.relay,
+      (signalling) => new Pairing(place.station, (receive) => detour(place, signalling, receive)),
+      place.machine,
+    ),
+};
+
+function virtualStage(name, seed = 1) {
+  const network = new VirtualNetwork(seed);
+  const datagrams = Object.assign(new VirtualDatagrams(network), { duplication: 0.05, reordering: 0.05 });
+  const sockets = new Map();
+  let count = 0;
+  return {
+    ...virtualTime(network.clock),
+    network,
+    datagrams,
+    transport() {
+      const machine = network.machine(LOSSY);
+      const relay = dialStream(machine, () => network.relay);
+      // A stream that lost as much would stall for seconds.
+      if (!/datagrams|address/.test(name)) machine.conditions = { ...LOSSY, loss: 0.02 };
+      const station = datagrams.station(machine);
+      return TRANSPORTS[name]({
+        network,
+        datagrams,
+        sockets,
+        machine,
+        station,
+        relay,
+        isFirst: count++ === 0,
+      });
+    },
+    crash: ({ transport }) => transport.clock.crash(true),
+  };
+}
+
+describe.each(Object.keys(TRANSPORTS))('%s', (name) => {
+  test.each(Object.keys(CONFORMANCE))('%s', (what) => onStage(virtualStage(name), CONFORMANCE[what]));
+  if (!name.includes('host')) return;
+  test('ends for the guests, who can save, when the host leaves', () =>
+    onStage(virtualStage(name), guestsOutliveHost));
+  test('and when the host vanishes', () =>
+    onStage(virtualStage(name), (stage) => guestsOutliveHost(stage, stage.crash)));
+});
+
+describe.each(['a host met on the relay', 'a mesh'])('%s', (name) => {
+  test('goes through the relay while a pair is cut one way, and then does without the relay', () =>
+    onStage(virtualStage(name), async ({ seat, playOn, sleep, network, datagrams }) => {
+      const peers = await seat(3);
+      await playOn(peers, 40);
+      datagrams.cut(peers[0].transport.clock, peers[1].transport.clock);
+      await playOn(peers, 200);
+      datagrams.heal();
+      await sleep(3000);
+      network.relay.machine.crash();
+      for (let stretch = 0; stretch < 5; stretch++) await playOn(peers, 400);
+      expect(commonHashes(peers).size).toBe(1);
+      expect(peers.flatMap(({ heard }) => heard.turn.flatMap(({ left }) => left))).toEqual([]);
+    }));
+});
+
+test('a host met on the relay is found again after the relay has renumbered everyone', () =>
+  onStage(virtualStage('a host met on the relay'), async ({ seat, playOn, sleep, join, network }) => {
+    const peers = await seat(2);
+    peers[0].transport.clock.offlineUntilMs = network.clock.now() + 1000;
+    network.relay.machine.cut();
+    await sleep(4000);
+    peers.push(await join({ spectator: true }));
+    await playOn(peers, 20);
+    expect(commonHashes(peers).size).toBe(1);
+  }));
+
+test('nobody becomes the host of a room that they cannot create', () =>
+  onStage(virtualStage('a host met on the relay'), ({ join }) =>
+    expect(join({})).rejects.toMatchObject({ code: 'no-room', message: 'nobody hosts room "r"' }),
+  ));

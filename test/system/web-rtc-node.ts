@@ -1,0 +1,56 @@
+// Run by web-rtc.test.ts. It must also end by itself, which shows that nothing is left open.
+import './isolated.ts';
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { webRtc } from 'lockstep-rts/p2p';
+import { startRelay } from 'lockstep-rts/server';
+import { peerConnectionClass } from '../../src/transport/p2p/web-rtc.ts';
+import { CONFORMANCE, guestsOutliveHost, onStage, realTime } from '../links/conformance.ts';
+import { commonHashes } from '../support/table.ts';
+
+const direct = (configuration) => new (peerConnectionClass())({ ...configuration, bindAddress: '127.0.0.1' });
+
+/** As behind a strict NAT: none of the other end's addresses is of any use. */
+const blocked = (configuration) => Object.assign(direct(configuration), { addIceCandidate: async () => {} });
+
+async function stage(topology, connect = direct) {
+  const relay = await startRelay({ port: 0 });
+  const expected = (seat) => (connect === blocked ? 0 : topology === 'mesh' || seat === 0 ? 2 : 1);
+  return {
+    ...realTime,
+    relay,
+    transport: () => webRtc(relay.url, { topology, connect }),
+    ready: (peers) => peers.every(({ transport }, seat) => transport.directPeers === expected(seat)),
+    close: () => relay.close(),
+  };
+}
+
+for (const topology of ['host', 'mesh']) {
+  for (const [what, play] of Object.entries(CONFORMANCE))
+    test(`${topology}: ${what}`, async () => onStage(await stage(topology), play));
+
+  test(`${topology}: plays on without the relay`, async () =>
+    onStage(await stage(topology), async ({ seat, playOn, relay }) => {
+      const peers = await seat(3);
+      await relay.close();
+      await playOn(peers, 60);
+      assert.equal(commonHashes(peers).size, 1);
+    }));
+
+  test(`${topology}: pairs that cannot connect go through the relay`, async () =>
+    onStage(await stage(topology, blocked), async ({ seat, playOn }) => {
+      const peers = await seat(3);
+      await playOn(peers, 40);
+      assert.equal(commonHashes(peers).size, 1);
+      for (const { transport } of peers) assert.equal(transport.directPeers, 0);
+    }));
+}
+
+test('the guests end, and can save, when the host leaves', async () =>
+  onStage(await stage('host'), guestsOutliveHost));
+
+test('a bad ICE server is refused at once', () => {
+  assert.throws(() => webRtc('ws://127.0.0.1:1', { iceServers: [{ urls: 'nonsense' }], connect: direct }), {
+    code: 'bad-argument',
+  });
+});
