@@ -1,1 +1,4 @@
-export { type Relay, type RelayOptions, startRelay } from './server/relay.ts';
+export type { RelayLogger } from './server/context.ts';
+export type { RelayLimits } from './server/limits.ts';
+export type { RelayOptions } from './server/options.ts';
+export { type Relay, startRelay } from './server/relay.ts';

@@ -1,57 +1,131 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { WebSocketServer } from 'ws';
-import { systemClock } from '#platform';
-import { MAX_FRAME_BYTES } from '../engine/wire.ts';
-import { LockstepError, messageOf, wholeNumber } from '../sim/errors.ts';
-import type { Referee } from '../transport/local-relay.ts';
-import { Switchboard } from '../transport/switchboard.ts';
+import { randomUUID } from 'node:crypto';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { hostname } from 'node:os';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Registry } from 'prom-client';
+import { wholeNumber } from '../sim/errors.ts';
+import { isLoopback } from './address.ts';
+import type { Context } from './context.ts';
+import { fileStore } from './file-store.ts';
+import { answer, Gate } from './gate.ts';
+import { limitsFrom } from './limits.ts';
+import { listening, listeningSoon, locate } from './listening.ts';
+import { Metrics } from './metrics.ts';
+import { checkOptions, originOf, type RelayOptions } from './options.ts';
+import { redisStore } from './redis-store.ts';
+import { interruptible } from './referee-guard.ts';
+import { Rooms } from './rooms.ts';
+import { memoryStore, type Owner, type Store } from './store.ts';
+import { tokenKey } from './tokens.ts';
 
-export interface RelayOptions {
-  readonly port?: number;
-  readonly host?: string;
-  readonly server?: Server;
-  readonly referee?: Referee;
-}
-
+/** A running relay. */
 export interface Relay {
+  /** For `webSocket(url)` on this machine. */
   readonly url: string;
   readonly port: number;
+  /** False while its store fails, and once it is closing. */
+  readonly healthy: boolean;
+  /** Its metrics, in Prometheus's text format. */
+  metrics(): Promise<string>;
+  /** Hands stored rooms over, ends the others, and stops. A `server` that you passed stays open. */
   close(): Promise<void>;
 }
 
-/** Starts a relay. */
-export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
-  const { port = 8080, host = '127.0.0.1', referee } = options;
-  const server = options.server ?? createServer((_, response) => response.writeHead(404).end());
-  if (!options.server) server.listen(wholeNumber('port', port, 0, 65_535), host);
-  try {
-    if (!server.listening) await once(server, 'listening');
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code === 'EADDRINUSE')
-      throw new LockstepError('port-in-use', `port ${port} on ${host} is already in use`, { cause });
-    throw new LockstepError('cannot-listen', `cannot listen on ${host}:${port}: ${messageOf(cause)}`, {
-      cause,
-    });
-  }
-  const switchboard = new Switchboard(systemClock, (hello) => ({ referee: referee?.forRoom(hello) }));
-  const sockets = new WebSocketServer({ server, maxPayload: MAX_FRAME_BYTES });
-  sockets.on('connection', (socket) => {
-    const events = switchboard.accept({ send: (bytes) => socket.send(bytes), close: () => socket.close() });
-    socket.on('message', (data: Buffer) => events.message(new Uint8Array(data)));
-    socket.on('error', () => socket.terminate());
-    socket.on('close', () => events.close('the socket closed'));
-  });
-  const bound = server.address() as AddressInfo;
-  return {
-    url: `ws://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
-    port: bound.port,
-    async close() {
-      switchboard.close('closed', 'the relay has shut down');
-      for (const socket of sockets.clients) socket.terminate();
-      sockets.close();
-      if (!options.server) await new Promise((done) => server.close(done));
-    },
+/** How long closing waits for the store, and for peers to hang up. */
+const CLOSE_GRACE_MS = 2000;
+
+function openStore(
+  { data, redis }: RelayOptions,
+  self: () => Owner,
+  context: Context,
+): Promise<Store> | Store {
+  if (redis !== undefined) return redisStore(redis, self, context);
+  return data === undefined ? memoryStore() : fileStore(data, context);
+}
+
+const pathOf = (request: IncomingMessage): string | undefined => request.url?.split('?')[0];
+
+async function serveStatus(relay: Relay, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const reply = (status: number, body: string, type = 'text/plain'): void => {
+    response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(body);
   };
+  const path = pathOf(request);
+  if (path === '/metrics') reply(200, await relay.metrics(), Registry.PROMETHEUS_CONTENT_TYPE);
+  else if (path !== '/healthz') reply(404, 'This is a lockstep-rts relay. Connect with webSocket(url).\n');
+  else if (relay.healthy) reply(200, 'ok\n');
+  else reply(503, 'unavailable\n');
+}
+
+/** Starts a relay: a WebSocket server that seals turns for many rooms. It listens on loopback by default. */
+export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
+  checkOptions(options);
+  const { host = '127.0.0.1', path = '', origins, tokenSecret } = options;
+  const port = wholeNumber('port', options.port ?? 8080, 0, 65_535);
+  const proxies = wholeNumber('proxies', options.proxies ?? 0, 0, 16);
+  const limits = limitsFrom(options.limits ?? {}, !options.server && proxies === 0 && isLoopback(host));
+  const log = options.logger ?? { debug() {}, info() {}, warn() {}, error() {} };
+  const metrics = new Metrics();
+  const context: Context = { limits, metrics, log };
+  const admission = {
+    origins: origins && new Set(origins.map(originOf)),
+    tokenKey: tokenSecret === undefined ? undefined : tokenKey(tokenSecret),
+    proxies,
+    key: randomUUID(),
+  };
+
+  const timeouts = { headersTimeout: limits.helloMs, requestTimeout: limits.helloMs };
+  const server =
+    options.server ??
+    createServer({ ...timeouts, connectionsCheckingInterval: 1000 }, (request, response) =>
+      serveStatus(relay, request, response),
+    );
+  const self = (): Owner => ({
+    url: options.advertise ?? locate(server, path, hostname()).url,
+    key: admission.key,
+  });
+  const store = await openStore(options, self, context);
+  const rooms = new Rooms(store, options.referee && interruptible(options.referee), context);
+  const gate = new Gate(rooms, admission, context);
+  const upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
+    if (!path || pathOf(request) === path) gate.upgrade(request, stream, head);
+    else if (server.listenerCount('upgrade') === 1) answer(stream, 404);
+  };
+
+  let closing: Promise<void> | undefined;
+  let place: { url: string; port: number } | undefined;
+  const here = (): { url: string; port: number } => (place ??= locate(server, path, 'localhost'));
+  const close = async (): Promise<void> => {
+    if (!options.server) server.close();
+    const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
+    await Promise.all([handedOver, gate.close(CLOSE_GRACE_MS)]);
+    server.off('upgrade', upgrade);
+    if (!options.server) server.closeAllConnections();
+    await store.close();
+  };
+  const relay: Relay = {
+    get url() {
+      return here().url;
+    },
+    get port() {
+      return here().port;
+    },
+    get healthy() {
+      return !closing && store.isUp && metrics.counts.failingRooms === 0;
+    },
+    metrics: () => metrics.registry.metrics(),
+    close: () => (closing ??= close()),
+  };
+
+  server.on('upgrade', upgrade);
+  try {
+    await (options.server ? listeningSoon(server) : listening(server.listen(port, host)));
+  } catch (error) {
+    await relay.close();
+    throw error;
+  }
+  // Running out of file descriptors, for one, must not stop the matches that are under way.
+  if (!options.server)
+    server.on('error', ({ message }) => log.error({ cause: message }, 'cannot accept a connection'));
+  return relay;
 }

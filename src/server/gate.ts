@@ -1,0 +1,166 @@
+import { type KeyObject, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ServerOptions, type WebSocket, WebSocketServer } from 'ws';
+import { refuse } from '../engine/room/member.ts';
+import { readHello } from '../engine/wire.ts';
+import { LockstepError } from '../sim/errors.ts';
+import { clientAddress } from './address.ts';
+import type { Context } from './context.ts';
+import { Tally } from './limits.ts';
+import { ADDRESS_HEADER, KEY_HEADER, type Piped, pipe } from './pipe.ts';
+import { LEASE_MS } from './redis-store.ts';
+import { type Rooms, unavailable } from './rooms.ts';
+import { SocketLink } from './socket-link.ts';
+import { sha256 } from './store.ts';
+import { checkToken } from './tokens.ts';
+
+const CLOSE_MS = 5000;
+/** Pieces of one message. Nothing is charged for a message until it is whole. */
+const MAX_FRAGMENTS = 64;
+/** From a hello to its room: the token, the store, and the lease of a dead owner. */
+const PLACING_MS = 8000;
+const OWNER_RETRY_MS = 250;
+
+export interface GateOptions {
+  readonly origins: ReadonlySet<string> | undefined;
+  readonly tokenKey: KeyObject | undefined;
+  readonly proxies: number;
+  /** What other relays show when they pipe a connection here. */
+  readonly key: string;
+}
+
+export function answer(stream: Duplex, status: number): void {
+  stream.on('error', () => stream.destroy());
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`;
+  stream.end(head, () => stream.destroy());
+}
+
+/** Admission: takes a connection from its upgrade to its room, here or on another relay. */
+export class Gate {
+  private readonly sockets: WebSocketServer;
+  private readonly connections = new Tally();
+  private readonly links = new Set<SocketLink>();
+
+  constructor(
+    private readonly rooms: Rooms,
+    private readonly options: GateOptions,
+    private readonly context: Context,
+  ) {
+    this.sockets = new WebSocketServer({
+      noServer: true,
+      maxPayload: context.limits.frameBytes,
+      maxFragments: MAX_FRAGMENTS,
+      closeTimeout: CLOSE_MS,
+    } as ServerOptions);
+  }
+
+  upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    const { headers } = request;
+    const isPiped = headers[KEY_HEADER] !== undefined;
+    const address = isPiped ? String(headers[ADDRESS_HEADER]) : clientAddress(request, this.options.proxies);
+    const obstacle = this.obstacle(request, address);
+    if (obstacle) {
+      this.noteRefusal(obstacle.code, address);
+      answer(stream, obstacle.status);
+      return;
+    }
+    this.sockets.handleUpgrade(request, stream, head, (socket) =>
+      this.accept(socket, stream, address, isPiped),
+    );
+  }
+
+  /** Lets what was sent leave, for `graceMs` at most. */
+  async close(graceMs: number): Promise<void> {
+    const closed = once(this.sockets, 'close');
+    this.sockets.close();
+    for (const link of this.links) link.hangUp();
+    const timer = setTimeout(() => {
+      for (const socket of this.sockets.clients) socket.terminate();
+    }, graceMs);
+    await closed;
+    clearTimeout(timer);
+  }
+
+  private obstacle(
+    { headers }: IncomingMessage,
+    address: string,
+  ): { status: number; code: string } | undefined {
+    const { limits } = this.context;
+    const { origins, key } = this.options;
+    const shown = headers[KEY_HEADER];
+    if (shown !== undefined && !timingSafeEqual(Buffer.from(sha256(String(shown))), Buffer.from(sha256(key))))
+      return { status: 403, code: 'relay-key' };
+    // Only browsers send an origin, and only they cannot lie about it.
+    if (origins && headers.origin !== undefined && !origins.has(headers.origin))
+      return { status: 403, code: 'origin' };
+    if (this.links.size >= limits.connections) return { status: 503, code: 'connections' };
+    if (this.connections.of(address) >= limits.connectionsPerAddress)
+      return { status: 429, code: 'connections-per-address' };
+    return undefined;
+  }
+
+  private accept(socket: WebSocket, stream: Duplex, address: string, isPiped: boolean): void {
+    const { limits, metrics } = this.context;
+    const link = new SocketLink(socket, this.context, () => {
+      clearTimeout(timer);
+      this.links.delete(link);
+      this.connections.add(address, -1);
+      metrics.counts.connections--;
+    });
+    this.links.add(link);
+    this.connections.add(address, 1);
+    metrics.counts.connections++;
+    const turnAway = (error: unknown): void => this.turnAway(link, address, error);
+    let timer = setTimeout(
+      () => turnAway(unavailable(`no hello came within ${limits.helloMs} ms`)),
+      limits.helloMs,
+    );
+    link.listen({
+      close() {},
+      message: (hello) => {
+        link.hold();
+        clearTimeout(timer);
+        timer = setTimeout(() => turnAway(unavailable('the room could not be opened in time')), PLACING_MS);
+        this.admit({ link, stream, address, hello }, isPiped)
+          .catch(turnAway)
+          .finally(() => clearTimeout(timer));
+      },
+    });
+  }
+
+  private async admit(connection: Piped, isPiped: boolean): Promise<void> {
+    const { link, address } = connection;
+    const hello = readHello(connection.hello);
+    const { tokenKey } = this.options;
+    const pass = tokenKey ? await checkToken(hello, tokenKey) : { hello, returnsOnly: false };
+    // A peer that has been welcomed before tries again by itself. For a new one, any refusal is final.
+    const untilMs = performance.now() + (hello.claim === 'again' ? 0 : 2 * LEASE_MS);
+    for (;;) {
+      const owner = await this.rooms.place({ ...pass, link, address });
+      // A piped connection is never piped on, so two relays cannot pass one back and forth.
+      if (!owner || (!isPiped && (await pipe(connection, owner, this.context)))) return;
+      if (isPiped || performance.now() > untilMs)
+        throw unavailable('the relay that runs this room does not answer');
+      await sleep(OWNER_RETRY_MS);
+    }
+  }
+
+  private turnAway(link: SocketLink, address: string, error: unknown): void {
+    const isRefusal = error instanceof LockstepError;
+    if (!isRefusal) this.context.log.error({ err: error }, 'admission failed');
+    const { code, message } = isRefusal
+      ? error
+      : { code: 'room-failed', message: 'the room could not be opened' };
+    this.noteRefusal(code, address);
+    refuse(link, code, message);
+  }
+
+  private noteRefusal(code: string, address: string): void {
+    this.context.metrics.refusals.inc({ code });
+    // Anyone can cause these, so they must not fill the log.
+    this.context.log.debug({ code, address }, 'connection refused');
+  }
+}

@@ -1,0 +1,57 @@
+import type { Server } from 'node:http';
+import { LockstepError } from '../sim/errors.ts';
+import type { Referee } from '../transport/local-relay.ts';
+import type { RelayLogger } from './context.ts';
+import type { RelayLimits } from './limits.ts';
+
+/** Options of `startRelay`. */
+export interface RelayOptions {
+  /** Default 8080; 0 picks a free one. */
+  readonly port?: number;
+  /** Default `127.0.0.1`. Use `0.0.0.0` or `::` to be reached from other machines. */
+  readonly host?: string;
+  /** Your own HTTP or HTTPS server, instead of `port` and `host`. You listen on it and close it. */
+  readonly server?: Server;
+  /** Takes WebSockets on this path only, such as `/relay`. By default on any. */
+  readonly path?: string;
+  /** Runs the game beside every room. */
+  readonly referee?: Referee;
+  /** Keeps each room as a replay file in this directory, so that matches outlive the process. */
+  readonly data?: string;
+  /** Keeps rooms in the Redis at this URL, which several relays may share. Needs the package `redis`. */
+  readonly redis?: string;
+  /** The URL by which other relays on that Redis reach this one. By default its own address or host name. */
+  readonly advertise?: string;
+  /** Admits only those with a join token signed with this, by HS256. At least 32 bytes. */
+  readonly tokenSecret?: string | Uint8Array;
+  /** The only pages that may connect, such as `https://example.com`. By default any. */
+  readonly origins?: readonly string[];
+  /** How many reverse proxies in front each add to `X-Forwarded-For`. Default 0: the header is ignored. */
+  readonly proxies?: number;
+  readonly limits?: Partial<RelayLimits>;
+  /** Without one, the relay is silent. */
+  readonly logger?: RelayLogger;
+}
+
+function bad(message: string): never {
+  throw new LockstepError('bad-argument', message);
+}
+
+export function checkOptions({ server, port, host, path, data, redis, advertise }: RelayOptions): void {
+  if (server && (port !== undefined || host !== undefined)) bad('pass either server, or port and host');
+  // Node takes an empty host to mean every address.
+  if (host === '') bad('host must name an address');
+  if (data !== undefined && redis !== undefined) bad('pass either data or redis, not both');
+  if (path !== undefined && !/^\/[^?#\s]*$/.test(path))
+    bad(`a path looks like /relay, not ${JSON.stringify(path)}`);
+  if (advertise !== undefined && !(/^wss?:\/\/[^#]+$/.test(advertise) && URL.canParse(advertise)))
+    bad(`advertise looks like ws://10.0.0.2:8080, not ${JSON.stringify(advertise)}`);
+}
+
+/** As a browser writes it: lower case, with no path and no default port. */
+export function originOf(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url?.host || url.host.includes('*'))
+    bad(`an origin looks like https://example.com, not ${JSON.stringify(text)}`);
+  return `${url.protocol}//${url.host}`;
+}

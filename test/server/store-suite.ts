@@ -1,0 +1,168 @@
+// What every store must do. Redis runs it among the system tests.
+import { replayInfo, verifyReplay } from 'lockstep-rts/replay';
+import { expect, onTestFinished, test } from 'vitest';
+import {
+  contextWith,
+  expectOneHistory,
+  game,
+  memoryLogger,
+  metric,
+  player,
+  playOn,
+  relayWith,
+  table,
+  until,
+} from './support.ts';
+
+const bytes = (...values) => Uint8Array.from(values);
+const keptOf = ({ kept }) => kept && { log: [...kept.log], meta: [...kept.meta] };
+
+/** `prepare` makes an empty place, and returns its relay options, how to open it, and how to read a replay. */
+export function storeSuite(prepare, { isDurable }) {
+  const opened = async (limits) => {
+    const place = await prepare();
+    const open = async () => {
+      const store = await place.open(contextWith(limits));
+      onTestFinished(() => store.close());
+      return { claim: (room) => store.claim(room, () => {}) };
+    };
+    return { ...place, open };
+  };
+
+  test('a new name has nothing kept, and is new again once finished', async () => {
+    const store = await (await opened()).open();
+    const first = await store.claim('r');
+    expect(first.kept).toBeUndefined();
+    expect(await first.claim.finish()).toBeUndefined();
+    const second = await store.claim('r');
+    expect(second.kept).toBeUndefined();
+    await second.claim.release();
+  });
+
+  test('a name serves one match after another, each with a replay of its own', async () => {
+    const { options, read } = await prepare();
+    const logger = memoryLogger();
+    const relay = await relayWith({ ...options, logger });
+    const closed = () => logger.lines.filter(({ message }) => message === 'room closed');
+    const played = [];
+    for (const seed of [1, 2]) {
+      const players = await table([relay.url, relay.url], { seed, turns: 12 + seed, name: 'Ada' });
+      await until(() => players.every(({ match }) => match.ending) && closed().length === seed);
+      expect(players[0].match.ending.reason).toBe('turns');
+      played.push(players[0].match);
+    }
+    expect(await metric(relay, 'rooms')).toBe(0);
+    expect(closed().map(({ replay }) => replay !== undefined)).toEqual([isDurable, isDurable]);
+    for (const [index, { replay }] of isDurable ? closed().entries() : []) {
+      const file = await read(replay);
+      const { turn, hash, secret } = played[index];
+      expect(replayInfo(file)).toMatchObject({
+        status: 'complete',
+        lastTurn: turn,
+        players: [{ name: 'Ada' }, {}],
+      });
+      expect(verifyReplay(game, file)).toMatchObject({ ok: true, hash });
+      expect(Buffer.from(file).includes(secret)).toBe(false);
+    }
+  });
+
+  if (!isDurable) return;
+
+  test('what was written is kept, once, with the last meta', async () => {
+    const { open } = await opened();
+    const { claim } = await (await open()).claim('r');
+    await claim.write(0, bytes(1, 2), bytes(7));
+    await claim.write(2, bytes(3), undefined);
+    await claim.write(2, bytes(3), undefined);
+    await claim.write(3, bytes(), bytes(8, 9));
+    await claim.release();
+    const again = await (await open()).claim('r');
+    expect(keptOf(again)).toEqual({ log: [1, 2, 3], meta: [8, 9] });
+    await again.claim.release();
+  });
+
+  test('a log of many writes comes back whole', async () => {
+    const store = await (await opened()).open();
+    const { claim } = await store.claim('r');
+    const log = Array.from({ length: 4000 }, (_, index) => index % 251);
+    for (const [offset, byte] of log.entries())
+      await claim.write(offset, bytes(byte), offset ? undefined : bytes(1));
+    await claim.release();
+    const again = await store.claim('r');
+    expect(keptOf(again).log).toEqual(log);
+    await again.claim.release();
+  });
+
+  test('no name reaches another room', async () => {
+    const store = await (await opened()).open();
+    const names = [
+      'r',
+      'R',
+      '',
+      '.',
+      '../r',
+      '/r',
+      'r/',
+      'r}:log',
+      'r:log',
+      '*',
+      'r\0',
+      'CON',
+      '__proto__',
+      'é',
+      'e\u0301',
+    ];
+    for (const [index, name] of names.entries()) {
+      const { claim, kept } = await store.claim(name);
+      expect(kept).toBeUndefined();
+      await claim.write(0, bytes(index), bytes(index));
+      await claim.release();
+    }
+    for (const [index, name] of names.entries()) {
+      const again = await store.claim(name);
+      expect(keptOf(again)).toEqual({ log: [index], meta: [index] });
+      await again.claim.finish();
+    }
+  });
+
+  test('a room that nobody returns to expires, and one that is held does not', async () => {
+    const { open, countRooms } = await opened({ storedRoomMs: 1000 });
+    const store = await open();
+    const [held, left] = [await store.claim('held'), await store.claim('left')];
+    for (const { claim } of [held, left]) await claim.write(0, bytes(1), bytes(2));
+    await left.claim.release();
+    expect(await countRooms()).toBe(2);
+    await until(async () => (await countRooms()) < 2);
+    await held.claim.release();
+    const again = [await store.claim('held'), await store.claim('left')];
+    expect(again.map(keptOf)).toEqual([{ log: [1], meta: [2] }, undefined]);
+    for (const { claim } of again) await claim.release();
+  });
+
+  test('a match goes on after its relay closes and another starts', async () => {
+    const { options } = await prepare();
+    const first = await relayWith(options);
+    const players = await table([first.url, first.url]);
+    await playOn(players);
+    await first.close();
+    const second = await relayWith({ ...options, port: first.port });
+    await playOn(players, 20);
+    await expectOneHistory(players);
+    expect(await metric(second, 'rooms_restored_total')).toBe(1);
+    await expect(player(second.url, { secret: 'a guess' })).rejects.toMatchObject({ code: 'wrong-secret' });
+  });
+
+  test('a saved game is stored with its snapshot, and goes on too', async () => {
+    const { options } = await prepare();
+    const first = await relayWith(options);
+    const earlier = await table([first.url], { room: 'earlier' });
+    await playOn(earlier);
+    const resumed = await player(first.url, { from: earlier[0].match.save() });
+    earlier[0].match.leave();
+    await playOn([resumed], 3);
+    await first.close();
+    await relayWith({ ...options, port: first.port });
+    await playOn([resumed], 20);
+    expect(resumed.troubles).toEqual([]);
+  });
+}
