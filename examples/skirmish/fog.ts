@@ -1,5 +1,13 @@
+import type { Setup } from 'lockstep-rts';
 import { BUILDINGS, cellOf, NOBODY, SIGHT } from './catalog.ts';
+import type { Options } from './options.ts';
 import { buildingTable, rowsOf, type State, unitTable } from './state.ts';
+import { type Ground, groundOf } from './terrain.ts';
+
+/** A thin client gets no setup, so its view names the terrain too. */
+export interface View extends State {
+  readonly ground: Ground;
+}
 
 /** 1 for each cell that a player sees, at `y * state.width + x`. A view serves as well as a state. */
 export function visibleCells(state: State, player: number): Uint8Array {
@@ -29,13 +37,14 @@ export function visibleCells(state: State, player: number): Uint8Array {
  * of them only what shows. Rows are sorted and ids are new, since the real ones betray unseen births and
  * deaths. Mines, homes and defeats are known to all.
  */
-export function view(state: State, player: number): State {
+export function view(state: State, player: number, setup: Setup<Options>): View {
   const { width, height } = state;
   const visible = visibleCells(state, player);
   const units = state.units.columns;
   const buildings = state.buildings.columns;
   const unknown = { gold: 0, population: 0, populationLimit: 0, lastTag: 0 };
   return {
+    ground: groundOf(setup),
     width,
     height,
     players: state.players.map((each, seat) => (seat === player ? { ...each } : { ...each, ...unknown })),

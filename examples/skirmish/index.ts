@@ -3,7 +3,7 @@ export * from './catalog.ts';
 export type { Order } from './commands.ts';
 export { think as bot } from './computer.ts';
 export type { Effect, Result } from './context.ts';
-export { visibleCells } from './fog.ts';
+export { type View, visibleCells } from './fog.ts';
 export { skirmish as default } from './game.ts';
 export type { Options } from './options.ts';
 export { type Player, queueOf, rowsOf, type State, tagsOf } from './state.ts';

@@ -5,8 +5,8 @@ import { clamp, squared } from './numbers.ts';
 import type { State } from './state.ts';
 
 /** In cells. */
-const LOOK_AHEAD = 48;
-const BEATS_PER_WAYPOINT = 8;
+const LOOK_AHEAD = 36;
+const BEATS_PER_WAYPOINT = 12;
 /** Less than half a cell, so that no push carries a unit through a wall. */
 const MAX_STEP = 100;
 /** A unit in a crush eases off, so that a queue at a gap stays a queue. */

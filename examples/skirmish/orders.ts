@@ -70,7 +70,7 @@ export function send(state: State, cache: Cache, rows: readonly number[], job: n
     if (!goal) continue;
     task[row] = job;
     setGoal(state, row, goal);
-    spread[row] = 2 + Math.floor(0.6 * Math.sqrt(rows.length));
+    spread[row] = 2 + Math.floor(0.35 * Math.sqrt(rows.length));
     // At once, and not on its next beat: the player has waited for the network already.
     steer(state, cache, row);
   }

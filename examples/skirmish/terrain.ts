@@ -1,6 +1,6 @@
 import type { Setup } from 'lockstep-rts';
 import { GridMap, parseMap } from 'lockstep-rts/spatial';
-import { mix } from './numbers.ts';
+import { clamp, mix } from './numbers.ts';
 import { type Options, unitsAtStart } from './options.ts';
 
 const CELLS_PER_UNIT = 26;
@@ -11,18 +11,25 @@ const MAX_SIDE = 2048;
 const HILL = 10;
 const ROCK_HEIGHT = 335 * HILL * HILL;
 
-/** The ground, without buildings. It follows from the setup, so it is no part of the state. */
-export function terrainOf({ options, seed, players }: Setup<Options>): GridMap {
-  if (options.map !== undefined) return parseMap(options.map);
+/** What the terrain is made from: the text of a map, or the size and seed of a generated one. */
+export type Ground = string | { readonly side: number; readonly seed: number };
+
+export function groundOf({ options, seed, players }: Setup<Options>): Ground {
+  if (options.map !== undefined) return options.map;
   const area = Math.max(
     unitsAtStart(options, players.length) * CELLS_PER_UNIT,
     players.length * CELLS_PER_SEAT,
   );
-  const side = Math.min(MAX_SIDE, Math.max(MIN_SIDE, Math.ceil(Math.sqrt(area))));
-  return generate(
-    side,
-    [...String(seed)].reduce((bits, letter) => mix(bits, letter.charCodeAt(0)), 1),
-  );
+  return {
+    side: clamp(Math.ceil(Math.sqrt(area)), MIN_SIDE, MAX_SIDE),
+    seed: [...String(seed)].reduce((bits, letter) => mix(bits, letter.charCodeAt(0)), 1),
+  };
+}
+
+/** The map without buildings, from a setup or a view. It never changes, so it is no part of the state. */
+export function terrainOf(source: Setup<Options> | { readonly ground: Ground }): GridMap {
+  const ground = 'ground' in source ? source.ground : groundOf(source);
+  return typeof ground === 'string' ? parseMap(ground) : generate(ground.side, ground.seed);
 }
 
 /** Rock where smooth noise is high. The map looks the same upside down, which makes it fair for two. */
