@@ -63,7 +63,9 @@ function showDesync({ message, odd }: DesyncReport, self: number): void {
 function hintFor(match: Match<Skirmish>, link: FaultyLink | undefined): string {
   if (!link)
     return 'This match is offline. To break a link and watch it mend, choose Network lab in the menu.';
-  const voters = match.members.filter(({ spectator, ready }) => !spectator && ready).length;
+  const voters = match.members.filter(
+    ({ id, spectator, ready }) => !spectator && (ready || id === match.player),
+  ).length;
   if (voters > 2 || match.player < 0) return 'A corrupted peer is outvoted, and repaired from a snapshot.';
   return voters === 2
     ? 'With two players a corruption is a tie: nobody is blamed, and the match stops. Repair needs a third.'

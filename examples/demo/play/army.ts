@@ -120,6 +120,16 @@ export class Army {
     this.scene.effects.markOrder(place, type === 'attack');
   }
 
+  /** The opening move of every match, made for the player. */
+  sendWorkersToMine(): void {
+    const { state, player } = this.match;
+    const { homeX: x, homeY: y } = state.players[player];
+    const workers = rowsOf(state.units, player).filter(
+      (row) => state.units.columns.kind[row] === Unit.worker,
+    );
+    this.match.send({ type: 'gather', units: tagsOf(state.units, workers), x, y });
+  }
+
   stop(): void {
     this.match.send({ type: 'stop', units: tagsOf(this.match.state.units, this.rows('units')) });
   }

@@ -72,7 +72,7 @@ function describe(
   return {
     items,
     advice:
-      army.workers.length > 0 ? 'Right-click a gold mine to work it.' : 'Right-click to move or attack.',
+      army.workers.length > 0 ? 'Right-click to move, attack or mine.' : 'Right-click to move or attack.',
   };
 }
 

@@ -99,6 +99,7 @@ export function showMatch(match: Match<Skirmish>, scene: Scene, link?: FaultyLin
   if (match.player < 0) return;
 
   const army = new Army(match, scene);
+  if (match.turn === 0) army.sendWorkersToMine();
   showCommandCard(army, new Controls(army, scene, minimap), scene);
   const togglePause = (): void => (match.status.kind === 'paused' ? match.resume() : match.pause());
   onClick('pause', togglePause);

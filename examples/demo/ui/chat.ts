@@ -29,7 +29,9 @@ export function showChat(room: Room, signal: AbortSignal): void {
       toast(messageOf(error));
     }
   };
-  line.onkeydown = ({ key }) => key === 'Escape' && line.blur();
+  line.onkeydown = ({ key }) => {
+    if (key === 'Escape') line.blur();
+  };
   onKey(signal, (event) => {
     if (event.key !== 'Enter' || event.target instanceof HTMLButtonElement) return;
     event.preventDefault();

@@ -56,11 +56,11 @@ export class Terrain {
   constructor(private readonly map: GridMap) {}
 
   draw({ bounds }: Camera): void {
-    const { pieces, map } = this;
-    const first = (edge: number): number => Math.max(0, Math.floor(edge / PIECE_CELLS) * PIECE_CELLS);
+    const { pieces } = this;
+    const first = (edge: number): number => Math.floor(edge / PIECE_CELLS) * PIECE_CELLS;
     for (const piece of pieces.values()) piece.visible = false;
-    for (let top = first(bounds.top); top < Math.min(bounds.bottom, map.height); top += PIECE_CELLS) {
-      for (let left = first(bounds.left); left < Math.min(bounds.right, map.width); left += PIECE_CELLS) {
+    for (let top = first(bounds.top); top < bounds.bottom; top += PIECE_CELLS) {
+      for (let left = first(bounds.left); left < bounds.right; left += PIECE_CELLS) {
         const piece = pieces.get(`${left},${top}`) ?? this.root.addChild(this.paint(left, top));
         pieces.set(`${left},${top}`, piece);
         piece.visible = true;
@@ -75,19 +75,24 @@ export class Terrain {
 
   private paint(left: number, top: number): Sprite {
     const { map } = this;
-    const [across, down] = [Math.min(PIECE_CELLS, map.width - left), Math.min(PIECE_CELLS, map.height - top)];
-    const pen = newPen(across * CELL_PX, down * CELL_PX);
+    const pen = newPen(PIECE_CELLS * CELL_PX, PIECE_CELLS * CELL_PX);
     pen.translate(-left * CELL_PX, -top * CELL_PX);
     // One cell of margin, since trees overhang and the ground is blurred as it is enlarged.
     const span = (PIECE_CELLS + 2) * CELL_PX;
     pen.drawImage(this.ground(left - 1, top - 1), (left - 1) * CELL_PX, (top - 1) * CELL_PX, span, span);
     for (const isRaised of [false, true]) {
-      for (let y = Math.max(0, top - 1); y <= Math.min(top + down, map.height - 1); y++) {
-        for (let x = Math.max(0, left - 1); x <= Math.min(left + across, map.width - 1); x++) {
+      for (let y = top - 1; y <= top + PIECE_CELLS; y++) {
+        for (let x = left - 1; x <= left + PIECE_CELLS; x++) {
           if (map.isOpen(x, y) !== isRaised) this.decorate(pen, x, y, isRaised);
         }
       }
     }
+    // Beyond the map, the wilderness goes on in shadow.
+    pen.beginPath();
+    pen.rect(left * CELL_PX, top * CELL_PX, span, span);
+    pen.rect(0, 0, map.width * CELL_PX, map.height * CELL_PX);
+    pen.fillStyle = '#000000a5';
+    pen.fill('evenodd');
     return new Sprite({ texture: Texture.from(pen.canvas, true), x: left * CELL_PX, y: top * CELL_PX });
   }
 
@@ -111,9 +116,9 @@ export class Terrain {
     const luck = scatter(x, y, 3);
     if (isRaised) {
       const stamp = (isWooded(x, y) ? this.trees : this.rocks)[Math.floor(luck * VARIANTS.length)];
-      const nudged = (cell: number, at: number): number =>
-        (cell + 0.5) * CELL_PX * 0.75 + at / 4 - STAMP_PX / 2;
-      pen.drawImage(stamp, nudged(x, atX), nudged(y, atY));
+      const size = STAMP_PX * (0.8 + 0.45 * scatter(x, y, 4));
+      const nudged = (cell: number, at: number): number => ((cell + 0.5) * CELL_PX + at - size) / 2;
+      pen.drawImage(stamp, nudged(x, atX), nudged(y, atY), size, size);
     } else if (luck < 0.3) {
       const blades = [-4, 0, -5, -5, -1.5, -1, 0, -7, 1.5, -1, 5, -5, 4, 0];
       shape(
