@@ -7,7 +7,7 @@ import { createRandom, type Random } from '../src/sim/random.ts';
 import { specFor, World } from '../src/sim/world.ts';
 import { VirtualNetwork } from '../src/testkit/virtual-network.ts';
 import { Switchboard } from '../src/transport/switchboard.ts';
-import { type Row, race } from './measure.ts';
+import { quantile, type Row } from './measure.ts';
 
 const MODELS = ['lockstep', 'prediction', 'refereed', 'thin', 'thin with predictView'] as const;
 type Model = (typeof MODELS)[number];
@@ -23,7 +23,17 @@ interface Scenario {
   orders(view: unknown, player: number, turn: number, random: Random): readonly unknown[];
 }
 
-/** Two players on the virtual network. The relay's real time is counted: its messages and its timers. */
+/** The wall clock also counts other programs, and the process's clock other threads, so the lesser is taken. */
+function cpuMs(job: () => void): number {
+  const usage = process.cpuUsage();
+  const startedAtMs = performance.now();
+  job();
+  const wallMs = performance.now() - startedAtMs;
+  const { user, system } = process.cpuUsage(usage);
+  return Math.min(wallMs, (user + system) / 1000);
+}
+
+/** Two players on the virtual network. The relay's processor time is counted: its messages and its timers. */
 async function seat(model: Model, game: Game, options?: unknown) {
   const network = new VirtualNetwork(SEED);
   const { machine } = network.relay;
@@ -31,9 +41,7 @@ async function seat(model: Model, game: Game, options?: unknown) {
   const counted =
     <Input>(job: (input: Input) => void) =>
     (input?: Input): void => {
-      const startedAtMs = performance.now();
-      job(input as Input);
-      meter.relayMs += performance.now() - startedAtMs;
+      meter.relayMs += cpuMs(() => job(input as Input));
     };
   const isThin = model.startsWith('thin');
   const judge = isThin || model === 'refereed' ? interruptible(referee(game, { seed: SEED })) : undefined;
@@ -82,7 +90,7 @@ async function latencyMs(model: Model): Promise<number> {
   const { clock, players } = await seat(model, counter as Game);
   const [{ match, view }] = players;
   const random = createRandom(SEED);
-  const sends = 200;
+  const sends = 100;
   let totalMs = 0;
   clock.run(2000);
   for (let count = 1; count <= sends; count++) {
@@ -117,14 +125,14 @@ const SCENARIOS: readonly Scenario[] = [
   {
     name: 'two tanks',
     game: tanks as Game,
-    seconds: 60,
+    seconds: 18,
     orders: (view, player, turn) => [autopilot(view as Scene, player, turn)],
   },
   {
     name: 'skirmish with 400 units',
     game: skirmish as Game,
     options: army,
-    seconds: 30,
+    seconds: 9,
     orders: (view, player, turn, random) =>
       bot({ state: view as State, setup: setup as never, player, turn, random }) ?? [],
   },
@@ -145,7 +153,7 @@ export default async (): Promise<Row[]> => {
   for (const scenario of SCENARIOS) {
     const [bytes, cpu] = [new Map<Model, number>(), new Map<Model, number>()];
     // The first round only warms the code up.
-    for (const model of MODELS.slice(2, 4))
+    for (const model of MODELS.slice(1, 4))
       await costs(model, { ...scenario, seconds: scenario.seconds / 3 });
     for (const model of MODELS.slice(0, 4)) {
       const cost = await costs(model, scenario);
@@ -158,9 +166,16 @@ export default async (): Promise<Row[]> => {
     );
   }
   const interrupter = vmInterrupter();
-  const [guardMs] = race([() => interrupter(() => {}, 2000)], { calls: 20 });
+  const guardMs = quantile(
+    Array.from({ length: 1000 }, () => cpuMs(() => interrupter(() => {}, 2000))),
+    0.5,
+  );
   return [
     ...all,
-    { what: 'the guard against rules that never return, a call', unit: 'µs', ours: 1000 * guardMs },
+    {
+      what: 'server CPU of the guard against rules that never return, a call',
+      unit: 'µs',
+      ours: 1000 * guardMs,
+    },
   ];
 };

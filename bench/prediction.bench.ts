@@ -80,6 +80,6 @@ export default (): Row[] => {
       units: 1000,
       endless: true,
     }),
-    ...measure('two tanks', tanks as Game, tankBot as Bot, idle, 6000),
+    ...measure('two tanks', tanks as Game, tankBot as Bot, idle, 10_000),
   ];
 };

@@ -1,5 +1,6 @@
+import type { Command } from '../sim/commands/field.ts';
 import { World } from '../sim/world.ts';
-import { type Entry, inputOf, type Turn } from './log.ts';
+import type { Entry, Turn } from './log.ts';
 import type { Playhead } from './playhead.ts';
 import { ruleOn } from './referee/ruling.ts';
 import type { PendingCommand, TurnSource } from './source.ts';
@@ -17,6 +18,8 @@ const SLOW_REPLAYS = 2;
 /** A lowered depth rises by one turn in this many, to find out whether the rules have become cheaper. */
 const RECOVERY_TURNS = 10;
 
+const copyList = (value: unknown): unknown => (Array.isArray(value) ? value.map(copyList) : value);
+
 const reachesRules = ({ kind }: Entry): boolean =>
   kind === 'command' || kind === 'arrival' || kind === 'departure';
 
@@ -28,6 +31,7 @@ export class Predictor {
   fallback: Fallback | undefined;
   private world: World | undefined;
   private assumed: Assumed[] = [];
+  private readonly decoded = new WeakMap<Uint8Array, Command>();
   private isStale = true;
   private affordableTurns = Number.POSITIVE_INFINITY;
   private slowReplays = 0;
@@ -82,7 +86,7 @@ export class Predictor {
     this.held = undefined;
     if (turn % RECOVERY_TURNS === 0) this.affordableTurns++;
     if (this.isStale) return;
-    const expected = this.entriesOf(this.assumed.filter((each) => each.turn === turn));
+    const expected = this.assumed.filter((each) => each.turn === turn && typeof each.sealed !== 'string');
     const actual = entries.filter(reachesRules);
     this.assumed = this.assumed.filter((each) => each.turn > turn);
     this.isStale =
@@ -92,7 +96,7 @@ export class Predictor {
         (entry, at) =>
           entry.kind !== 'command' ||
           entry.player !== this.source.self ||
-          !isSame(entry.bytes, expected[at].bytes),
+          !isSame(entry.bytes, expected[at].sealed as Uint8Array),
       );
   }
 
@@ -110,12 +114,19 @@ export class Predictor {
     }
     while (world.turn < target && !world.ended) {
       if (now() > untilMs) return this.giveUp(world, world.turn - confirmed.turn);
-      const first = this.assumed.length;
-      for (let next = first; next < pending.length && pending[next].turn <= world.turn + 1; next++) {
+      const commands: Command[] = [];
+      for (
+        let next = this.assumed.length;
+        next < pending.length && pending[next].turn <= world.turn + 1;
+        next++
+      ) {
         const { bytes, turn } = pending[next];
-        this.assumed.push({ bytes, turn, sealed: refereed ? ruleOn(world, codec, self, bytes) : bytes });
+        const sealed = refereed ? ruleOn(world, codec, self, bytes) : bytes;
+        this.assumed.push({ bytes, turn, sealed });
+        const command = typeof sealed !== 'string' && this.commandOf(sealed);
+        if (command) commands.push(command);
       }
-      world.step(inputOf(this.entriesOf(this.assumed.slice(first)), codec));
+      world.step({ commands, joined: [], left: [] });
     }
     if (rewinds) this.slowReplays = 0;
     return world;
@@ -136,10 +147,16 @@ export class Predictor {
     );
   }
 
-  private entriesOf(commands: readonly Assumed[]): Extract<Entry, { kind: 'command' }>[] {
-    const player = this.source.self;
-    return commands.flatMap(({ sealed }) =>
-      typeof sealed === 'string' ? [] : { kind: 'command', player, bytes: sealed },
-    );
+  /** A pending command is run many times, so it is decoded once. The rules may keep it, so they get a copy. */
+  private commandOf(bytes: Uint8Array): Command | undefined {
+    let decoded = this.decoded.get(bytes);
+    if (!decoded) {
+      decoded = this.playhead.codec.decode(bytes, this.source.self);
+      if (!decoded) return undefined;
+      this.decoded.set(bytes, decoded);
+    }
+    const command = { ...decoded };
+    for (const name in command) if (Array.isArray(command[name])) command[name] = copyList(command[name]);
+    return command;
   }
 }

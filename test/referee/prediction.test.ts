@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { predict, referee } from '../../src/index.ts';
+import { field, predict, referee } from '../../src/index.ts';
 import { virtualMatch } from '../../src/testkit/virtual-match.ts';
 import { heard, table, walkers } from './table.ts';
 
@@ -163,6 +163,20 @@ test('rules that throw on a wrong guess cost only the prediction', async () => {
     [2, 2],
     undefined,
   ]);
+});
+
+test('rules that change a command they are given do not spoil its next replay', async () => {
+  const step = (state, { commands }) => {
+    for (const { player, lists } of commands) state.places[player] += lists[0].pop() ?? 0;
+  };
+  const game = { ...walkers, commands: { add: { lists: field.list(field.list(field.int())) } }, step };
+  const { clock, matches } = await table(game, { rttMs: 300 });
+  clock.run(2000);
+  const prediction = predict(matches[0]);
+  for (const total of [2, 4, 6]) {
+    matches[0].send({ type: 'add', lists: [[1, 2]] });
+    expect(prediction.state.places[0]).toBe(total);
+  }
 });
 
 test('a predicted win ends nothing until it is confirmed', async () => {

@@ -5,8 +5,9 @@ import { setupRecordOf } from '../../src/engine/log.ts';
 import { observe } from '../../src/engine/observed.ts';
 import { Budget, uninterrupted } from '../../src/engine/referee/budget.ts';
 import { DEFAULT_SETTINGS } from '../../src/engine/settings.ts';
-import { fx, joinMatch, localRelay, referee } from '../../src/index.ts';
+import { fx, joinMatch, joinView, localRelay, referee, webSocket } from '../../src/index.ts';
 import { interruptible } from '../../src/server/referee-guard.ts';
+import { startRelay } from '../../src/server.ts';
 import { specFor } from '../../src/sim/spec.ts';
 import { VirtualClock } from '../../src/testkit/virtual-clock.ts';
 import { virtualMatch } from '../../src/testkit/virtual-match.ts';
@@ -171,6 +172,26 @@ test.each([
   expect(matches.map(({ ending }) => ending?.error.code)).toEqual([code, code]);
   expect(results).toMatchObject([{ room: 'room', reason: 'error', error: { code } }]);
   expect([other.ending, other.turn > 30]).toEqual([undefined, true]);
+});
+
+test('a real relay serves thin clients, and survives rules that never return', async () => {
+  const results = [];
+  const step = (state, context) => (state.places[0] === 7 ? spin() : walkers.step(state, context));
+  const judge = referee({ ...walkers, step }, { graceMs: 250, onResult: (result) => results.push(result) });
+  const relay = await startRelay({ port: 0, host: '127.0.0.1', referee: judge });
+  const play = async (room, ...orders) => {
+    const match = await joinView(walkers, { transport: webSocket(relay.url), room, players: 1 });
+    for (const order of orders) match.send(order);
+    const { reason, error } = await new Promise((done) => match.on('end', done));
+    return error?.code ?? [reason, match.view.places];
+  };
+  try {
+    expect(await play('stuck', walk(7))).toBe('referee-overran');
+    expect(await play('fine', walk(99), { type: 'win' })).toEqual(['finished', [10]]);
+    expect(results.map(({ room, reason }) => `${room} ${reason}`)).toEqual(['stuck error', 'fine finished']);
+  } finally {
+    await relay.close();
+  }
 });
 
 test('the budget allows a slow turn, but not turns that are slow on average', () => {

@@ -22,7 +22,7 @@ import { ViewEncoder } from './view-encoder.ts';
 /** A player is sent one full view in this time, however often they ask or reconnect. */
 const FULL_INTERVAL_MS = 500;
 /** Below this, deflating costs more time than it is worth. */
-const DEFLATE_FROM_BYTES = 4096;
+const DEFLATE_FROM_BYTES = 1024;
 
 interface Viewer {
   /** What the player holds, unless a message was lost. Absent while a full view is owed. */
