@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { demoCommand, viewCommand } from '../../src/cli/demo.ts';
-import { startDemo } from '../../src/cli/demo-server.ts';
+import { type Demo, startDemo } from '../../src/cli/demo-server.ts';
 import { defineGame, joinMatch, startLocal, webSocket } from '../../src/index.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'demo-'));
@@ -15,7 +15,7 @@ const fileOf = (name, content) => {
   writeFileSync(join(root, name), content);
   return join(root, name);
 };
-let demo;
+let demo: Demo;
 
 /** Unlike `fetch`, this sends the path as it is written. */
 const request = (path, headers = {}) =>

@@ -1,10 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Browser } from 'playwright-core';
 import { build } from 'vite';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import skirmish from '../../examples/skirmish/index.ts';
-import { startDemo } from '../../src/cli/demo-server.ts';
+import { type Demo, startDemo } from '../../src/cli/demo-server.ts';
 import { createSimulation } from '../../src/index.ts';
 import { openReplay, verifyReplay } from '../../src/replay.ts';
 import { launchChromium, launchFirefox } from '../support/browsers.ts';
@@ -16,8 +17,8 @@ const NAME = '<img src=x><b>Fox</b>';
 const LINE = '<img src=x onerror=alert(1)> &amp; </p>';
 const folder = mkdtempSync(join(tmpdir(), 'demo-pages-'));
 const visitors = [];
-let demo;
-let chromium;
+let demo: Demo;
+let chromium: Browser;
 
 async function arrive(page, url) {
   const visitor = visitorAt(page);

@@ -61,8 +61,14 @@ export class FaultyLink {
   }
 
   private connect(url: string): WebSocket {
-    this.socket = new LaggedSocket(url, () => this.lagMs / 2);
-    if (performance.now() < this.cutUntilMs) this.socket.sever();
-    return this.socket;
+    const socket = new LaggedSocket(url, () => this.lagMs / 2);
+    // Closed once open, and not sooner: browsers hold back each new attempt after one that failed.
+    socket.addEventListener('open', (event) => {
+      if (performance.now() >= this.cutUntilMs) return;
+      event.stopImmediatePropagation();
+      socket.sever();
+    });
+    this.socket = socket;
+    return socket;
   }
 }

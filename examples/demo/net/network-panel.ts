@@ -63,9 +63,7 @@ function showDesync({ message, odd }: DesyncReport, self: number): void {
 function hintFor(match: Match<Skirmish>, link: FaultyLink | undefined): string {
   if (!link)
     return 'This match is offline. To break a link and watch it mend, choose Network lab in the menu.';
-  const voters = match.members.filter(
-    ({ id, spectator, ready }) => !spectator && (ready || id === match.player),
-  ).length;
+  const voters = match.members.filter(({ spectator, connected }) => !spectator && connected).length;
   if (voters > 2 || match.player < 0) return 'A corrupted peer is outvoted, and repaired from a snapshot.';
   return voters === 2
     ? 'With two players a corruption is a tie: nobody is blamed, and the match stops. Repair needs a third.'
@@ -76,9 +74,10 @@ function hintFor(match: Match<Skirmish>, link: FaultyLink | undefined): string {
 export function showNetworkPanel(match: Match<Skirmish>, scene: Scene, link: FaultyLink | undefined): void {
   showGraphs(match, scene);
   onClick('toggle-network', () => byId('network').toggleAttribute('hidden'));
-  const hint = (): void => setText('network-hint', hintFor(match, link));
+  const hint = (): void => setText('network-hint', match.ending ? '' : hintFor(match, link));
   hint();
   match.on('members', hint);
+  match.on('end', hint);
   show('faults', link !== undefined);
   if (!link) return;
 

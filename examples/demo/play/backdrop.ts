@@ -16,7 +16,8 @@ export function showBackdrop(page: Page): void {
   const { camera, onFrame, signal } = page.draw(match);
   const focus = { x: match.state.width / 2, y: match.state.height / 2 };
   const action = { ...focus };
-  brawl(match, { ...focus });
+  const { homeX, homeY } = match.state.players[1];
+  brawl(match, { x: homeX, y: homeY });
   match.setSpeed(MARCH_SPEED);
   match.on('effect', (effect) => {
     if (effect.type !== 'shot') return;

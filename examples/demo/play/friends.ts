@@ -7,15 +7,15 @@ import { copyLink, nameTag } from '../ui/hud.ts';
 import type { Skirmish } from '../view/scene.ts';
 import { showBackdrop } from './backdrop.ts';
 import { showMatch } from './match-screen.ts';
-import { recall, remember } from './memory.ts';
+import { recall } from './memory.ts';
 import type { Page } from './page.ts';
 import { playSolo } from './solo.ts';
 
 const linkTo = (room: string, suffix = ''): string =>
   new URL(`?room=${encodeURIComponent(room)}${suffix}`, location.href).href;
 const watchLinkTo = (room: string): string => linkTo(room, '&watch');
-const hasCode = (error: unknown, code: string): boolean =>
-  error instanceof LockstepError && error.code === code;
+const hasCode = (error: unknown, ...codes: string[]): boolean =>
+  error instanceof LockstepError && codes.includes(error.code);
 
 function copyOnClick(id: string, link: string): void {
   onClick(id, () => copyLink(link).then(() => toast('Link copied')));
@@ -101,11 +101,10 @@ export async function playWithFriends(page: Page, room: string): Promise<void> {
     }
   } catch (error) {
     if (hasCode(error, 'room-full') && !page.query.has('watch')) return location.replace(watchLinkTo(room));
-    if (!save || !(hasCode(error, 'no-donor') || hasCode(error, 'no-room'))) throw error;
-    toast('Nobody else is in the match, so it goes on against the computer');
+    if (!save || !hasCode(error, 'no-donor', 'no-room', 'wrong-secret')) throw error;
+    toast('The online match is gone, so it goes on against the computer');
     return playSolo(page);
   }
-  remember(match);
   showMatch(match, page.draw(match, match.player < 0 ? undefined : match.player), link);
   offerWatchLink(room);
 }

@@ -5,7 +5,7 @@ import { show } from '../ui/dom.ts';
 import { brawl } from './brawler.ts';
 import { offerWatchLink } from './friends.ts';
 import { showMatch } from './match-screen.ts';
-import { recall, remember } from './memory.ts';
+import { recall } from './memory.ts';
 import { newRoomName, type Page } from './page.ts';
 
 const BOTS = ['Bot Ada', 'Bot Bo'];
@@ -45,7 +45,6 @@ export async function playLab(page: Page): Promise<void> {
   match.on('end', () => {
     for (const bot of bots) bot.leave();
   });
-  remember(match);
   const scene = page.draw(match);
   showMatch(match, scene, link);
   scene.camera.lookAt(ahead(FRONT_CELLS / 2));

@@ -11,6 +11,7 @@ import type { Scene, Skirmish } from '../view/scene.ts';
 import { Army } from './army.ts';
 import { showCommandCard } from './command-card.ts';
 import { Controls } from './controls.ts';
+import { recall, remember } from './memory.ts';
 
 const REFUSALS = {
   gold: 'Not enough gold',
@@ -99,7 +100,9 @@ export function showMatch(match: Match<Skirmish>, scene: Scene, link?: FaultyLin
   if (match.player < 0) return;
 
   const army = new Army(match, scene);
-  if (match.turn === 0) army.sendWorkersToMine();
+  // After a reload the turn may be 0 again, with the match's log still to run.
+  if (match.turn === 0 && !recall().secret) army.sendWorkersToMine();
+  remember(match);
   showCommandCard(army, new Controls(army, scene, minimap), scene);
   const togglePause = (): void => (match.status.kind === 'paused' ? match.resume() : match.pause());
   onClick('pause', togglePause);

@@ -14,7 +14,6 @@ export function forget(): void {
 
 /** The secret takes a seat back while another peer still holds the state. The save is for when none does. */
 export function remember(match: Match<Skirmish>): void {
-  if (match.player < 0) return;
   const keep = (save?: string): void =>
     sessionStorage.setItem(
       location.search,

@@ -11,7 +11,9 @@ export class Page {
   constructor(private readonly stage: Stage) {}
 
   get name(): string {
-    return localStorage.getItem('name') || 'Commander';
+    // Numbered, so that friends who give no name can still be told apart.
+    if (!localStorage.getItem('name')) this.name = `Commander ${10 + Math.floor(Math.random() * 90)}`;
+    return localStorage.getItem('name') as string;
   }
 
   set name(name: string) {

@@ -1,7 +1,7 @@
 import { startLocal } from 'lockstep-rts';
 import skirmish from '../../skirmish/index.ts';
 import { showMatch } from './match-screen.ts';
-import { recall, remember } from './memory.ts';
+import { recall } from './memory.ts';
 import type { Page } from './page.ts';
 
 /** A match with no network. The rules play every other seat. */
@@ -11,6 +11,5 @@ export async function playSolo(page: Page): Promise<void> {
     skirmish,
     from ? { from, seat, name: page.name } : { ...(await page.settings()), players: 2 },
   );
-  remember(match);
   showMatch(match, page.draw(match, match.player));
 }

@@ -40,8 +40,9 @@ function wield(pen: Pen, angle: number, paint: () => void): void {
   pen.restore();
 }
 
-function helmet(pen: Pen): void {
-  shape(pen, [-4.8, -9.5, -4.8, -14.5, 0.5, -19, 5.6, -14.5, 5.6, -13, -0.5, -13, -0.5, -9.5], STEEL, INK);
+function helmet(pen: Pen, colour: string): void {
+  shape(pen, [-4.8, -9.5, -4.8, -14.5, 0.5, -19, 5.6, -14.5, 5.6, -13, -0.5, -13, -0.5, -9.5], colour, INK);
+  slab(pen, 0.4, -14, 10.4, 1.8, STEEL);
 }
 
 function worker(pen: Pen, colour: string, pose: number): void {
@@ -56,7 +57,7 @@ function worker(pen: Pen, colour: string, pose: number): void {
 
 function soldier(pen: Pen, colour: string, pose: number): void {
   person(pen, colour, pose);
-  helmet(pen);
+  helmet(pen, colour);
   wield(pen, pose === Pose.strike ? 1.55 : 0.3, () => {
     shape(pen, [-1.6, -2, -1.6, -15, 0, -18, 1.6, -15, 1.6, -2], '#f4f8fb', INK);
     slab(pen, 0, -2.5, 7, 2, '#e2b13c');
@@ -77,20 +78,20 @@ function archer(pen: Pen, colour: string, pose: number): void {
 }
 
 function knight(pen: Pen, colour: string, pose: number): void {
-  const hide = '#ece6da';
+  const hide = '#94643c';
   const stride = pose === Pose.stand ? 0 : 2;
   shadow(pen, 15);
   for (const x of [-9 - stride, -5.5 + stride, 5 - stride, 8.5 + stride])
-    slab(pen, x, 6, 3, 9, '#b9b1a2', INK);
-  shape(pen, [-11, -4, -16, -2, -16, 6, -12, 1], '#5b4632', INK);
+    slab(pen, x, 6, 3, 9, '#6e4829', INK);
+  shape(pen, [-11, -4, -16, -2, -16, 6, -12, 1], '#33241a', INK);
   slab(pen, 0, -1, 24, 10, hide, INK);
   shape(pen, [6, -4, 9, -14, 11, -16.5, 12, -13.5, 19, -9, 17.5, -6, 13, -7.5, 12, 0], hide, INK);
   shape(pen, [-10, -6, 6, -6, 7, 6, 2, 4, -2, 6, -6, 4, -10, 6], colour, INK);
   pen.translate(-2, -7);
   pen.scale(0.88, 0.88);
   shape(pen, [0, -18, -3, -23, -9, -21, -9, -15], colour, INK);
-  trunk(pen, STEEL);
-  helmet(pen);
+  trunk(pen, colour);
+  helmet(pen, STEEL);
   wield(pen, pose === Pose.strike ? 1.65 : 0.75, () => {
     shape(pen, [-1.4, 7, -1.4, -19, 0, -25, 1.4, -19, 1.4, 7], '#f1dfb4', INK);
     shape(pen, [-1, -19, -8, -16, -1, -13], colour);

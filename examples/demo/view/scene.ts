@@ -25,7 +25,7 @@ export type Skirmish = typeof skirmish;
 const FOG_MS = 150;
 /** A larger map's fog is redone less often, so that it costs no more. */
 const FOG_CELLS_PER_MS = 2000;
-const FIGURE_SCALE = 1.15;
+const FIGURE_SCALE = 1.05;
 
 /** Draws a playback, live or recorded. It only reads the state, and reads it anew each frame. */
 export class Scene {
