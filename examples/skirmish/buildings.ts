@@ -1,8 +1,8 @@
 import type { GridMap, Point } from 'lockstep-rts/spatial';
 import { BUILDINGS } from './catalog.ts';
 import { clamp, squared } from './numbers.ts';
+import { isClear } from './places.ts';
 import type { State } from './state.ts';
-import { isClear } from './terrain.ts';
 
 /** A building needs a ring of open cells round it, so that none can close a way or wall a unit in. */
 export function canBuild(terrain: GridMap, state: State, kind: number, x: number, y: number): boolean {

@@ -2,6 +2,7 @@ import type { Setup } from 'lockstep-rts';
 import { GridMap, parseMap } from 'lockstep-rts/spatial';
 import { clamp, mix } from './numbers.ts';
 import { type Options, unitsAtStart } from './options.ts';
+import { findPlaces } from './places.ts';
 
 const CELLS_PER_UNIT = 26;
 const CELLS_PER_SEAT = 3200;
@@ -9,10 +10,11 @@ const MIN_SIDE = 112;
 const MAX_SIDE = 2048;
 /** The cells between the points at which the height is random. */
 const HILL = 10;
-const ROCK_HEIGHT = 335 * HILL * HILL;
+/** Of at most 510. */
+const ROCK_HEIGHT = 335;
 
-/** What the terrain is made from: the text of a map, or the size and seed of a generated one. */
-export type Ground = string | { readonly side: number; readonly seed: number };
+/** What the terrain is made from: the text of a map, or the recipe for a generated one. */
+export type Ground = string | { readonly side: number; readonly seed: number; readonly seats: number };
 
 export function groundOf({ options, seed, players }: Setup<Options>): Ground {
   if (options.map !== undefined) return options.map;
@@ -22,6 +24,7 @@ export function groundOf({ options, seed, players }: Setup<Options>): Ground {
   );
   return {
     side: clamp(Math.ceil(Math.sqrt(area)), MIN_SIDE, MAX_SIDE),
+    seats: players.length,
     seed: [...String(seed)].reduce((bits, letter) => mix(bits, letter.charCodeAt(0)), 1),
   };
 }
@@ -29,11 +32,16 @@ export function groundOf({ options, seed, players }: Setup<Options>): Ground {
 /** The map without buildings, from a setup or a view. It never changes, so it is no part of the state. */
 export function terrainOf(source: Setup<Options> | { readonly ground: Ground }): GridMap {
   const ground = 'ground' in source ? source.ground : groundOf(source);
-  return typeof ground === 'string' ? parseMap(ground) : generate(ground.side, ground.seed);
+  if (typeof ground === 'string') return parseMap(ground);
+  // A few seeds leave too little room. With less and less rock, it ends at a map that has none.
+  for (let rockHeight = ROCK_HEIGHT; ; rockHeight += 20) {
+    const map = generate(ground.side, ground.seed, rockHeight);
+    if (findPlaces(map, ground.seats).length === ground.seats) return map;
+  }
 }
 
 /** Rock where smooth noise is high. The map looks the same upside down, which makes it fair for two. */
-function generate(side: number, seed: number): GridMap {
+function generate(side: number, seed: number, rockHeight: number): GridMap {
   const across = Math.floor(side / HILL) + 2;
   const peaks = Uint8Array.from({ length: across * across }, (_, index) => mix(seed, index) & 255);
   const heightAt = (x: number, y: number): number => {
@@ -46,18 +54,10 @@ function generate(side: number, seed: number): GridMap {
   const map = new GridMap(side, side);
   for (let y = 0; y < side / 2; y++) {
     for (let x = 0; x < side; x++) {
-      if (heightAt(x, y) + heightAt(side - 1 - x, side - 1 - y) <= ROCK_HEIGHT) continue;
+      if (heightAt(x, y) + heightAt(side - 1 - x, side - 1 - y) <= rockHeight * HILL * HILL) continue;
       map.block(x, y);
       map.block(side - 1 - x, side - 1 - y);
     }
   }
   return map;
-}
-
-/** Whether every cell within `radius` of a cell is open. */
-export function isClear(map: GridMap, x: number, y: number, radius: number): boolean {
-  for (let dy = -radius; dy <= radius; dy++) {
-    for (let dx = -radius; dx <= radius; dx++) if (!map.isOpen(x + dx, y + dy)) return false;
-  }
-  return true;
 }

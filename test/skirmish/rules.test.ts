@@ -35,6 +35,10 @@ test.each([
   }
 });
 
+test('a seed that makes too much rock still gives every seat a base', () => {
+  expect(createSimulation(skirmish, { players: 4, seed: 14 }).state.players).toHaveLength(4);
+});
+
 test('two players start opposite each other, on a map that the seed decides', () => {
   const homes = [1, 2, 3, 4].map((seed) => {
     const { players, width, height } = createSimulation(skirmish, { players: 2, seed }).state;
