@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { register } from 'node:module';
+import { extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Bot } from '../sim/bot.ts';
 import { LockstepError, messageOf } from '../sim/errors.ts';
@@ -18,8 +19,8 @@ async function importGameFile(file: string): Promise<Record<string, unknown>> {
   const path = resolve(file);
   if (!existsSync(path)) throw new LockstepError('bad-game', `there is no file ${file}`);
   try {
-    const { register } = await import('tsx/esm/api');
-    register();
+    (await import('tsx/esm/api')).register();
+    register(`./game-hooks${extname(import.meta.filename)}`, import.meta.url);
     return await import(pathToFileURL(path).href);
   } catch (cause) {
     throw new LockstepError(

@@ -2,21 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { LockstepError } from '../sim/errors.ts';
-
-// Only the command that is asked for is loaded, so that a bot starts without the server or the checker.
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['match', async () => (await import('./match.ts')).matchCommand()],
-  ['simulate', async () => (await import('./simulate.ts')).simulateCommand()],
-  ['bot', async () => (await import('./bot.ts')).botCommand()],
-  ['relay', async () => (await import('./relay.ts')).relayCommand()],
-  [
-    'replay',
-    async () =>
-      (await import('./replay.ts')).replayCommand().addCommand((await import('./demo.ts')).viewCommand()),
-  ],
-  ['check', async () => (await import('./check.ts')).checkCommand()],
-  ['demo', async () => (await import('./demo.ts')).demoCommand()],
-]);
+import { COMMANDS } from './commands.ts';
 
 function throwInsteadOfExiting(command: Command): void {
   command

@@ -82,6 +82,20 @@ class Trial {
 
   watch(run, match) {
     run.match = match;
+    // A founder who missed the start of a match that has since been abandoned founds another.
+    const hosted = this.network.switchboard.rooms.get('r');
+    if (
+      hosted &&
+      hosted !== this.hosted &&
+      run.options.seat < this.founders &&
+      !run.options.secret &&
+      this.hosted?.room.closed
+    ) {
+      Object.assign(this, { log: new Map(), agreed: new Map(), hosted });
+      this.seen.add('founded again');
+    }
+    this.hosted ??= hosted;
+    const { log, agreed } = this;
     const { events } = observe(match).playhead;
     const expect = (holds, what) => {
       if (!holds) this.failure ??= `run ${run.id}: ${what}`;
@@ -90,9 +104,9 @@ class Trial {
       expect((known.get(turn) ?? value) === value, `${what} of turn ${turn} differs between peers`);
       known.set(turn, value);
     };
-    events.on('agreed', ({ turn, check }) => same(this.agreed, turn, check, 'the agreed hash'));
+    events.on('agreed', ({ turn, check }) => same(agreed, turn, check, 'the agreed hash'));
     match.on('turn', ({ turn, commands, joined, left }) => {
-      same(this.log, turn, JSON.stringify({ commands, joined, left }), 'the log');
+      same(log, turn, JSON.stringify({ commands, joined, left }), 'the log');
       for (const { reason } of left) this.seen.add(`departure: ${reason}`);
       expect(
         !left.some(({ reason }) => reason === 'misbehaved'),
@@ -199,8 +213,7 @@ class Trial {
           this.corruptedAt !== undefined ||
           this.seen.has('departure: timeout') ||
           this.seen.has('reload'),
-        'no-room':
-          !hasSurvivor || !this.living.some(({ match }) => match?.turn > 0 && this.log.has(match.turn)),
+        'no-room': this.hosted?.room.closed || this.seen.has('founded again'),
         replaced: this.runs.some(({ id, secret }) => id !== run.id && secret === run.secret),
       };
       const whileJoining =

@@ -224,12 +224,12 @@ export class Room {
         throw new LockstepError('desync', 'this seat was stopped by a desync');
       return known;
     }
+    if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
     if (!hello.spectator && (hello.claim === 'return' || hello.resume)) {
       throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
     }
     if (session?.publisher.ended && !hello.resume)
       throw new LockstepError('ended', "this room's match has ended");
-    if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
     const seats = session?.scheduler.seats.length ?? seatCount(charter);
     const id = chooseId(charter, roster, hello, { seats, spectators: this.limits.spectators });
     const member = Object.assign(new Member(id, digest, this.nowMs), { name: hello.name, data: hello.data });

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Packs the package, lints the tarball, installs it in an empty project and uses it there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+demo=
+trap '[ -z "$demo" ] || kill "$demo"; rm -rf "$work"' EXIT
+
+npm pack --silent --pack-destination "$work" >/dev/null
+tarball=$(echo "$work"/*.tgz)
+npx publint --strict "$tarball"
+npx attw --profile esm-only "$tarball"
+
+cd "$work"
+npm init -y >/dev/null
+npm install --silent --no-audit --no-fund "$tarball"
+for optional in redis node-datachannel; do
+  if [ -e "node_modules/$optional" ]; then echo "$optional should be an optional install" >&2; exit 1; fi
+done
+
+cat >game.ts <<'GAME'
+import { defineGame, field, fx } from 'lockstep-rts';
+
+export default defineGame({
+  name: 'dots',
+  version: '1',
+  commands: { move: { x: field.int(0, 1023) } },
+  init: ({ players }) => ({ dots: players.map(() => ({ x: fx.from(0) })) }),
+  step(state, { commands, random }) {
+    for (const { player, x } of commands) state.dots[player].x = fx.from(x + random.int(0, 3));
+  },
+});
+GAME
+
+cli=node_modules/.bin/lockstep-rts
+$cli match --players 2 --turns 40 --record skirmish.lsr
+$cli replay verify skirmish.lsr
+$cli check game.ts
+
+$cli demo --port 0 --json >demo.json &
+demo=$!
+for _ in $(seq 150); do [ -s demo.json ] && break; sleep 0.2; done
+node --input-type=module -e '
+  import { readFileSync } from "node:fs";
+  const { url } = JSON.parse(readFileSync("demo.json", "utf8"));
+  const page = await (await fetch(url)).text();
+  const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
+  if (!script.ok) throw new Error(`the demo does not serve its script: ${script.status}`);
+'
+echo "The packed package works."

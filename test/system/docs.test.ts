@@ -1,0 +1,64 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { filesIn, ROOT, read } from '../support/sources.ts';
+
+const run = promisify(execFile);
+// Inside the package, so that 'lockstep-rts' resolves to it.
+const FOLDER = join(ROOT, '.scratch/docs');
+const pages = ['README.md', ...filesIn('docs', '.md'), ...filesIn('examples', '.md')];
+
+/** A block marked `continued` goes on from the one before. One marked `no-run` is only type-checked. */
+const programs = pages.flatMap((page) => {
+  const found = [];
+  for (const [, marks, code] of read(page).matchAll(/^```ts(.*)\n([\s\S]*?)^```/gm)) {
+    const name = `${page.replace(/\W/g, '-')}-${found.length + 1}.ts`;
+    const earlier = marks.includes('continued') ? found.at(-1) : undefined;
+    const runs = !marks.includes('no-run') && (earlier?.runs ?? true);
+    if (earlier && earlier.runs === runs) earlier.code += code;
+    else found.push({ name, code: (earlier?.code ?? '') + code, runs });
+  }
+  return found;
+});
+
+beforeAll(() => {
+  rmSync(FOLDER, { recursive: true, force: true });
+  mkdirSync(FOLDER, { recursive: true });
+  for (const { name, code } of programs) writeFileSync(join(FOLDER, name), `${code}\nexport {};\n`);
+  writeFileSync(
+    join(FOLDER, 'tsconfig.json'),
+    JSON.stringify({ extends: '../../tsconfig.json', include: ['.'] }),
+  );
+});
+afterAll(() => rmSync(FOLDER, { recursive: true }));
+
+test('the code in the docs type-checks', async () => {
+  expect(programs.length).toBeGreaterThan(10);
+  const { stdout } = await run('npx', ['tsc', '-p', FOLDER], { cwd: ROOT }).catch((failure) => failure);
+  expect(stdout).toBe('');
+});
+
+test.each(programs.filter(({ runs }) => runs))('$name runs', async ({ name }) => {
+  const running = run(process.execPath, ['--conditions=lockstep-source', '--import=tsx', name], {
+    cwd: FOLDER,
+    timeout: 90_000,
+  });
+  await expect(running).resolves.toBeDefined();
+});
+
+test('links between pages lead somewhere', () => {
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)]
+      .filter(([, target]) => !existsSync(join(ROOT, dirname(page), target)))
+      .map(([, target]) => `${page}: ${target}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("the README's hello is examples/hello, which is at most 30 lines", () => {
+  const hello = read('examples/hello/main.ts');
+  expect(read('README.md')).toContain(hello);
+  expect(hello.trimEnd().split('\n').length).toBeLessThanOrEqual(30);
+});
