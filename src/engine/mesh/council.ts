@@ -166,9 +166,11 @@ export class Council {
 
   private choose(proposal: Proposal, nowMs: number): void {
     const { ballot, electorate, promises, farewells } = proposal;
-    // Whoever has not promised is left out, so a live member is given as long as a turn would give it.
-    const isAwaited = electorate.some((seat) => !promises.has(seat) && this.ports.isLive(seat));
-    if (isAwaited && nowMs < proposal.startedAtMs + this.timeoutMs) return;
+    // Whoever has not promised is left out, so a member is given as long as a turn would give it.
+    const awaited = electorate.filter((seat) => !promises.has(seat) && this.ports.isLive(seat));
+    const charged = [...promises.values()].flatMap(({ charges }) => charges.map(({ seat }) => seat));
+    const waitMs = awaited.every((seat) => charged.includes(seat)) ? this.ports.roundMs() : this.timeoutMs;
+    if (awaited.length > 0 && nowMs < proposal.startedAtMs + waitMs) return;
     if (!isQuorum(electorate, (seat) => promises.has(seat))) return;
     const [adopted] = [...promises.values(), ...farewells]
       .flatMap(({ accepted }) => accepted ?? [])

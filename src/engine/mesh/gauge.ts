@@ -4,9 +4,13 @@ import { MAX_DELAY_MS } from '../wire.ts';
 import type { Pulse, Report } from './messages.ts';
 
 /** Higher than a room's, since a late bundle on any of a peer's links stalls it. */
-const LATENESS_COST_MS = 12_000;
+const LATENESS_COST_MS = 8000;
+/** The jitter seen so far understates its tail, so a margin beyond a quiet link's gets a share on top. */
+const HEADROOM = 0.5;
+const MAX_HEADROOM_MS = 50;
+const QUIET_MARGIN_MS = 40;
 /** A longer run of lost pulses is an outage, which no delay should try to cover. */
-const MAX_LOST_PULSES = 8;
+const MAX_LOST_PULSES = 12;
 /** So that one delayed pulse is not taken for the link's own transit. */
 const SAMPLES_TO_MEASURE = 3;
 
@@ -57,7 +61,9 @@ export class Gauge {
   report(serial: number, leadMs: number): Report | undefined {
     if (this.samples < SAMPLES_TO_MEASURE) return undefined;
     const { floorMs, targetMs } = this.inbound;
-    const marginMs = Math.min(MAX_DELAY_MS, Math.ceil(targetMs - floorMs));
+    const seenMs = targetMs - floorMs;
+    const headroomMs = Math.min(MAX_HEADROOM_MS, HEADROOM * Math.max(0, seenMs - QUIET_MARGIN_MS));
+    const marginMs = Math.min(MAX_DELAY_MS, Math.ceil(seenMs + headroomMs));
     return { floorMs: Math.round(floorMs), marginMs, serial, leadMs: Math.round(leadMs) };
   }
 

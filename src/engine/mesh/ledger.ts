@@ -48,6 +48,8 @@ export class Ledger {
       const { player } = seat;
       const isMember = members.some((member) => member.seat === player);
       seat.numbered = standing.seats[player].numbered;
+      // A view may follow another before a turn has logged the first one's changes.
+      seat.departing = standing.seats[player].departing;
       if (!isMember || player === admitted)
         this.scheduler.dismiss(seat, gone.find((each) => each.seat === player)?.reason ?? 'unclaimed');
       if (isMember) this.scheduler.enter(seat);
@@ -68,7 +70,7 @@ export class Ledger {
 
   /** `turns` are the last ones sealed. */
   standing(turns: readonly Turn[]): Standing {
-    const seats = this.seats.map(({ present, numbered }) => ({ present, numbered }));
+    const seats = this.seats.map(({ present, departing, numbered }) => ({ present, departing, numbered }));
     return { after: this.sealed - turns.length, turns, seats, percent: this.percent, pause: this.pause };
   }
 

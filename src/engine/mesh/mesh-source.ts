@@ -19,6 +19,9 @@ import { sendToAll } from './line.ts';
 import { Mesh } from './mesh.ts';
 import type { View } from './messages.ts';
 
+/** Once the match is under way the relay only has to keep the seat, so it hears from a peer less often. */
+const RELAY_HEARTBEAT_MS = 1000;
+
 function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello']): void {
   const refuse = (what: string): never => {
     throw new LockstepError(
@@ -45,12 +48,14 @@ function firstView({ players, origin, present, founders }: Told<'start'>): View 
 /** The turn source of a peer that seals its own turns. It meets the others in a room, which seals none. */
 export class MeshSource implements TurnSource {
   readonly refereed = false;
+  /** The match, from its start on. */
+  started: Mesh | undefined;
   private readonly room: RoomClient;
   private readonly relayed: SideChannel;
-  private started: Mesh | undefined;
   private roster: readonly RosterEntry[] = [];
   private hasOpened = false;
   private hasRelay = true;
+  private roomAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(
     dial: Dial,
@@ -178,8 +183,14 @@ export class MeshSource implements TurnSource {
   }
 
   tick(): number {
-    const roomAtMs = this.hasRelay ? this.room.tick() : Number.POSITIVE_INFINITY;
-    return Math.min(roomAtMs, this.started?.tick() ?? Number.POSITIVE_INFINITY);
+    const { started, room } = this;
+    if (!started) return room.tick();
+    const nowMs = this.now();
+    if (this.hasRelay && (nowMs >= this.roomAtMs || room.phase === 'reconnecting')) {
+      room.tick();
+      this.roomAtMs = nowMs + Math.min(RELAY_HEARTBEAT_MS, started.opening.settings.timeoutMs / 4);
+    }
+    return started.tick();
   }
 
   leave(): void {

@@ -34,8 +34,8 @@ export class Mesh {
   readonly tempo: Tempo;
   readonly tally: Tally;
   readonly watch: Watch;
+  readonly membership: Membership;
   private readonly pulser: Pulser;
-  private readonly membership: Membership;
   private readonly strikes: readonly Strikes[];
   private leavesFor: DepartureReason = 'left';
   private askedPause = 0;
@@ -44,7 +44,7 @@ export class Mesh {
 
   constructor(
     private readonly self: MeshMember,
-    private readonly opening: Opening,
+    readonly opening: Opening,
     private readonly first: View,
     connector: PeerConnector,
     private readonly ports: MeshPorts,

@@ -51,7 +51,7 @@ export type Charge = ValueOf<typeof charge>;
 const standing = record({
   after: turn,
   turns: list(sealedTurn, MAX_TAIL_TURNS),
-  seats: perSeat(record({ present: flag, numbered: uint() })),
+  seats: perSeat(record({ present: flag, departing: optional(reason), numbered: uint() })),
   percent: speedPercent,
   /** The last pause. They are numbered from 1. */
   pause: record({ number: uint(), turn, player: seat }),
