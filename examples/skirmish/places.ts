@@ -20,7 +20,8 @@ export function isClear(map: GridMap, x: number, y: number, radius: number): boo
 /** The places with room for a base, on the piece of land that has most of them. */
 function clearingsOf(terrain: GridMap): Point[] {
   const paths = new Pathfinder(terrain);
-  const stride = Math.ceil(Math.max(terrain.width, terrain.height) / 128);
+  // Every cell of the smallest generated map, and about as many on larger ones.
+  const stride = Math.max(1, Math.floor(Math.max(terrain.width, terrain.height) / 57));
   const islands: Point[][] = [];
   for (let y = 0; y < terrain.height; y += stride) {
     for (let x = 0; x < terrain.width; x += stride) {
