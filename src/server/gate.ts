@@ -12,9 +12,9 @@ import type { Context } from './context.ts';
 import { Tally } from './limits.ts';
 import { ADDRESS_HEADER, KEY_HEADER, type Piped, pipe } from './pipe.ts';
 import { LEASE_MS } from './redis-store.ts';
-import { type Rooms, unavailable } from './rooms.ts';
+import { isStale, type Rooms, roomMoved, unavailable } from './rooms.ts';
 import { SocketLink } from './socket-link.ts';
-import { sha256 } from './store.ts';
+import { type Owner, sha256 } from './store.ts';
 import { checkToken } from './tokens.ts';
 
 const CLOSE_MS = 5000;
@@ -22,7 +22,9 @@ const CLOSE_MS = 5000;
 const MAX_FRAGMENTS = 64;
 /** From a hello to its room: the token, the store, and the lease of a dead owner. */
 const PLACING_MS = 8000;
-const OWNER_RETRY_MS = 250;
+/** A dead owner's lease ends within this, and a peer has not yet given up on its link. */
+const OWNER_WAIT_MS = LEASE_MS + 500;
+const OWNER_RETRY_MS = 150;
 
 export interface GateOptions {
   readonly origins: ReadonlySet<string> | undefined;
@@ -136,15 +138,18 @@ export class Gate {
     const hello = readHello(connection.hello);
     const { tokenKey } = this.options;
     const pass = tokenKey ? await checkToken(hello, tokenKey) : { hello, returnsOnly: false };
-    // A peer that has been welcomed before tries again by itself. For a new one, any refusal is final.
-    const untilMs = performance.now() + (hello.claim === 'again' ? 0 : 2 * LEASE_MS);
-    for (;;) {
-      const owner = await this.rooms.place({ ...pass, link, address });
+    const arrival = { ...pass, link, address, heardAtMs: performance.now() };
+    for (let silent: Owner | undefined; ; await sleep(OWNER_RETRY_MS)) {
+      const owner = await this.rooms.place(arrival);
+      if (!owner) return;
       // A piped connection is never piped on, so two relays cannot pass one back and forth.
-      if (!owner || (!isPiped && (await pipe(connection, owner, this.context)))) return;
-      if (isPiped || performance.now() > untilMs)
-        throw unavailable('the relay that runs this room does not answer');
-      await sleep(OWNER_RETRY_MS);
+      if (isPiped || (silent && silent.key !== owner.key && isStale(arrival))) throw roomMoved();
+      const cause = await pipe(connection, owner, this.context);
+      if (cause === undefined) return;
+      silent = owner;
+      if (performance.now() - arrival.heardAtMs < OWNER_WAIT_MS) continue;
+      this.context.log.warn({ room: hello.room, owner: owner.url, cause }, "cannot reach a room's relay");
+      throw unavailable('the relay that runs this room does not answer');
     }
   }
 

@@ -21,12 +21,12 @@ export interface Piped {
   readonly hello: Uint8Array;
 }
 
-/** Passes a connection's messages, unread, to and from the relay that runs its room. False if that is silent. */
+/** Passes a connection's messages, unread, to and from the relay that runs its room, or says why it cannot. */
 export function pipe(
   { link, stream, address, hello }: Piped,
   owner: Owner,
   context: Context,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const { counts } = context.metrics;
   const upstream = new WebSocket(owner.url, {
     headers: { [KEY_HEADER]: owner.key, [ADDRESS_HEADER]: address },
@@ -52,10 +52,7 @@ export function pipe(
     stream.once('drain', flow);
   });
   return new Promise((resolve) => {
-    upstream.on('error', ({ message }) => {
-      context.log.warn({ owner: owner.url, cause: message }, "cannot reach a room's relay");
-      resolve(false);
-    });
+    upstream.on('error', ({ message }) => resolve(message));
     upstream.on('open', () => {
       counts.pipes++;
       upstream.on('close', () => {
@@ -65,7 +62,7 @@ export function pipe(
       });
       forward(hello);
       link.listen({ message: forward, close: () => upstream.close() });
-      resolve(true);
+      resolve(undefined);
     });
   });
 }

@@ -139,7 +139,19 @@ export async function redisStore(url: string, self: () => Owner, { limits, log }
     const cause = messageOf(error) || error.code;
     throw new LockstepError('store-failed', `cannot reach Redis at ${new URL(url).host}: ${cause}`);
   });
-  const send: Send = (command) => client.sendCommand(command, options);
+  // Replies come in order, so a Redis that hangs shows as commands waiting with none answered.
+  let waiting = 0;
+  let progressAtMs = 0;
+  const answered = (): void => {
+    waiting--;
+    progressAtMs = performance.now();
+  };
+  const send: Send = <Reply>(command: Argument[]) => {
+    if (waiting++ === 0) progressAtMs = performance.now();
+    const reply = client.sendCommand<Reply>(command, options);
+    reply.then(answered, answered);
+    return reply;
+  };
   const digests = new Map(Object.entries(SCRIPTS).map(([name, script]) => [name, sha1(script)]));
   const redis: Connection = {
     send,
@@ -153,7 +165,7 @@ export async function redisStore(url: string, self: () => Owner, { limits, log }
   };
   return {
     get isUp() {
-      return client.isReady;
+      return client.isReady && (waiting === 0 || performance.now() - progressAtMs < LEASE_MS);
     },
     claim: (room, onLost) => new RedisClaim(redis, room, limits.storedRoomMs, onLost).take(self()),
     close: async () => client.destroy(),

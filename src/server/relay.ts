@@ -96,7 +96,11 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   let place: { url: string; port: number } | undefined;
   const here = (): { url: string; port: number } => (place ??= locate(server, path, 'localhost'));
   const close = async (): Promise<void> => {
-    if (!options.server) server.close();
+    if (!options.server && server.listening) {
+      // A closed server has no address, and `url` may still be read.
+      here();
+      server.close();
+    }
     const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
     await Promise.all([handedOver, gate.close(CLOSE_GRACE_MS)]);
     server.off('upgrade', upgrade);

@@ -14,17 +14,27 @@ import { type Recalled, recall } from './transcript.ts';
 
 /** Hellos that wait for the store, so that a store which hangs cannot fill memory with them. */
 const MAX_WAITING = 4096;
+const STALE_MS = 300;
 /** A room closed with one of these goes on elsewhere. Any other code finishes it. */
 const HANDED_OVER = 'handed-over';
 const LEASE_LOST = 'lease-lost';
 const RESTORE_FAILED = 'restore-failed';
 
 export const unavailable = (why: string): LockstepError => new LockstepError('unavailable', why);
+export const roomMoved = (): LockstepError => unavailable('the room is moving between relays; try again');
 
 export interface Arrival extends Pass {
   readonly link: SocketLink;
   readonly address: string;
+  readonly heardAtMs: number;
 }
+
+/**
+ * A room takes the age of a hello for the speed of its link, and would start that peer on a long delay.
+ * A peer that has been welcomed before reconnects at once if it is refused, which is quicker.
+ */
+export const isStale = ({ hello, heardAtMs }: Arrival): boolean =>
+  hello.claim === 'again' && performance.now() - heardAtMs > STALE_MS;
 
 /** The rooms that this relay runs, from claiming each in the store to giving it back. */
 export class Rooms {
@@ -92,7 +102,7 @@ export class Rooms {
     const { claim, kept } = claimed;
     let isOver = !kept;
     try {
-      if (isLost || this.isClosing) throw unavailable('the room is moving to another relay');
+      if (isLost || this.isClosing) throw roomMoved();
       const recalled = kept && this.read(hello.room, kept);
       // Only a peer that lacks the last turns has a use for a match that has ended.
       isOver = !recalled || (recalled.ended && !hello.resume);
@@ -118,8 +128,11 @@ export class Rooms {
     }
   }
 
-  private attach(hosted: HostedRoom, { hello, link, returnsOnly }: Arrival): undefined {
-    if (returnsOnly && hosted.room.turn === undefined) throw tokenExpired();
+  private attach(hosted: HostedRoom, arrival: Arrival): undefined {
+    const { hello, link, returnsOnly } = arrival;
+    const hasStarted = hosted.room.turn !== undefined;
+    if (returnsOnly && !hasStarted) throw tokenExpired();
+    if (hasStarted && isStale(arrival)) throw roomMoved();
     link.listen(hosted.attach(link, hello));
     return undefined;
   }

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { defineGame, joinMatch, webSocket } from 'lockstep-rts';
+import { joinMatch, webSocket } from 'lockstep-rts';
 import { startRelay } from 'lockstep-rts/server';
 import { expect, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
@@ -13,9 +13,10 @@ import { PROTOCOL_VERSION, toPeer, toRoom } from '../../src/engine/wire.ts';
 import { limitsFrom } from '../../src/server/limits.ts';
 import { Metrics } from '../../src/server/metrics.ts';
 import { joinRequest } from '../../src/transport/request.ts';
-import { ledger } from '../support/ledger.ts';
+import game from './game.ts';
 
-export const game = defineGame({ ...ledger, turnMs: 20 });
+export { game };
+
 export const until = (holds) => vi.waitUntil(holds, { timeout: 30_000, interval: 10 });
 
 export function scratch() {

@@ -1,0 +1,152 @@
+// Needs redis-server.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RelayOptions } from 'lockstep-rts/server';
+import { createClient } from 'redis';
+import { TAIL_MS } from '../src/engine/room/journal.ts';
+import { VirtualClock } from '../src/testkit/virtual-clock.ts';
+import { dialMemory } from '../src/transport/local-relay.ts';
+import { Switchboard } from '../src/transport/switchboard.ts';
+import { startRedis } from '../test/server/redis-server.ts';
+import { heldBytes, type Row } from './measure.ts';
+import { PLAYERS, startHost } from './relay/host.ts';
+import { dialHost, Load } from './relay/load.ts';
+import { Seat, TURN_MS } from './relay/seat.ts';
+
+const MATCHES = 100;
+const WARM_MS = 2000;
+const MEASURE_MS = 3000;
+
+/** `otherCpu` reads the CPU time of a second process that the store uses. */
+async function underLoad(options: RelayOptions | 'bare', otherCpu = async () => 0) {
+  const host = await startHost(options);
+  const idleBytes = await host.heldBytes();
+  const load = new Load(host);
+  await load.growTo(MATCHES);
+  await sleep(WARM_MS);
+  const otherBefore = await otherCpu();
+  const { cpuMicros } = await load.measure(MEASURE_MS);
+  const otherMicros = ((await otherCpu()) - otherBefore) / ((MATCHES * PLAYERS * MEASURE_MS) / TURN_MS);
+  const roomBytes = ((await host.heldBytes()) - idleBytes) / MATCHES;
+  await load.stop();
+  return { cpuMicros, otherMicros, roomBytes };
+}
+
+async function onFiles() {
+  const data = mkdtempSync(join(tmpdir(), 'lockstep-bench-'));
+  return underLoad({ data }).finally(() => rmSync(data, { recursive: true }));
+}
+
+async function onRedis() {
+  const { url, stop } = await startRedis();
+  const client = await createClient({ url }).connect();
+  const cpu = async (): Promise<number> =>
+    [...(await client.info('cpu')).matchAll(/used_cpu_(?:sys|user):([\d.]+)/g)].reduce(
+      (sum, [, seconds]) => sum + Number(seconds) * 1e6,
+      0,
+    );
+  return underLoad({ redis: url }, cpu).finally(() => {
+    client.destroy();
+    stop();
+  });
+}
+
+/** What a room has grown by once its tail of turns is full, on virtual time and without sockets. */
+async function tailBytes(): Promise<number> {
+  const rooms = 20;
+  const clock = new VirtualClock();
+  const switchboard = new Switchboard(clock);
+  const dial = dialMemory(
+    (link) => switchboard.accept(link),
+    (job) => clock.after(0, job),
+  );
+  const seats = Array.from(
+    { length: rooms * PLAYERS },
+    (_, index) => new Seat(dial, `room-${index % rooms}`, Math.floor(index / rooms), PLAYERS),
+  );
+  await clock.until(Promise.all(seats.map(({ started }) => started)));
+  const youngBytes = heldBytes();
+  for (let turn = 0; turn < (1.1 * TAIL_MS) / TURN_MS; turn++) {
+    for (const seat of seats) seat.play();
+    clock.run(TURN_MS);
+  }
+  const oldBytes = heldBytes();
+  switchboard.close('ended');
+  return (oldBytes - youngBytes) / rooms;
+}
+
+/** The heap after a warm-up, and after 10,000 more rooms have each started, played a turn and closed. */
+async function churn(): Promise<number[]> {
+  const host = await startHost({});
+  let next = 0;
+  const openAndClose = async (through: number): Promise<void> => {
+    while (next < through) {
+      const seat = new Seat(dialHost(host.url), `room-${next++}`, 0, 1);
+      await seat.started;
+      await new Promise((resolve) => {
+        seat.onTurn = resolve;
+        seat.play();
+      });
+      seat.send({ kind: 'leave' });
+      seat.link.close();
+    }
+  };
+  const heaps: number[] = [];
+  for (const through of [1000, 11_000]) {
+    await Promise.all(Array.from({ length: 32 }, () => openAndClose(through)));
+    await sleep(200);
+    heaps.push(await host.heldBytes());
+  }
+  await host.stop();
+  return heaps;
+}
+
+export default async function bench(): Promise<Row[]> {
+  const bare = await underLoad('bare');
+  const memory = await underLoad({});
+  const files = await onFiles();
+  const redis = await onRedis();
+  const [before, after] = await churn();
+  const cpu = (what: string, ours: number): Row => ({
+    what,
+    unit: 'µs',
+    ours,
+    against: 'no store',
+    theirs: memory.cpuMicros,
+  });
+  return [
+    {
+      ...cpu(`Relay CPU a message in and out, ${MATCHES} matches of ${PLAYERS}`, memory.cpuMicros),
+      against: 'bare ws broadcast',
+      theirs: bare.cpuMicros,
+      target: 'at most 1.3×',
+      met: memory.cpuMicros <= 1.3 * bare.cpuMicros,
+    },
+    cpu('The same with --data', files.cpuMicros),
+    cpu('The same with --redis, in the relay', redis.cpuMicros),
+    cpu('The same with --redis, in Redis', redis.otherMicros),
+    {
+      what: `Heap a young room, with its ${PLAYERS} sockets and a share of the compiled code`,
+      unit: 'kB',
+      ours: memory.roomBytes / 1000,
+      against: 'bare ws broadcast',
+      theirs: bare.roomBytes / 1000,
+    },
+    {
+      what: 'More heap a room, once it holds its full two minutes of turns',
+      unit: 'kB',
+      ours: (await tailBytes()) / 1000,
+    },
+    {
+      what: 'Relay heap after 10,000 rooms opened and closed',
+      unit: 'MB',
+      ours: after / 1e6,
+      against: 'before them',
+      theirs: before / 1e6,
+      target: 'flat: under 100 B a room',
+      met: after - before < 100 * 10_000,
+    },
+  ];
+}
