@@ -1,10 +1,10 @@
 import type { Setup } from 'lockstep-rts';
-import { type GridMap, Pathfinder, SpatialGrid } from 'lockstep-rts/spatial';
+import { type GridMap, type Pathfinder, SpatialGrid } from 'lockstep-rts/spatial';
 import { BUILDINGS, CELL } from './catalog.ts';
 import { Crowd } from './crowd.ts';
 import type { Options } from './options.ts';
 import type { State } from './state.ts';
-import { terrainOf } from './terrain.ts';
+import { groundOf, pathfinderFor } from './terrain.ts';
 import { Territory } from './territory.ts';
 
 /**
@@ -24,9 +24,9 @@ export class Cache {
   private footprints: number[] = [];
 
   constructor(setup: Setup<Options>) {
-    this.map = terrainOf(setup);
+    this.paths = pathfinderFor(groundOf(setup));
+    this.map = this.paths.map;
     const { width, height } = this.map;
-    this.paths = new Pathfinder(this.map);
     this.units = new SpatialGrid(width * CELL, height * CELL, 2 * CELL);
     this.buildings = new SpatialGrid(width, height, 32);
     this.territory = new Territory(width, height);

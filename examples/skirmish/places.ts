@@ -1,12 +1,12 @@
-import { type GridMap, Pathfinder, type Point } from 'lockstep-rts/spatial';
+import type { GridMap, Pathfinder, Point } from 'lockstep-rts/spatial';
 import { squared } from './numbers.ts';
 
 /** The open cells on each side of a home: room for the base, its mine and their rings. */
 export const CLEARING = 9;
 
 /** Up to `count` places for bases, far apart and in reach of each other. */
-export function findPlaces(terrain: GridMap, count: number): Point[] {
-  return spreadOut(terrain, clearingsOf(terrain), count);
+export function findPlaces(paths: Pathfinder, count: number): Point[] {
+  return spreadOut(paths.map, clearingsOf(paths), count);
 }
 
 /** Whether every cell within `radius` of a cell is open. */
@@ -18,8 +18,8 @@ export function isClear(map: GridMap, x: number, y: number, radius: number): boo
 }
 
 /** The places with room for a base, on the piece of land that has most of them. */
-function clearingsOf(terrain: GridMap): Point[] {
-  const paths = new Pathfinder(terrain);
+function clearingsOf(paths: Pathfinder): Point[] {
+  const terrain = paths.map;
   // Every cell of the smallest generated map, and about as many on larger ones.
   const stride = Math.max(1, Math.floor(Math.max(terrain.width, terrain.height) / 57));
   const islands: Point[][] = [];

@@ -5,7 +5,7 @@ import { Building, middleOf, NOBODY, ROOM_TO_GROW, STARTING_GOLD, Unit } from '.
 import { type Options, unitsAtStart } from './options.ts';
 import { CLEARING, findPlaces } from './places.ts';
 import { addBuilding, addUnit, buildingTable, type State, unitTable } from './state.ts';
-import { terrainOf } from './terrain.ts';
+import { groundOf, pathfinderFor } from './terrain.ts';
 
 const MINE_OFFSET = 7;
 const WORKERS = 6;
@@ -13,12 +13,13 @@ const ARMY = [Unit.soldier, Unit.archer, Unit.soldier, Unit.archer, Unit.knight]
 
 export function init(context: InitContext<Options>): State {
   const { players, random } = context;
-  const terrain = terrainOf(context);
+  const paths = pathfinderFor(groundOf(context));
+  const terrain = paths.map;
   const total = unitsAtStart(context.options, players.length);
   const shareOf = (player: number): number =>
     Math.floor((total + players.length - 1 - player) / players.length);
   // As many places again get a mine to expand to.
-  const places = findPlaces(terrain, 2 * players.length);
+  const places = findPlaces(paths, 2 * players.length);
   if (places.length < players.length) {
     const needed = `${2 * CLEARING + 1} by ${2 * CLEARING + 1} open cells`;
     throw new LockstepError(

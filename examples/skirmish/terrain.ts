@@ -1,5 +1,5 @@
 import type { Setup } from 'lockstep-rts';
-import { GridMap, parseMap } from 'lockstep-rts/spatial';
+import { GridMap, Pathfinder, parseMap } from 'lockstep-rts/spatial';
 import { clamp, mix } from './numbers.ts';
 import { type Options, unitsAtStart } from './options.ts';
 import { findPlaces } from './places.ts';
@@ -31,12 +31,16 @@ export function groundOf({ options, seed, players }: Setup<Options>): Ground {
 
 /** The map without buildings, from a setup or a view. It never changes, so it is no part of the state. */
 export function terrainOf(source: Setup<Options> | { readonly ground: Ground }): GridMap {
-  const ground = 'ground' in source ? source.ground : groundOf(source);
-  if (typeof ground === 'string') return parseMap(ground);
+  return pathfinderFor('ground' in source ? source.ground : groundOf(source)).map;
+}
+
+/** A new map, with the pathfinder that has already surveyed it. */
+export function pathfinderFor(ground: Ground): Pathfinder {
+  if (typeof ground === 'string') return new Pathfinder(parseMap(ground));
   // A few seeds leave too little room. With less and less rock, it ends at a map that has none.
   for (let rockHeight = ROCK_HEIGHT; ; rockHeight += 20) {
-    const map = generate(ground.side, ground.seed, rockHeight);
-    if (findPlaces(map, ground.seats).length === ground.seats) return map;
+    const paths = new Pathfinder(generate(ground.side, ground.seed, rockHeight));
+    if (findPlaces(paths, ground.seats).length === ground.seats) return paths;
   }
 }
 
