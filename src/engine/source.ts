@@ -1,6 +1,7 @@
 // The seam between a peer, which runs the game, and whatever orders its turns: a room, a mesh, or nobody.
 import type { LockstepError } from '../sim/errors.ts';
 import type { SetupRecord } from './log.ts';
+import type { Ending } from './playback.ts';
 import type { TurnFeed } from './playhead.ts';
 import type { MatchSettings } from './settings.ts';
 import type { Hello, RosterEntry, Sent, Terms, Verdict } from './wire.ts';
@@ -44,6 +45,8 @@ export interface LinkFigures {
 
 /** What a source tells its peer. After any of these, and after any arrival, it calls `wake`. */
 export interface SourceHost {
+  readonly opening?: Opening;
+  readonly ending?: Ending;
   /** The members changed, or the lobby did. */
   roster(): void;
   /** Once. With `needsSnapshot`, the turns on offer start after that turn and not at the opening. */

@@ -15,9 +15,11 @@ const programs = pages.flatMap((page) => {
   const found = [];
   for (const [, marks, code] of read(page).matchAll(/^```ts(.*)\n([\s\S]*?)^```/gm)) {
     const name = `${page.replace(/\W/g, '-')}-${found.length + 1}.ts`;
-    const earlier = marks.includes('continued') ? found.at(-1) : undefined;
-    const runs = !marks.includes('no-run') && (earlier?.runs ?? true);
-    if (earlier && earlier.runs === runs) earlier.code += code;
+    const runs = !marks.includes('no-run');
+    const earlier = marks.includes('continued')
+      ? (found.findLast((each) => each.runs) ?? found.at(-1))
+      : undefined;
+    if (earlier?.runs === runs) earlier.code += code;
     else found.push({ name, code: (earlier?.code ?? '') + code, runs });
   }
   return found;
@@ -29,7 +31,7 @@ beforeAll(() => {
   for (const { name, code } of programs) writeFileSync(join(FOLDER, name), `${code}\nexport {};\n`);
   writeFileSync(
     join(FOLDER, 'tsconfig.json'),
-    JSON.stringify({ extends: '../../tsconfig.json', include: ['.'] }),
+    JSON.stringify({ extends: '../../tsconfig.json', include: ['.', '../../src/**/*.d.ts'] }),
   );
 });
 afterAll(() => rmSync(FOLDER, { recursive: true }));

@@ -6,6 +6,7 @@ import { HEARTBEAT_MS, type Hello, type ToPeer, type ToRoom, toPeer, toRoom } fr
 /** A dead link may never report it. After this much silence, and two round trips, another is tried beside it. */
 const SUSPECT_MS = 2000;
 const SILENCE_MS = 10_000;
+export const MIN_PATIENCE_MS = 60_000;
 const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
 /** Ticks this far apart mean that this program was frozen, which says nothing about the link. */
@@ -28,7 +29,7 @@ export class Connection {
   wasUp = false;
   rttMs = 0;
   /** How long to go on trying after the last word from the room. */
-  patienceMs = 60_000;
+  patienceMs = MIN_PATIENCE_MS;
   private link: Link | undefined;
   /** Being tried beside a link that has gone quiet. Whichever gets through first is kept. */
   private standby: Link | undefined;

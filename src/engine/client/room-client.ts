@@ -15,7 +15,7 @@ import {
   type ToPeer,
 } from '../wire.ts';
 import { Bundler } from './bundler.ts';
-import { Connection } from './connection.ts';
+import { Connection, MIN_PATIENCE_MS } from './connection.ts';
 import { Entrance } from './entrance.ts';
 import { Pacer } from './pacer.ts';
 
@@ -257,7 +257,9 @@ export class RoomClient implements TurnSource {
     this.following = true;
     this.awaited = start.awaited;
     this.lobby.started = true;
-    this.connection.patienceMs = Math.max(60_000, 2 * start.settings.timeoutMs);
+    // A mesh plays on without its room, so it can wait for the room for ever.
+    const patienceMs = Math.max(MIN_PATIENCE_MS, 2 * start.settings.timeoutMs);
+    this.connection.patienceMs = this.join.hello.mesh ? Number.POSITIVE_INFINITY : patienceMs;
     this.bundler.closed = start.sealed;
     this.outbox.rewind(start.numbered);
     if (!continues) {

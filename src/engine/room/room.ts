@@ -84,6 +84,11 @@ export class Room {
     return this.session?.scheduler.sealed;
   }
 
+  /** What `restore` needs beside the log; absent before the start. */
+  get meta(): Uint8Array | undefined {
+    return this.session?.meta();
+  }
+
   admit(link: Link, hello: Hello, nowMs: number): void {
     this.input(nowMs, () => {
       let member: Member;

@@ -277,7 +277,7 @@ export class Session {
     this.toldHolds = text;
   }
 
-  private meta(): Uint8Array {
+  meta(): Uint8Array {
     const seats = this.roster.members
       .filter((member) => member.isPlayer)
       .map(({ id, digest, instance, name, data }) => {
