@@ -41,7 +41,8 @@ export class Writer {
 
   raw(bytes: Uint8Array): this {
     if (this.length + bytes.length > this.buffer.length) this.grow(bytes.length);
-    this.buffer.set(bytes, this.length);
+    // Most turns are empty, and `set` is a costly call.
+    if (bytes.length > 0) this.buffer.set(bytes, this.length);
     this.length += bytes.length;
     return this;
   }

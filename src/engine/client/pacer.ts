@@ -11,6 +11,10 @@ const FALL_MS = 2000;
 /** After a stall, each turn makes up this share of the turns that have piled up behind it. */
 const CATCH_UP_SHARE = 0.5;
 
+function fallMs(excessMs: number, stepMs: number): number {
+  return Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
+}
+
 /**
  * Turns the room's timeline into this peer's two: when to close a turn, so that the bundle is just in
  * time, and when to play it, so that it has just arrived. The gap between them is this peer's delay.
@@ -87,16 +91,15 @@ export class Pacer {
   /** A turn is being played, `lateMs` after its time, with `spareTurns` more already here. */
   played(lateMs: number, spareTurns: number): void {
     const { stepMs } = this.timeline;
-    const fall = (excessMs: number): number =>
-      Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
     // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
     if (spareTurns === 0 && this.running && this.placed) this.lagMs += lateMs;
     const shortMs = this.down.targetMs - this.downMs;
-    const changeMs = shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fall(-shortMs);
+    const changeMs =
+      shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fallMs(-shortMs, stepMs);
     this.downMs += changeMs;
     const recoveredMs = stepMs * (MAX_SQUEEZE + Math.max(0, spareTurns - 1) * CATCH_UP_SHARE);
     this.lagMs = Math.max(0, this.lagMs - Math.max(changeMs, recoveredMs + Math.min(0, changeMs)));
-    this.upMs -= fall(Math.max(0, this.upMs - this.up.targetMs));
+    this.upMs -= fallMs(Math.max(0, this.upMs - this.up.targetMs), stepMs);
   }
 
   private settle(): void {

@@ -8,14 +8,13 @@ export class Roster {
   /** The check of the room's terms, once it has them. */
   terms: number | undefined;
   private changed = false;
+  private ownerLeft = false;
   private toldAtMs = Number.NEGATIVE_INFINITY;
 
   /** The creator, and after them whichever player has been here longest. */
   get owner(): Member | undefined {
     return this.members.find((member, index) => member.isPlayer || (index === 0 && !this.ownerLeft));
   }
-
-  private ownerLeft = false;
 
   get entries(): RosterEntry[] {
     return this.members
