@@ -4,7 +4,7 @@ import { Detour, NO_DIRECT_WAY } from '../engine/datagram/detour.ts';
 import { plainSecrets } from '../engine/datagram/handshake.ts';
 import { Pairing } from '../engine/datagram/pairing.ts';
 import type { Dial } from '../engine/link.ts';
-import { startRelay } from '../server.ts';
+import { startRelay } from '../server/relay.ts';
 import { viaDatagrams, viaMesh } from '../testkit/virtual-datagram.ts';
 import type { Wiring } from '../testkit/virtual-match.ts';
 import { meshTransport } from '../transport/mesh.ts';

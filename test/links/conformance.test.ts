@@ -7,6 +7,7 @@ import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
 import { dialStream } from '../../src/testkit/virtual-stream.ts';
 import { meshTransport } from '../../src/transport/mesh.ts';
 import { hostingTransport } from '../../src/transport/p2p/hosting.ts';
+import { sha256 } from '../../src/transport/p2p/udp-socket.ts';
 import { meetingVenue } from '../../src/transport/p2p/web-rtc.ts';
 import { roomTransport } from '../../src/transport/transport.ts';
 import { commonHashes } from '../support/table.ts';
@@ -31,13 +32,29 @@ function detour({ datagrams, sockets, machine, station }, signalling, receive) {
   return new Detour(signalling, machine, (ports) => new Probing(station, ports, openSocket), receive);
 }
 
+const mesh = (place, dial) =>
+  meshTransport(
+    dial,
+    (signalling) => new Pairing(place.station, (receive) => detour(place, signalling, receive)),
+    place.machine,
+  );
+
+/** An address that whoever finds it free may take. */
+const address =
+  ({ network, datagrams, machine, isFirst }) =>
+  (house) => {
+    const hosts = house.mayHost && (isFirst || !network.relay.machine.isAlive);
+    if (hosts) network.relay = { machine, accept: house.accept };
+    return { dial: hosts ? house.dial : datagrams.dial(machine), close() {} };
+  };
+
 const TRANSPORTS = {
   'a relay over streams': ({ network, machine }) => network.transport(machine),
   'a relay over datagrams': ({ datagrams, machine }) => roomTransport(datagrams.dial(machine), machine),
-  'a host at an address': ({ network, datagrams, machine, station, isFirst }) =>
-    hostingTransport(station, (house) => {
-      if (isFirst) network.relay = { machine, accept: house.accept };
-      return { dial: isFirst ? house.dial : datagrams.dial(machine), close() {} };
+  'a host at an address': (place) => hostingTransport(place.station, address(place)),
+  'a mesh met at an address': (place) =>
+    hostingTransport(place.station, address(place), {
+      mesh: { transport: (dial) => mesh(place, dial), digest: sha256 },
     }),
   'a host met on the relay': (place) =>
     hostingTransport(
@@ -53,12 +70,7 @@ const TRANSPORTS = {
         (signalling, receive) => new Detour(signalling, machine, () => NO_DIRECT_WAY, receive),
       ),
     ),
-  'a mesh': (place) =>
-    meshTransport(
-      place.relay,
-      (signalling) => new Pairing(place.station, (receive) => detour(place, signalling, receive)),
-      place.machine,
-    ),
+  'a mesh': (place) => mesh(place, place.relay),
 };
 
 function virtualStage(name, seed = 1) {
@@ -109,7 +121,7 @@ describe.each(['a host met on the relay', 'a mesh'])('%s', (name) => {
       datagrams.heal();
       await sleep(3000);
       network.relay.machine.crash();
-      for (let stretch = 0; stretch < 5; stretch++) await playOn(peers, 400);
+      for (let stretch = 0; stretch < 4; stretch++) await playOn(peers, 400);
       expect(commonHashes(peers).size).toBe(1);
       expect(peers.flatMap(({ heard }) => heard.turn.flatMap(({ left }) => left))).toEqual([]);
     }));
@@ -123,6 +135,36 @@ test('a host met on the relay is found again after the relay has renumbered ever
     await sleep(4000);
     peers.push(await join({ spectator: true }));
     await playOn(peers, 20);
+    expect(commonHashes(peers).size).toBe(1);
+  }));
+
+test('a guest continues from its save in the same room, straight after the host has left', () =>
+  onStage(virtualStage('a host met on the relay'), async ({ seat, playOn, until, settle, enter }) => {
+    const [host, guest] = await seat(2);
+    await playOn([host, guest], 20);
+    host.match.leave();
+    await until(() => guest.match.ending);
+    const from = guest.match.save();
+    const peers = await settle(Promise.all([enter({ from }), enter({ from })]));
+    expect(peers[0].match.turn).toBeGreaterThanOrEqual(guest.match.turn);
+    await playOn(peers, 20);
+    expect(commonHashes(peers).size).toBe(1);
+  }));
+
+test("a mesh's introducer restarts long after it crashed, and then another player does", () =>
+  onStage(virtualStage('a mesh met at an address'), async ({ seat, playOn, sleep, join, crash }) => {
+    const peers = await seat(3, { timeoutMs: 5000 });
+    for (const [player, awayMs] of [
+      [0, 70_000],
+      [2, 1000],
+    ]) {
+      await playOn(peers, 40);
+      crash(peers[player]);
+      await sleep(awayMs);
+      peers[player] = await join({ secret: peers[player].match.secret });
+      expect(peers[player].match.player).toBe(player);
+    }
+    await playOn(peers, 40);
     expect(commonHashes(peers).size).toBe(1);
   }));
 

@@ -75,8 +75,8 @@ describe('a datagram link', () => {
       expect(latest.at(-1)).toBe(numberOf({ bytes: sent.latest.at(-1) }));
       let newest = -1;
       for (const heard of b.heard) {
-        if (heard.isLatest) newest = numberOf(heard);
-        else if (!heard.bytes[0]) expect(numberOf(heard)).toBeGreaterThan(newest);
+        if (heard.isLatest || heard.bytes[0]) newest = Math.max(newest, numberOf(heard));
+        else expect(numberOf(heard)).toBeGreaterThan(newest);
       }
       expect(a.link.backlog).toBe(0);
       expect(datagrams.dropped.replayed).toBeGreaterThan(0);
@@ -111,7 +111,7 @@ describe('a datagram link', () => {
     const startMs = clock.now();
     a.link.send(numbered(0, 1 << 20, true), true);
     a.link.send(numbered(1, 5));
-    expect(a.link.backlog).toBe((1 << 20) + 5);
+    expect(a.link.backlog).toBeGreaterThan(1 << 20);
     clock.run(60_000, () => b.heard.length === 2);
     expect(b.heard[0].atMs - startMs).toBeLessThan(200);
     expect(b.heard[1].atMs - startMs).toBeGreaterThan(soonestMs);

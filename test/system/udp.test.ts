@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { joinMatch, localRelay, webSocket } from 'lockstep-rts';
+import { joinMatch, localRelay, openLobby, webSocket } from 'lockstep-rts';
 import { udp } from 'lockstep-rts/p2p';
 import { startRelay } from 'lockstep-rts/server';
 import { describe, expect, test } from 'vitest';
@@ -65,6 +65,26 @@ test('a mesh outlives the player who introduced the others', async () =>
     expect(commonHashes(others).size).toBe(1);
   }));
 
+test.each([0, 2])('seat %i rejoins a mesh whose introducer, seat 0, has gone', async (returning) =>
+  onStage(await udpStage({ topology: 'mesh' }), async ({ seat, playOn, join, enter, until, sleep }) => {
+    // Options too large for one message make the deed come in parts.
+    const peers = await seat(4, { options: 'map'.repeat(50_000) });
+    const leavers = [...new Set([0, returning])].map((player) => peers[player]);
+    const stayers = peers.filter((peer) => !leavers.includes(peer));
+    for (const { match } of leavers) {
+      await playOn(stayers, 20);
+      match.leave();
+    }
+    await sleep(500);
+    const back = await join({ secret: peers[returning].match.secret });
+    back.match.send({ type: 'add', n: 1 });
+    await until(() => stayers.every(({ match }) => match.state.counts[returning] === 1));
+    await playOn([back, ...stayers], 5);
+    expect([back.match.player, commonHashes([back, ...stayers]).size]).toEqual([returning, 1]);
+    await expect(enter({ secret: 'a guess' })).rejects.toMatchObject({ code: 'wrong-secret' });
+  }),
+);
+
 test("a host's referee settles a desync between two", async () =>
   onStage(await udpStage({ referee: referee(ledger) }), async ({ seat, until, playOn }) => {
     const peers = await seat(2);
@@ -89,6 +109,20 @@ test('a host counts stray datagrams, refuses other rooms and a second host, and 
     });
     await playOn(peers, 5);
   }));
+
+test.each(['host', 'mesh'])('a lobby leads to a match with topology %s', async (topology) => {
+  const address = await freeAddress();
+  const open = () => openLobby(ledger, { transport: udp(address, { topology }), room: 'r', turns: 10 });
+  const [owner, guest] = [await open(), await open()];
+  guest.setReady(true);
+  await expect.poll(() => owner.members.some(({ ready }) => ready)).toBe(true);
+  owner.start();
+  const matches = await Promise.all([owner.match, guest.match]);
+  await expect
+    .poll(() => matches.map(({ ending }) => ending?.reason), { timeout: 20_000 })
+    .toEqual(['turns', 'turns']);
+  expect(matches[0].hash).toBe(matches[1].hash);
+});
 
 test('mistakes are named', async () => {
   const address = await freeAddress();

@@ -1,7 +1,6 @@
 // Run by web-rtc.test.ts.
 import './isolated.ts';
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -9,9 +8,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { startRelay } from 'lockstep-rts/server';
-import { chromium } from 'playwright-core';
 import sirv from 'sirv';
 import { build } from 'vite';
+import { launchChromium } from '../support/browsers.ts';
 
 const root = join(import.meta.dirname, '../..');
 const outDir = mkdtempSync(join(tmpdir(), 'lockstep-web-rtc-'));
@@ -37,14 +36,11 @@ const server = createServer((request, response) =>
 );
 await once(server.listen(0, '127.0.0.1'), 'listening');
 const origin = `http://127.0.0.1:${server.address().port}`;
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
-  args: [
-    ...['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'],
-    // Without these two, Chromium offers no loopback address.
-    ...['--allow-loopback-in-peer-connection', '--use-fake-ui-for-media-stream'],
-  ],
-});
+// Without these, Chromium offers no loopback address.
+const browser = await launchChromium([
+  '--allow-loopback-in-peer-connection',
+  '--use-fake-ui-for-media-stream',
+]);
 after(async () => {
   await browser.close();
   server.close();
@@ -121,7 +117,6 @@ test('the pong page connects directly, shows chat as text, and tells when the ot
   await second.fill('#line', '<b>hello</b>');
   await second.press('#line', 'Enter');
   await until([first], "document.body.textContent.includes(': <b>hello</b>')");
-  if (process.env.SCREENSHOT) await first.screenshot({ path: process.env.SCREENSHOT });
   await first.goto('about:blank');
   await until([second], "document.body.textContent.includes('Player 1 left.')");
   await relay.close();

@@ -11,7 +11,14 @@ import { commonHashes } from '../support/table.ts';
 const direct = (configuration) => new (peerConnectionClass())({ ...configuration, bindAddress: '127.0.0.1' });
 
 /** As behind a strict NAT: none of the other end's addresses is of any use. */
-const blocked = (configuration) => Object.assign(direct(configuration), { addIceCandidate: async () => {} });
+function blocked(configuration) {
+  const connection = direct(configuration);
+  const describe = connection.setRemoteDescription.bind(connection);
+  return Object.assign(connection, {
+    addIceCandidate: async () => {},
+    setRemoteDescription: ({ type, sdp }) => describe({ type, sdp: sdp.replace(/^a=candidate.*\r\n/gm, '') }),
+  });
+}
 
 async function stage(topology, connect = direct) {
   const relay = await startRelay({ port: 0 });

@@ -2,7 +2,7 @@ import { wholeNumber } from '../../sim/errors.ts';
 import { Alarm, type Clock } from '../clock.ts';
 import type { LinkEvents, PeerLink } from '../link.ts';
 import { MAX_TURN_BYTES } from '../wire.ts';
-import { Arrivals, Assembler, LatestQueue } from './inbound.ts';
+import { Arrivals, Assembler, BulkQueue, LatestQueue } from './inbound.ts';
 import { Outbound } from './outbound.ts';
 import {
   type DroppedDatagrams,
@@ -27,6 +27,7 @@ export const LINK_SILENCE_MS = 15_000;
 const LINGER_MS = 2000;
 const FAREWELLS = 3;
 const MAX_MESSAGE_BYTES = 2 * MAX_TURN_BYTES;
+const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 const MAX_BACKLOG_BYTES = 2 * MAX_MESSAGE_BYTES;
 
 /** What all of one program's datagram links share. */
@@ -55,7 +56,7 @@ export class DatagramLink implements PeerLink {
   private readonly outbound = new Outbound();
   private readonly arrivals = new Arrivals();
   private readonly ordinary = new Assembler();
-  private readonly bulk = new Assembler();
+  private readonly bulk = new BulkQueue();
   private readonly latest = new LatestQueue();
   private readonly alarm: Alarm;
   private number = 0;
@@ -151,21 +152,22 @@ export class DatagramLink implements PeerLink {
     this.outbound.acknowledge(widen(packet.ack, this.number), packet.mask, nowMs);
     if (latest || pieces.length > 0)
       this.ackAtMs = Math.min(this.ackAtMs, nowMs + (packet.wantsMask ? PROMPT_ACK_MS : REPEAT_MS));
-    for (const piece of pieces) (piece.isBulk ? this.bulk : this.ordinary).add(piece);
+    for (const piece of pieces) (piece.isBulk ? this.bulk.assembler : this.ordinary).add(piece);
     if (latest) this.latest.add(latest, packet.number);
-    this.deliver(this.ordinary);
+    this.deliver(this.ordinary, () => this.ordinary.next());
     const newest = this.latest.next(this.ordinary.count);
     if (newest) this.events?.latest?.(newest);
-    this.deliver(this.bulk);
+    this.deliver(this.bulk.assembler, () => this.bulk.next(this.ordinary.count));
+    if (this.bulk.waitingBytes > MAX_WAITING_BYTES)
+      this.end('too many messages wait for one that does not come');
     if (packet.closes) this.end('the other end closed');
     if (!this.isDone) this.alarm.set(this.deadline());
   }
 
-  private deliver(assembler: Assembler): void {
+  private deliver(assembler: Assembler, next: () => Uint8Array | undefined): void {
     const { maxMessageBytes = MAX_MESSAGE_BYTES } = this.pipe;
-    let message = assembler.next();
-    for (; message && message.length <= maxMessageBytes; message = assembler.next())
-      this.events?.message(message);
+    let message = next();
+    for (; message && message.length <= maxMessageBytes; message = next()) this.events?.message(message);
     if (message || assembler.heldBytes > maxMessageBytes)
       this.end(`a message is over the limit of ${maxMessageBytes} bytes`);
   }

@@ -1,8 +1,10 @@
-import { joined, type Latest, type Piece, sameBytes, widen } from './packet.ts';
+import { Reader } from '../../sim/bytes.ts';
+import { joined, type Latest, MAX_PIECE_BYTES, type Piece, sameBytes, widen } from './packet.ts';
 
 /** Pieces of one kind that may be on their way at once, and so the most that a receiver holds out of order. */
 export const WINDOW_PIECES = 512;
 const MASK_PACKETS = 32;
+const FENCE_BYTES = 4;
 
 /** Which packets have arrived. */
 export class Arrivals {
@@ -56,6 +58,28 @@ export class Assembler {
       return joined(...this.parts.splice(0));
     }
     return undefined;
+  }
+}
+
+/** Holds bulk messages until the ordinary ones sent before them have been delivered. */
+export class BulkQueue {
+  readonly assembler = new Assembler();
+  private readonly waiting: Uint8Array[] = [];
+  /** Each message counts as a piece more than it is, so that many small ones are bounded too. */
+  waitingBytes = 0;
+
+  next(piecesDelivered: number): Uint8Array | undefined {
+    const { assembler, waiting } = this;
+    for (let message = assembler.next(); message; message = assembler.next()) {
+      if (message.length < FENCE_BYTES) continue;
+      waiting.push(message);
+      this.waitingBytes += message.length + MAX_PIECE_BYTES;
+    }
+    const [first] = waiting;
+    if (!first || ((new Reader(first).uint32() - piecesDelivered) | 0) > 0) return undefined;
+    waiting.shift();
+    this.waitingBytes -= first.length + MAX_PIECE_BYTES;
+    return first.subarray(FENCE_BYTES);
   }
 }
 

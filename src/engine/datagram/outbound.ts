@@ -1,3 +1,4 @@
+import { Writer } from '../../sim/bytes.ts';
 import { WINDOW_PIECES } from './inbound.ts';
 import {
   type Latest,
@@ -63,7 +64,11 @@ export class Outbound {
     return !!this.newest || this.ordinary.pieces.some((piece) => piece.isRepeated && !piece.isAcked);
   }
 
-  add(message: Uint8Array, isBulk: boolean): void {
+  add(given: Uint8Array, isBulk: boolean): void {
+    // A bulk message starts with its fence, so that it never overtakes, say, a hello.
+    const message = isBulk
+      ? new Writer(given.length + 4).uint32(this.ordinary.count).raw(given).take()
+      : given;
     const lane = isBulk ? this.bulk : this.ordinary;
     const isRepeated = !isBulk && message.length <= MAX_REPEATED_BYTES;
     this.backlog += message.length;

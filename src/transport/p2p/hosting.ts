@@ -1,14 +1,14 @@
 // A room in a player's own program, and what its guests make of losing it.
 import type { Station } from '../../engine/datagram/datagram-link.ts';
 import type { Dial, Link, LinkEvents } from '../../engine/link.ts';
-import type { Ending } from '../../engine/playback.ts';
 import { pack, tryUnpack } from '../../engine/shape.ts';
-import type { JoinRequest, SourceHost } from '../../engine/source.ts';
+import type { JoinRequest } from '../../engine/source.ts';
 import { toPeer } from '../../engine/wire.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { dialMemory, type Referee } from '../local-relay.ts';
 import { Switchboard } from '../switchboard.ts';
 import { roomTransport, type Transport } from '../transport.ts';
+import { Estate, keepDeed } from './deed.ts';
 
 /** How a link's `close` reason ends when the host is known to be gone, and not just silent. */
 export const NO_HOST = 'nobody hosts there';
@@ -20,7 +20,7 @@ const UNKNOWN_GUEST = ['no-room', 'wrong-secret'];
 
 /** A room that this program would run, should it turn out to be the host. */
 export interface House {
-  /** Only a newcomer who can create the room may become its host. */
+  /** Only a newcomer who can create the room may become its host, or a player who returns to a mesh. */
   readonly mayHost: boolean;
   accept(link: Link): LinkEvents;
   /** The host's own way in. */
@@ -68,8 +68,9 @@ export function dialLater(find: () => Promise<Dial>): Dial {
   };
 }
 
-const hostLeft = (message: string): Uint8Array =>
-  pack(toPeer, { kind: 'refusal', code: 'host-left', message });
+const refusal = (code: string, message: string): Uint8Array =>
+  pack(toPeer, { kind: 'refusal', code, message });
+const hostLeft = (message: string): Uint8Array => refusal('host-left', message);
 
 /** A relay may come back with its rooms, but a host cannot: so a guest gives up sooner, and says why. */
 function watchHost(dial: Dial, { clock, defer }: Station): Dial {
@@ -94,7 +95,8 @@ function watchHost(dial: Dial, { clock, defer }: Station): Dial {
         events.message(isUnknown ? hostLeft('the host has gone') : frame);
       },
       close(reason) {
-        if (isReturn && isFirst && reason.endsWith(NO_HOST)) events.message(hostLeft('the host has gone'));
+        if (!wasUp) events.message(refusal('unreachable', `cannot reach the host: ${reason}`));
+        else if (isFirst && reason.endsWith(NO_HOST)) events.message(hostLeft('the host has gone'));
         else events.close(reason);
       },
     });
@@ -104,7 +106,11 @@ function watchHost(dial: Dial, { clock, defer }: Station): Dial {
 /** Who orders the turns: the host's room, or with `mesh` the peers, who use that room only to meet. */
 export interface Hosting {
   readonly referee?: Referee;
-  mesh?(dial: Dial): Transport;
+  readonly mesh?: {
+    transport(dial: Dial): Transport;
+    /** All that the other peers are told of a seat's secret. */
+    digest(secret: string): string;
+  };
 }
 
 export function hostingTransport(station: Station, openVenue: OpenVenue, hosting: Hosting = {}): Transport {
@@ -112,18 +118,21 @@ export function hostingTransport(station: Station, openVenue: OpenVenue, hosting
   const { referee, mesh } = hosting;
   return {
     clock,
-    open(request, peer: SourceHost & { readonly ending?: Ending }) {
+    open(request, peer) {
       const { room, claim, players, saved, lobby } = request.hello;
       const switchboard = new Switchboard(clock, (hello) => {
-        if (hello.room === room) return { referee: referee?.forRoom(hello) };
+        if (hello.room === room) return { referee: referee?.forRoom(hello), digest: mesh?.digest };
         throw new LockstepError('no-room', `the host has no room ${JSON.stringify(hello.room)}`);
       });
-      const accept = (link: Link): LinkEvents => switchboard.accept(link);
-      const mayHost = claim === 'new' && (players !== undefined || saved !== undefined || lobby);
+      const estate = mesh && new Estate(switchboard, clock, request.hello, { digest: mesh.digest });
+      const accept = (link: Link): LinkEvents => (estate ?? switchboard).accept(link);
+      const mayHost = claim === 'new' ? players !== undefined || saved !== undefined || lobby : !!estate;
       const venue = openVenue({ mayHost, accept, dial: dialMemory(accept, defer) }, request, (error) =>
         peer.fail(error),
       );
-      const transport = mesh?.(venue.dial) ?? roomTransport(watchHost(venue.dial, station), clock);
+      const transport =
+        mesh?.transport(keepDeed(venue.dial, () => peer.opening)) ??
+        roomTransport(watchHost(venue.dial, station), clock);
       const source = transport.open(request, peer);
       const leave = source.leave.bind(source);
       const shut = (): void => {

@@ -33,6 +33,7 @@ export class Meeting implements Signalling {
   private handler: ((from: number, bytes: Uint8Array) => void) | undefined;
   private hostName: string | undefined;
   private retryAtMs = 0;
+  private hasResigned = false;
   private isClosed = false;
 
   constructor(
@@ -61,6 +62,12 @@ export class Meeting implements Signalling {
     this.handler = handler;
   }
 
+  /** A host on its way out must not be taken for the host of the next match in this room. */
+  resign(): void {
+    this.hasResigned = true;
+    this.client?.lobby.ask({ kind: 'profile', name: this.name, data: false });
+  }
+
   close(): void {
     this.isClosed = true;
     this.client?.leave();
@@ -80,7 +87,7 @@ export class Meeting implements Signalling {
 
   private enter(): RoomClient {
     const { name, request, clock } = this;
-    const isHost = (): boolean => this.hostName === name;
+    const isHost = (): boolean => this.hostName === name && !this.hasResigned;
     const { token, seat, spectator } = request.hello;
     const hello: JoinRequest['hello'] = {
       ...request.hello,

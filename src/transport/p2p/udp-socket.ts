@@ -35,6 +35,9 @@ export function hmacSecrets(): Secrets {
   };
 }
 
+export const sha256 = (text: string): string =>
+  process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('base64');
+
 export async function resolve({ host, port }: Endpoint): Promise<Endpoint> {
   const { lookup } = process.getBuiltinModule('node:dns/promises');
   return { host: (await lookup(host, { order: 'ipv4first' })).address, port };

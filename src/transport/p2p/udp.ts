@@ -21,6 +21,7 @@ import {
   meshSocket,
   pipeTo,
   resolve,
+  sha256,
 } from './udp-socket.ts';
 
 /** Options of `udp`. */
@@ -121,7 +122,9 @@ export function udp(address: string, options: UdpOptions = {}): UdpTransport {
         }),
       clock,
     );
-  const hosting = isMesh(options) ? { mesh } : { referee: options.referee };
+  const hosting = isMesh(options)
+    ? { mesh: { transport: mesh, digest: sha256 } }
+    : { referee: options.referee };
   return { ...hostingTransport(station, venueAt(station, at, options.host), hosting), dropped };
 }
 

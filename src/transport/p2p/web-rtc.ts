@@ -90,6 +90,7 @@ export function meetingVenue(station: Station, relay: Dial, carry: Carry): OpenV
       dial: dialLater(() => way),
       close() {
         isClosed = true;
+        meeting.resign();
         if (gate) gate.close(finish);
         else if (pipes.length === 0) finish();
       },
