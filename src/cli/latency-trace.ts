@@ -10,9 +10,15 @@ function rowsOf(file: string): { record: string[]; info: Info }[] {
   const text = readText(file);
   // The header says how cells are split, so that a decimal comma is never taken for a delimiter.
   const delimiter = /ms"? *([,;\t])/i.exec(text)?.[1] ?? /[;\t]/.exec(text)?.[0] ?? ',';
-  const options = { delimiter, record_delimiter: ['\r\n', '\n', '\r'], trim: true, comment: '#', info: true };
+  const options = { delimiter, record_delimiter: ['\r\n', '\n', '\r'], trim: true, info: true };
   try {
-    const rows = parse(text, { ...options, relax_column_count: true, skip_records_with_empty_values: true });
+    const rows = parse(text, {
+      ...options,
+      comment: '#',
+      comment_no_infix: true,
+      relax_column_count: true,
+      skip_records_with_empty_values: true,
+    });
     return rows as unknown as { record: string[]; info: Info }[];
   } catch (error) {
     throw error instanceof CsvError ? badLine(file, Number(error.lines), 'this is not CSV in UTF-8') : error;
@@ -23,8 +29,15 @@ function rowsOf(file: string): { record: string[]; info: Info }[] {
 export function readLatencyTrace(file: string): TraceSample[] {
   const rows = rowsOf(file);
   const placesIn = (record: string[]): number[] =>
-    COLUMNS.map((name) => record.findIndex((cell) => cell.toLowerCase() === name));
+    COLUMNS.map((name) => record.findIndex((cell) => cell.toLowerCase().replace(/[ -]/, '_') === name));
   const headerAt = rows.findIndex(({ record }) => !placesIn(record).includes(-1));
+  if (headerAt < 0 && /^\D/.test(rows[0]?.record[0] ?? '')) {
+    throw badLine(file, rows[0].info.lines, `expected a header with the columns ${COLUMNS.join(' and ')}`);
+  }
+  // 1,234 may be a thousand or one and a bit; so may 1.234, in a file that has decimal commas.
+  const ambiguous = rows.some(({ record }) => record.some((cell) => /^\d+,\d+$/.test(cell)))
+    ? /[.,]\d{3}$/
+    : /,\d{3}$/;
   const header = rows[headerAt]?.record ?? COLUMNS;
   const places = placesIn(header);
   const samples: TraceSample[] = [];
@@ -34,10 +47,8 @@ export function readLatencyTrace(file: string): TraceSample[] {
     const [ms, rttMs] = places.map((place, column) => {
       const cell = record[place];
       if (cell === '' && column === 1) return null;
-      // 1,234 could be a thousand or one and a bit, so a decimal comma must not have three digits after it.
-      const value = /^\d+(\.\d*|,(\d{1,2}|\d{4,}))?(e[+-]?\d+)?$/i.test(cell)
-        ? Number(cell.replace(',', '.'))
-        : Number.NaN;
+      const isPlain = /^\d+([.,]\d*)?(e[+-]?\d+)?$/i.test(cell) && !ambiguous.test(cell);
+      const value = isPlain ? Number(cell.replace(',', '.')) : Number.NaN;
       if (value <= (column === 1 ? MAX_RTT_MS : Number.MAX_SAFE_INTEGER)) return value;
       const found = cell === undefined ? 'missing' : JSON.stringify(cell.slice(0, 40));
       throw badLine(

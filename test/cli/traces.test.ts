@@ -54,6 +54,9 @@ test.each([
   ['ms,rtt_ms\n50,5\n0,5\n', /line 3: ms goes back/],
   ['ms,rtt_ms\n0,50,5\n', /line 2: expected 2 cells/],
   ['ms;rtt_ms\n0;1,234\n', /line 2: rtt_ms/],
+  ['ms;rtt_ms\n1.200;4,5\n', /line 2: ms .*"1.200"/],
+  ['ms,rtt_ms\n0,#N/A\n', /line 2: rtt_ms/],
+  ['time,ping\n0,5\n', /line 1: expected a header/],
   ['ms,rtt_ms\n0,\n', /holds no round trips/],
 ])('bad latency trace %#', (text, message) => {
   expect(() => reading(readLatencyTrace, text)).toThrow(message);
