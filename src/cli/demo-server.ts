@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
+import { listening } from '../server/listening.ts';
 import { startRelay } from '../server/relay.ts';
-import { LockstepError, messageOf } from '../sim/errors.ts';
+import { LockstepError } from '../sim/errors.ts';
 
 export interface DemoOptions {
   /** The built pages. */
@@ -45,13 +45,7 @@ export async function startDemo({ folder, port, host, map, replay }: DemoOptions
     });
     response.end(body);
   });
-  await once(server.listen(port, host), 'listening').catch((cause) => {
-    throw new LockstepError(
-      'cannot-listen',
-      `cannot serve on port ${port} (see --port and --host): ${messageOf(cause)}`,
-      { cause },
-    );
-  });
+  await listening(server.listen(port, host));
   const relay = await startRelay({ server });
   return {
     url: new URL(relay.url.replace(/^ws/, 'http')).href,

@@ -1,28 +1,42 @@
 import { startLocal } from 'lockstep-rts';
 import skirmish, { CELL } from '../../skirmish/index.ts';
+import { noise } from '../view/brush.ts';
 import { brawl } from './brawler.ts';
 import type { Page } from './page.ts';
 
-const SEED = 3;
-const UNITS = 160;
-const MARCH_SPEED = 8;
-const FOLLOW_MS = 2500;
+const [WIDTH, HEIGHT] = [52, 38];
+const UNITS = 110;
+/** How far the camera moves toward each blow, and how soon it gets there. */
+const PULL = 0.02;
+const FOLLOW_MS = 2000;
 /** The menu covers the left of the screen. */
 const OFF_CENTRE_PX = 215;
 
+/** Small, so that the armies meet at once, with woods in the two corners that have no base. */
+function arena(): string {
+  const cellAt = (x: number, y: number): string =>
+    Math.abs(x / WIDTH - y / HEIGHT) + noise(x / 3, y / 3) / 4 > 0.68 ? 'T' : '.';
+  const rows = Array.from({ length: HEIGHT }, (_, y) =>
+    Array.from({ length: WIDTH }, (_, x) => cellAt(x, y)).join(''),
+  );
+  return ['type octile', `height ${HEIGHT}`, `width ${WIDTH}`, 'map', ...rows].join('\n');
+}
+
 /** A real match behind the menu, with the camera drifting after the fighting. */
 export function showBackdrop(page: Page): void {
-  const match = startLocal(skirmish, { players: 2, seed: SEED, options: { units: UNITS, endless: true } });
+  const match = startLocal(skirmish, {
+    players: 2,
+    seed: 1,
+    options: { map: arena(), units: UNITS, endless: true },
+  });
   const { camera, onFrame, signal } = page.draw(match);
-  const focus = { x: match.state.width / 2, y: match.state.height / 2 };
+  const focus = { x: WIDTH / 2, y: HEIGHT / 2 };
   const action = { ...focus };
   const { homeX, homeY } = match.state.players[1];
   brawl(match, { x: homeX, y: homeY });
-  match.setSpeed(MARCH_SPEED);
   match.on('effect', (effect) => {
     if (effect.type !== 'shot') return;
-    if (match.speed !== 1) match.setSpeed(1);
-    Object.assign(action, { x: effect.x / CELL, y: effect.y / CELL });
+    for (const axis of ['x', 'y'] as const) action[axis] += (effect[axis] / CELL - action[axis]) * PULL;
   });
   camera.cellPx = 32;
   onFrame.push((elapsedMs) => {
