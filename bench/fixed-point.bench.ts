@@ -84,6 +84,6 @@ export default function fixedPoint(): Row[] {
   ];
   return jobs.map(([what, ourJob, against, theirJob]) => {
     const [ours, theirs] = race([ourJob, theirJob], { rounds: 41, calls: 4 }).map((ms) => (ms * 1e6) / COUNT);
-    return { what, unit: 'ns', ours, against, theirs };
+    return { what, unit: 'ns', ours, against, theirs, charted: ['fx.mul', 'fx.sin'].includes(what) };
   });
 }

@@ -2,11 +2,12 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { chartOf } from './chart.ts';
 import type { Bench, Row } from './measure.ts';
 
 const program = new Command('npm run bench --')
   .argument('[names...]', 'run only these, such as "snapshot" for bench/snapshot.bench.ts')
-  .option('--out <file>', 'also write the rows as JSON')
+  .option('--chart <file>', 'also draw the main ratios, as SVG')
   .parse();
 
 function figure(value: number | undefined, unit: string): string {
@@ -44,6 +45,6 @@ if (process.send) {
     for (const row of measured) console.log(line(row));
     rows.push(...measured);
   }
-  const { out } = program.opts();
-  if (out) writeFileSync(out, `${JSON.stringify(rows, null, 2)}\n`);
+  const { chart } = program.opts();
+  if (chart) writeFileSync(chart, chartOf(rows));
 }

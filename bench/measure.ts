@@ -9,6 +9,8 @@ export interface Row {
   /** The goal in words, and whether this run met it. */
   target?: string;
   met?: boolean;
+  /** Shown in the chart. */
+  charted?: boolean;
 }
 
 /** The default export of each `bench/*.bench.ts`. */

@@ -59,6 +59,7 @@ export default function paths(): Row[] {
       ours: pathMs,
       ...best,
       target: 'at least 10× faster',
+      charted: true,
       met: pathMs * 10 <= best.theirs,
     },
     { what: 'first step of a new flow field, same queries', unit: 'ms', ours: flowMs, ...best },

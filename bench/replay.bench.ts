@@ -93,6 +93,7 @@ function verifyRow(replay: Uint8Array): Row {
   const [ours, theirs] = race([verify, stepAlone], { rounds: 5 });
   return {
     what: 'verify 400 turns of 2,000 units',
+    charted: true,
     unit: 'ms',
     ours,
     against: 'stepping and hashing alone',

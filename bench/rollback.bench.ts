@@ -167,6 +167,7 @@ async function compare(
       unit,
       ours: mine.figures[key],
       against,
+      charted: key === 'down' || key === 'latencyMs',
       theirs: other[key],
     });
     return [

@@ -23,7 +23,10 @@ function worldOf<State>(init: (random: Random) => State): [World, State] {
 }
 
 function row(what: string, ours: number, against: string, theirs: number, most?: number): Row {
-  const goal = most === undefined ? {} : { target: `at most ${most}×`, met: ours <= most * theirs };
+  const goal =
+    most === undefined
+      ? {}
+      : { target: `at most ${most}×`, met: ours <= most * theirs, charted: !what.startsWith('the same') };
   return { what, unit: 'ms', ours, against, theirs, ...goal };
 }
 

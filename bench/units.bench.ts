@@ -104,6 +104,7 @@ export default function units(): Row[] {
     ours,
     against,
     theirs,
+    charted: what.startsWith('median'),
     ...(times && { target: `at most ${times}×`, met: ours <= times * theirs }),
   });
   return [

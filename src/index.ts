@@ -29,7 +29,7 @@ export {
   type ViewOf,
 } from './sim/game.ts';
 export { math } from './sim/math.ts';
-export type { Random } from './sim/random.ts';
+export { createRandom, type Random } from './sim/random.ts';
 export { createSimulation, type Simulation } from './sim/simulation.ts';
 export type { SetupOptions } from './sim/spec.ts';
 export type { Difference } from './sim/state/diff.ts';

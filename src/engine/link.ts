@@ -1,8 +1,8 @@
 /** One end of a connection that carries whole messages. */
 export interface Link {
   /**
-   * Messages arrive once and in order. Those sent as `bulk` keep their order only among themselves, so
-   * that a datagram link can pace them behind the turns. The bytes are not changed afterwards.
+   * Messages arrive once and in order. Others may overtake those sent as `bulk`, though never the reverse,
+   * so that a datagram link can pace them behind the turns. The bytes are not changed afterwards.
    */
   send(bytes: Uint8Array, bulk?: boolean): void;
   /** Delivers what was sent, if it can, and then closes. No event follows on this end. */

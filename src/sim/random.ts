@@ -29,7 +29,7 @@ const TWO_TO_21 = 0x200000;
 /** Each draw is kept at least half the time, but a forged snapshot can make the generator repeat itself. */
 const MAX_DRAWS = 64;
 
-/** A number and its decimal text are the same seed. */
+/** A generator for use outside the rules, such as by a bot. A number and its decimal text are the same seed. */
 export function createRandom(seed: number | string): RandomGenerator {
   let next = alea(String(seed), { state: true });
 

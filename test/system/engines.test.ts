@@ -4,11 +4,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
-import puppeteer from 'puppeteer-core';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { GOLDEN } from '../numbers/golden.ts';
+import { launchChromium, launchFirefox, onPath } from '../support/browsers.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'lockstep-engines-'));
 const server = createServer((request, response) => {
@@ -19,7 +18,6 @@ const server = createServer((request, response) => {
 let inNode: ReturnType<typeof JSON.parse>;
 
 /** Throws if the program is not installed, so that a missing engine fails. */
-const onPath = (name) => execFileSync('which', [name], { encoding: 'utf8' }).trim();
 
 function inShell(shell, flags, preamble, print) {
   const file = join(folder, 'shell.mjs');
@@ -38,38 +36,8 @@ async function inBrowser(browser) {
 }
 
 const ENGINES = {
-  Chromium: async () =>
-    inBrowser(
-      await chromium.launch({
-        executablePath: process.env.CHROMIUM ?? onPath('chromium'),
-        args: [
-          '--disable-background-networking',
-          '--disable-component-update',
-          '--disable-sync',
-          '--disable-quic',
-        ],
-      }),
-    ),
-  Firefox: async () =>
-    inBrowser(
-      await puppeteer.launch({
-        browser: 'firefox',
-        executablePath: process.env.FIREFOX ?? onPath('firefox-esr'),
-        // Firefox has no one switch for background traffic, so whatever is left goes to this test's server.
-        extraPrefsFirefox: {
-          'network.proxy.type': 1,
-          'network.proxy.http': '127.0.0.1',
-          'network.proxy.http_port': server.address().port,
-          'network.proxy.ssl': '127.0.0.1',
-          'network.proxy.ssl_port': server.address().port,
-          'network.proxy.failover_direct': false,
-          'network.proxy.allow_bypass': false,
-          'network.dns.disabled': true,
-          'network.captive-portal-service.enabled': false,
-          'network.connectivity-service.enabled': false,
-        },
-      }),
-    ),
+  Chromium: async () => inBrowser(await launchChromium()),
+  Firefox: async () => inBrowser(await launchFirefox(server.address().port)),
   // The bare shell lacks Safari's TextEncoder, which xxhash-wasm constructs. Nothing here encodes text.
   JavaScriptCore: () =>
     inShell(process.env.JSC ?? onPath('jsc'), ['-m'], 'globalThis.TextEncoder = class {};', 'print'),
