@@ -5,12 +5,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RelayOptions } from 'lockstep-rts/server';
 import { createClient } from 'redis';
+import { encodeTurn } from '../src/engine/log.ts';
 import { TAIL_MS } from '../src/engine/room/journal.ts';
+import { checkRecords, openingRecords, turnRecords } from '../src/replay/records.ts';
+import { recall } from '../src/server/transcript.ts';
 import { VirtualClock } from '../src/testkit/virtual-clock.ts';
 import { dialMemory } from '../src/transport/local-relay.ts';
 import { Switchboard } from '../src/transport/switchboard.ts';
 import { startRedis } from '../test/server/redis-server.ts';
-import { heldBytes, type Row } from './measure.ts';
+import { heldBytes, type Row, race } from './measure.ts';
 import { PLAYERS, startHost } from './relay/host.ts';
 import { dialHost, Load } from './relay/load.ts';
 import { Seat, TURN_MS } from './relay/seat.ts';
@@ -103,6 +106,18 @@ async function churn(): Promise<number[]> {
   return heaps;
 }
 
+/** The time to read an hour's log back, in which half of the turns hold a command. */
+function recallMs(): number {
+  const identity = { game: 'load', version: '1', turnMs: TURN_MS, commands: {} };
+  const seating = { seed: 1, players: PLAYERS, vacant: [], playerData: [] };
+  const turns = [encodeTurn([]), encodeTurn([{ kind: 'command', player: 0, bytes: new Uint8Array(12) }])];
+  const records = [openingRecords({ ...identity, ...seating, options: new Uint8Array(1) })];
+  for (let turn = 0; turn < 3_600_000 / TURN_MS; turn++)
+    records.push(turnRecords(turn, [turns[turn % 2]]), checkRecords(turn, [turn]));
+  const kept = { log: Buffer.concat(records), meta: new Uint8Array(0) };
+  return race([() => recall(kept)], { rounds: 1 })[0];
+}
+
 export default async function bench(): Promise<Row[]> {
   const bare = await underLoad('bare');
   const memory = await underLoad({});
@@ -127,6 +142,7 @@ export default async function bench(): Promise<Row[]> {
     cpu('The same with --data', files.cpuMicros),
     cpu('The same with --redis, in the relay', redis.cpuMicros),
     cpu('The same with --redis, in Redis', redis.otherMicros),
+    { what: "Reading an hour's match back from a store", unit: 'ms', ours: recallMs() },
     {
       what: `Heap a young room, with its ${PLAYERS} sockets and a share of the compiled code`,
       unit: 'kB',

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { systemClock } from '#platform';
 import type { RoomPorts } from '../engine/room/ports.ts';
 import { Room } from '../engine/room/room.ts';
@@ -42,6 +43,7 @@ export class Rooms {
   /** The last job for each name. One runs at a time, so a name is never claimed while it is being freed. */
   private readonly jobs = new Map<string, Promise<unknown>>();
   private readonly created = new Tally();
+  private restoring = Promise.resolve();
   private waiting = 0;
   private isClosing = false;
 
@@ -100,6 +102,11 @@ export class Rooms {
     if ('owner' in claimed) return claimed.owner;
 
     const { claim, kept } = claimed;
+    if (kept) {
+      // One a turn of the event loop, so that running rooms and their leases are served between them.
+      this.restoring = this.restoring.then(() => setImmediate());
+      await this.restoring;
+    }
     let isOver = !kept;
     try {
       if (isLost || this.isClosing) throw roomMoved();

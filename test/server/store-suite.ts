@@ -152,6 +152,16 @@ export function storeSuite(prepare, { isDurable }) {
     await expect(player(second.url, { secret: 'a guess' })).rejects.toMatchObject({ code: 'wrong-secret' });
   });
 
+  test('a room that has not started is founded again', async () => {
+    const { options } = await prepare();
+    const first = await relayWith(options);
+    const early = player(first.url, { players: 2 });
+    await until(async () => (await metric(first, 'rooms')) === 1);
+    await first.close();
+    const second = await relayWith({ ...options, port: first.port });
+    await playOn(await Promise.all([early, player(second.url, { players: 2 })]), 2);
+  });
+
   test('a saved game is stored with its snapshot, and goes on too', async () => {
     const { options } = await prepare();
     const first = await relayWith(options);
