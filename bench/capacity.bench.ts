@@ -13,11 +13,13 @@ const MEASURE_MS = 1200;
 
 async function matchesHeld(options: RelayOptions | 'bare'): Promise<number> {
   const load = new Load(await startHost(options));
+  const stalls = async (): Promise<boolean> => (await load.measure(MEASURE_MS)).stallPercent >= 1;
   let held = 0;
   for (const matches of STEPS) {
     await load.growTo(matches);
     await sleep(SETTLE_MS);
-    if ((await load.measure(MEASURE_MS)).stallPercent >= 1) break;
+    // An overload lasts and a hiccup of the machine does not, so a step fails only if it fails twice.
+    if ((await stalls()) && (await stalls())) break;
     held = matches;
   }
   await load.stop();

@@ -22,7 +22,7 @@ const CLOSE_MS = 5000;
 const MAX_FRAGMENTS = 64;
 /** From a hello to its room: the token, the store, and the lease of a dead owner. */
 const PLACING_MS = 8000;
-/** A dead owner's lease ends within this, and a peer has not yet given up on its link. */
+/** A dead owner's lease ends within this. */
 const OWNER_WAIT_MS = LEASE_MS + 500;
 const OWNER_RETRY_MS = 150;
 
