@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { createRandom } from '../../src/sim/random.ts';
 import { commonHashes } from '../support/table.ts';
 import { meshTable } from './table.ts';
 
@@ -60,4 +61,24 @@ test('a peer that may not repair departs, and its seat stays closed', async () =
   expect(rest[0].heard.turn.flatMap(({ left }) => left)).toEqual([{ player: 0, reason: 'desync' }]);
   await expect(join({ secret: odd.match.secret })).rejects.toMatchObject({ code: 'desync' });
   expect(commonHashes(rest).size).toBe(1);
+});
+
+test('a desync is repaired while the members are deciding about another fault', {
+  timeout: 60_000,
+}, async () => {
+  for (const seed of [0, 1, 29, 71, 127, 153, 258]) {
+    const random = createRandom(`desync ${seed}`);
+    const { seat, clock, datagrams } = meshTable({ seed, link: { rttMs: 60, loss: 0.1 } });
+    const peers = await seat(4, { timeoutMs: 1000 });
+    const [odd, lost] = random.shuffle([...peers]);
+    corrupt(odd, random.int(10, 30));
+    clock.run(10_000, () => lost.match.turn >= 20);
+    for (const { machine } of peers) datagrams.cut(lost.machine, machine);
+    clock.run(random.int(500, 2500));
+    datagrams.heal();
+    clock.run(6000);
+    for (const { match } of peers) expect(match.turn, `seed ${seed}`).toBeGreaterThan(70);
+    expect(commonHashes(peers).size, `seed ${seed}`).toBe(1);
+    expect(odd.heard.desync, `seed ${seed}`).toHaveLength(1);
+  }
 });

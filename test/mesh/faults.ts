@@ -11,6 +11,7 @@ import { joinRequest } from '../../src/transport/request.ts';
 
 const TIMEOUT_MS = 1000;
 const HEALING_MS = 45_000;
+const SUDDEN = ['one-way cut', 'mute', 'mute', 'isolate', 'partition', 'crash', 'restart', 'leave'];
 
 /** Each program numbers its commands, and the rules count any that is not the next. */
 const numbers = defineGame({
@@ -32,6 +33,9 @@ const numbers = defineGame({
     }
   },
 });
+
+const summary = ({ members, standing }) =>
+  `${members.map(({ seat }) => seat)} ${standing.after + standing.turns.length}`;
 
 function demand(holds, message) {
   if (!holds) throw new Error(message);
@@ -77,6 +81,7 @@ class Trial {
   readonly agreed = new Map<number, number>();
   /** The seats that departed on a turn, by the turn and its check. */
   readonly departures = new Map<string, number[]>();
+  readonly views = new Map();
   readonly problems: string[] = [];
   isSending = true;
 
@@ -151,6 +156,11 @@ class Trial {
 
   run(durationMs, isDone?) {
     const isMet = this.network.clock.run(durationMs, isDone);
+    for (const { view } of this.lives.flatMap((life) => life.mesh?.circle ?? [])) {
+      const known = this.views.get(view.number) ?? view;
+      this.views.set(view.number, known);
+      demand(known === view || summary(known) === summary(view), `decision ${view.number} was made twice`);
+    }
     demand(this.problems.length === 0, this.problems[0]);
     return isMet;
   }
@@ -161,9 +171,11 @@ class Trial {
     return isDone();
   }
 
-  injure() {
+  injure(victim?: Life) {
     const { random, datagrams, network } = this;
-    const [one, ...rest] = random.shuffle(this.running);
+    const [one, ...rest] = random
+      .shuffle(this.running)
+      .sort((a, b) => Number(b === victim) - Number(a === victim));
     if (rest.length === 0) return;
     const machines = [one, ...rest].map(({ machine }) => machine);
     const [machine, other] = machines;
@@ -194,7 +206,7 @@ class Trial {
       speed: () => one.match?.setSpeed(random.pick([0.5, 1.5])),
       heal: () => datagrams.heal(),
     };
-    const name = random.pick(Object.keys(faults));
+    const name = random.pick(victim ? SUDDEN : Object.keys(faults));
     this.story.push(
       `${Math.round(network.clock.now())} ms: ${name} ${[one, ...rest].map(({ seat }) => seat)} (${half})`,
     );
@@ -207,14 +219,31 @@ class Trial {
     const conditions = { loss: random.pick([0, 0, 0.1, 0.3]), jitterMs: random.pick([0, 20]) };
     for (const { machine } of this.lives) Object.assign(machine.conditions, conditions);
     this.run(random.int(0, 1000));
+    let victim: Life | undefined;
     for (let count = random.int(1, 4); count > 0; count--) {
-      this.injure();
-      // Most later faults strike while the members are deciding about an earlier one.
-      const isDeciding = () =>
-        this.lives.some((life) => life.isRunning && life.mesh?.membership.council.isFrozen);
-      if (random.chance(0.75)) this.run(TIMEOUT_MS + 600, isDeciding);
-      this.run(random.int(0, random.pick([10, 150, 400, 1500])));
+      this.injure(victim);
+      victim = this.awaitWeakMoment();
     }
+  }
+
+  /** Most later faults strike while the members are deciding about an earlier one. Returns whom to strike. */
+  awaitWeakMoment() {
+    const { random, lives } = this;
+    const newest = Math.max(...lives.map((life) => life.mesh?.circle.view.number ?? 0));
+    const isWeak = random.pick([
+      () => true,
+      (mesh) => mesh.membership.council.isFrozen,
+      (mesh) => mesh.membership.council.accepted,
+      // It has decided, and has told nobody yet.
+      (mesh) => mesh.circle.view.number > newest,
+    ]);
+    const find = () => lives.find((life) => life.isRunning && life.mesh && isWeak(life.mesh));
+    this.run(TIMEOUT_MS + 800, find);
+    const victim = find();
+    if (random.chance(0.5) && victim?.mesh.membership.council.calledAtMs !== undefined) return victim;
+    if (victim && victim.mesh.circle.view.number > newest) return victim;
+    this.run(random.int(0, random.pick([10, 150, 400, 1500])));
+    return undefined;
   }
 
   heal() {
@@ -223,7 +252,11 @@ class Trial {
     // Long enough for every restart and resume that is still to come.
     if (this.story.some((line) => /restart|pause/.test(line))) this.run(1500);
     this.isSending = false;
-    const hasAll = (life) => life.match.pending.length === 0 && life.match.status.kind === 'playing';
+    const hasAll = ({ match, machine, mesh }) =>
+      match.pending.length === 0 &&
+      match.status.kind === 'playing' &&
+      machine.trueMs <= this.network.clock.now() &&
+      mesh.membership.council.calledAtMs === undefined;
     const isWhole = () => {
       const { running } = this;
       for (const life of running) if (life.match?.status.kind === 'paused') life.match.resume();
@@ -240,8 +273,10 @@ class Trial {
 
   /** Whether crashes took the last membership's quorum, or every copy of its state, so that stopping is right. */
   isDoomed() {
-    const meshes = this.lives.flatMap((life) => life.mesh ?? []);
+    // A decision that crashed with its maker may need the quorum before it to be found again.
+    const meshes = this.lives.flatMap((life) => (life.machine.isAlive && life.mesh) || []);
     const [view] = meshes.map(({ circle }) => circle.view).sort((a, b) => b.number - a.number);
+    if (!view) return true;
     const members = view.members.map(({ seat, run }) =>
       this.lives.find((life) => life.seat === seat && (run === 0 || run === life.id + 1)),
     ) as Life[];
@@ -270,7 +305,7 @@ class Trial {
       const { code, message } = life.peer.ending.error;
       const lacksRelay = !life.mesh && ['unreachable', 'disconnected', 'no-room'].includes(code);
       const mayStop =
-        ['no-quorum', 'no-donor'].includes(code) &&
+        ['no-quorum', 'no-donor', 'ended'].includes(code) &&
         (this.turns > 0 || this.isDoomed() || (!life.match && !this.network.relay.machine.isAlive));
       demand(lacksRelay || mayStop, `seat ${life.seat} ended with ${code}: ${message}`);
     }

@@ -116,6 +116,8 @@ export class Membership {
 
   private apply(nowMs: number): void {
     const { circle } = this;
+    if (circle.others.length === 0)
+      throw new LockstepError('ended', 'every player left before this one was let in');
     if (nowMs < this.applyAtMs || !circle.others.every((line) => circle.isInTouch(line, nowMs))) return;
     this.applyAtMs = nowMs + APPLY_MS;
     sendToAll(circle.others, { kind: 'call' });

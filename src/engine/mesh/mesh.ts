@@ -106,7 +106,7 @@ export class Mesh {
 
   sitOut(): void {
     if (!this.tally.isVoting) return;
-    this.tally.isVoting = false;
+    this.tally.end();
     this.tellStint();
   }
 

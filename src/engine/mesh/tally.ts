@@ -50,6 +50,10 @@ export class Tally {
   private readonly newest = new Map<number, Stint | undefined>();
   private readonly recalledThrough = new Map<number, number>();
   private isTied = false;
+  /** It has had no state since it was let in, so it may have heard only some of a turn's checks. */
+  private isNewcomer = true;
+  /** The last agreed turn when this peer's stint ended. */
+  private endedAfter = 0;
 
   constructor(
     private readonly self: number,
@@ -83,6 +87,7 @@ export class Tally {
     this.newest.clear();
     this.isVoting = false;
     this.isTied = false;
+    this.isNewcomer = true;
     this.sums.restart(0);
   }
 
@@ -97,9 +102,15 @@ export class Tally {
   begin(turn: number): void {
     this.stintId++;
     this.isVoting = true;
+    this.isNewcomer = false;
     this.sums.restart(turn - 1);
     this.sums.push(0);
     this.recalledThrough.clear();
+  }
+
+  end(): void {
+    this.isVoting = false;
+    this.endedAfter = this.agreed.last;
   }
 
   ran(check: number): void {
@@ -108,7 +119,8 @@ export class Tally {
 
   /** Says whether this peer votes, with the checks from the last agreed one on, since that may be disputed. */
   statement(): Said<'stint'> {
-    return { kind: 'stint', open: this.isVoting, ...this.ownChecks(this.agreed.last - 1) };
+    const after = this.isVoting ? this.agreed.last : this.endedAfter;
+    return { kind: 'stint', open: this.isVoting, ...this.ownChecks(after - 1) };
   }
 
   /** Questions to this member, and answers, may have been lost. */
@@ -220,20 +232,22 @@ export class Tally {
     if (own !== undefined) votes.set(this.self, own);
     for (const stint of this.stints) {
       const { checks } = stint;
+      // Its last checks may be the very ones that the others outvoted.
+      if (this.isNewcomer && !stint.isOpen) continue;
       if (checks.last < turn && stint.marks.length > 0) this.resolve(stint);
       if (checks.last < turn && (stint.isOpen || stint.marks.length > 0)) return false;
       const check = checks.at(turn);
       if (check !== undefined) votes.set(stint.seat, check);
     }
-    if (votes.size === 0) {
-      // A newcomer has no use for turns from before anyone's checks begin.
-      if (!this.stints.some(({ isOpen }) => isOpen)) return false;
+    if (votes.size === 0 && !this.stints.some(({ isOpen }) => isOpen)) return false;
+    const { check, groups } = judge(votes);
+    if (votes.size === 0 || (check === undefined && this.isNewcomer)) {
+      // A newcomer passes over what it cannot judge. It needs only the turn of its snapshot, and later ones.
       this.agreed.restart(turn);
       return true;
     }
-    const { check, groups } = judge(votes);
     this.isTied = check === undefined;
-    if (groups) {
+    if (groups && !this.isNewcomer) {
       for (const stint of this.stints) {
         if (groups[0].includes(stint.seat) || stint.checks.at(turn) === undefined) continue;
         this.retire(stint);
