@@ -9,8 +9,9 @@ const SILENCE_MS = 6000;
 /** A sender slower than this, overall, is given up on. */
 const SLOWEST_BYTES_PER_MS = 8;
 const MAX_UPLOADS = 8;
-/** One peer is given one parcel of a topic in this time, so that asking cannot wear a donor out. */
 const UPLOAD_INTERVAL_MS = 250;
+const REPEAT_BYTES_PER_MS = 128;
+const MAX_REST_MS = 5000;
 
 const topic = oneOf(['terms', 'snapshot', 'evidence']);
 export type Topic = ValueOf<typeof topic>;
@@ -72,6 +73,13 @@ interface Upload {
 }
 
 const pieceCount = (size: number): number => Math.max(1, Math.ceil(size / PIECE_BYTES));
+
+/** How long an asker waits for another parcel of a topic, so that asking cannot wear a donor out. */
+function restAfter({ request, piecesSent }: Upload): number {
+  if (piecesSent === 0) return 0;
+  const paidMs = request.topic === 'terms' ? 0 : (piecesSent * PIECE_BYTES) / REPEAT_BYTES_PER_MS;
+  return Math.min(Math.max(UPLOAD_INTERVAL_MS, paidMs), MAX_REST_MS);
+}
 
 /** Moves large parcels in pieces. The receiver pulls, so it sets the rate and recovers from any loss. */
 export class Transfers {
@@ -174,8 +182,7 @@ export class Transfers {
         this.send(to, { kind: 'none', id: request.id });
         return;
       }
-      const opened = upload && typeof upload.parcel !== 'function';
-      const opensAtMs = upload ? upload.opensAtMs + (opened ? UPLOAD_INTERVAL_MS : 0) : 0;
+      const opensAtMs = upload ? upload.opensAtMs + restAfter(upload) : 0;
       const parcel = this.ports.serve(to, request.topic, request.turn);
       upload = {
         to,
@@ -214,7 +221,7 @@ export class Transfers {
   private sendPiece(upload: Upload, parcel: Uint8Array, index: number): void {
     const { id, topic, turn } = upload.request;
     const count = pieceCount(parcel.length);
-    if (index >= count || ++upload.piecesSent > 4 * count + WINDOW_PIECES) return;
+    if (index >= count || ++upload.piecesSent > 2 * count + 4 * WINDOW_PIECES) return;
     const piece = parcel.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
     this.send(upload.to, {
       kind: 'piece',

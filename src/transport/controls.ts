@@ -34,6 +34,7 @@ export interface ControlParts {
 export class Controls {
   private readonly before: LinkFigures;
   private readonly startedAtMs: number;
+  private isRefusing = false;
   private endedAtMs: number | undefined;
 
   constructor(private readonly parts: ControlParts) {
@@ -81,8 +82,13 @@ export class Controls {
   send(order: unknown): void {
     this.assertSeated();
     const command = this.parts.codec.encode(order);
-    if (this.parts.hasEnded()) this.parts.refused(command, 'the match has ended');
-    else this.parts.source.send(command);
+    if (!this.parts.hasEnded()) this.parts.source.send(command);
+    else if (!this.isRefusing) {
+      // A listener that sends each refused command again would otherwise never return.
+      this.isRefusing = true;
+      this.parts.refused(command, 'the match has ended');
+      this.isRefusing = false;
+    }
   }
 
   pause(): void {

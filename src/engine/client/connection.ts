@@ -161,8 +161,9 @@ export class Connection {
   }
 
   private fail(error: LockstepError): void {
-    this.stop();
+    // The owner first, so that it can still say goodbye.
     this.ports.fail(error);
+    this.stop();
   }
 
   private hangUp(): void {

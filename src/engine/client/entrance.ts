@@ -24,6 +24,8 @@ export class Entrance implements LobbyControls {
   roster: Told<'roster'> = { kind: 'roster', self: 0, owner: 0, members: [] };
   /** After the start, a roster's `ready` means something else, and there is nothing left to ask. */
   started = false;
+  /** The latest, which a new connection's hello repeats. */
+  profile: Sent<'profile'> | undefined;
   private offer: Uint8Array;
   private heldCheck: number | undefined;
   private wantsReady: boolean;
@@ -58,6 +60,7 @@ export class Entrance implements LobbyControls {
   }
 
   ask(request: Sent<'profile' | 'kick' | 'start'>): void {
+    if (request.kind === 'profile') this.profile = request;
     this.ports.send(request);
   }
 

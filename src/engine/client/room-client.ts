@@ -194,6 +194,7 @@ export class RoomClient implements TurnSource {
     const { hello } = this.join;
     return {
       ...hello,
+      ...this.lobby.profile,
       kind: 'hello',
       protocol: PROTOCOL_VERSION,
       claim: this.connection.wasUp ? 'again' : hello.claim,

@@ -78,6 +78,8 @@ export class Peer implements SourceHost {
       playhead: () => this.playhead as Playhead,
       report: (report, verdict) => this.reported(report, verdict),
     });
+    // Before any other listener, which may save the game.
+    this.events.on('reset', () => this.history.restart((this.playhead as Playhead).world));
     this.events.on('ran', ({ turn, entries }) => {
       const { world } = this.playhead as Playhead;
       this.history.add(world, entries);
@@ -191,7 +193,7 @@ export class Peer implements SourceHost {
     this.playhead = playhead;
     this.recovery = undefined;
     this.lastTurnUntilMs = undefined;
-    this.history.restart(playhead.world);
+    if (!earlier) this.history.restart(playhead.world);
     this.source.loaded(playhead.world.turn);
     this.setGood(!this.ending);
     if (earlier) return;

@@ -25,7 +25,6 @@ export class Recovery {
   private askAtMs = 0;
   private giveUpAtMs = 0;
   private sawDonorAtMs = 0;
-  private readonly waitMs: number;
 
   constructor(
     private readonly minTurn: number,
@@ -34,9 +33,13 @@ export class Recovery {
     private readonly settings: MatchSettings,
     private readonly ports: RecoveryPorts,
   ) {
-    this.waitMs = DONOR_MS + (source.self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
     this.sawDonorAtMs = ports.now();
     this.renewPatience(ports.now());
+  }
+
+  private get waitMs(): number {
+    const { self, speedPercent } = this.source;
+    return DONOR_MS + (self >= FIRST_SPECTATOR ? (200 * this.settings.spectatorDelayMs) / speedPercent : 0);
   }
 
   cancel(): void {
@@ -48,14 +51,19 @@ export class Recovery {
     const { source, offer } = this;
     if (source.phase === 'reconnecting') this.sawDonorAtMs = nowMs;
     if (source.phase === 'reconnecting' || source.pausedBy !== undefined) this.renewPatience(nowMs);
+    const holders = source.members.filter(({ id, ready }) => ready && id !== source.self);
     if (offer) {
       const agreed = source.agreedAt(offer.turn);
+      // A sealed turn will be agreed once its slowest voter has run it or been dropped, so that wait is no donor's fault.
+      if (offer.turn < source.commandTurn && holders.length > 0 && agreed === undefined) {
+        offer.untilMs = nowMs + this.waitMs;
+        this.renewPatience(nowMs);
+      }
       if (agreed === undefined && nowMs < offer.untilMs) return offer.untilMs;
       this.offer = undefined;
       if (agreed === checkOf(offer.snapshot) && this.tryLoad(offer.snapshot)) return nowMs;
     }
     if (this.cancelFetch) return Number.POSITIVE_INFINITY;
-    const holders = source.members.filter(({ id, ready }) => ready && id !== source.self);
     if (holders.length > 0 || source.refereed) this.sawDonorAtMs = nowMs;
     if (nowMs > this.giveUpAtMs || nowMs > this.sawDonorAtMs + NOBODY_MS) this.ports.giveUp();
     else if (nowMs >= this.askAtMs)

@@ -1,12 +1,11 @@
-// What a room's creator decided, and who may come in under it.
+// What a room's creator decided.
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';
-import { identityFields, identityMismatch, seats, seed } from '../log.ts';
-import { type MatchSettings, settingsFrom, settingsShape } from '../settings.ts';
+import { identityFields, seats, seed } from '../log.ts';
+import { settingsFrom, settingsShape } from '../settings.ts';
 import { flag, optional, record, uint, type ValueOf } from '../shape.ts';
-import { FIRST_SPECTATOR, type Hello, MAX_MESH_PLAYERS, MAX_SPECTATORS, savedShape } from '../wire.ts';
+import { type Hello, MAX_MESH_PLAYERS, savedShape } from '../wire.ts';
 import type { RoomPorts } from './ports.ts';
-import type { Roster } from './roster.ts';
 
 const LOBBY_SEATS = 8;
 
@@ -26,14 +25,13 @@ export type Charter = ValueOf<typeof charterShape>;
 export const range = (count: number, first = 0): number[] =>
   Array.from({ length: count }, (_, i) => first + i);
 export const seatCount = (charter: Charter): number => charter.saved?.players ?? charter.players;
-const quoted = JSON.stringify;
 
 export function charterFrom(hello: Hello, ports: RoomPorts): Charter {
   const { game, version, turnMs, commands, lobby, thin, mesh, saved } = hello;
   const players = hello.players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
   if (hello.resume || hello.claim === 'return' || players === undefined) {
     const advice = hello.claim === 'new' ? '; pass `players` to create it' : '; its match is over';
-    throw new LockstepError('no-room', `there is no room ${quoted(hello.room)}${advice}`);
+    throw new LockstepError('no-room', `there is no room ${JSON.stringify(hello.room)}${advice}`);
   }
   if (thin && !ports.referee)
     throw new LockstepError('no-referee', 'thin clients need a relay with a referee');
@@ -80,57 +78,4 @@ export function charterFrom(hello: Hello, ports: RoomPorts): Charter {
     saved,
     vacant: all.filter((seat) => vacant.includes(seat)),
   };
-}
-
-/** Throws, naming the first thing that a joiner asked for and the room does not have. */
-export function compareWishes(charter: Charter, hello: Hello): void {
-  const mismatch = identityMismatch(hello, charter, 'the room');
-  if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
-  const settings = Object.keys(charter.settings) as (keyof MatchSettings)[];
-  const pairs: (readonly [string, unknown, unknown])[] = [
-    ['thin clients', hello.thin, charter.thin],
-    ['mesh', hello.mesh, charter.mesh],
-    ['players', hello.players, charter.players],
-    ['vacant', hello.vacant, charter.vacant],
-    // A thin client may not learn the seed, not even from a refusal.
-    ['seed', charter.thin ? undefined : hello.seed, charter.seed],
-    ['a save at turn', hello.saved?.turn, charter.saved?.turn ?? 'none'],
-    ...settings.map((key) => [key, hello.settings[key], charter.settings[key]] as const),
-  ];
-  for (const [name, asked, held] of pairs) {
-    if (asked === undefined || quoted(asked) === quoted(held)) continue;
-    throw new LockstepError(
-      'setup-mismatch',
-      `the room has ${name} ${quoted(held)}, but this program asked for ${quoted(asked)}`,
-    );
-  }
-}
-
-/** The id for a newcomer. A seat once held stays its holder's, who alone has its secret. */
-export function chooseId(
-  charter: Charter,
-  roster: Roster,
-  hello: Hello,
-  limits: { seats: number; spectators: number },
-): number {
-  const isFree = (id: number): boolean => !roster.get(id);
-  const room = `room ${quoted(hello.room)}`;
-  if (hello.spectator) {
-    const count = charter.thin ? 0 : Math.min(limits.spectators, MAX_SPECTATORS);
-    const id = range(count, FIRST_SPECTATOR).find(isFree);
-    if (id === undefined)
-      throw new LockstepError('room-full', `${room} takes ${count} spectators and no more`);
-    return id;
-  }
-  if (hello.seat !== undefined) {
-    if (hello.seat >= limits.seats)
-      throw new LockstepError('no-seat', `${room} has seats 0 to ${limits.seats - 1}, not ${hello.seat}`);
-    if (!isFree(hello.seat)) throw new LockstepError('seat-taken', `seat ${hello.seat} of ${room} is taken`);
-    return hello.seat;
-  }
-  const free = range(limits.seats).filter(isFree);
-  const seat = free.find((each) => !charter.vacant.includes(each)) ?? free.at(0);
-  if (seat === undefined)
-    throw new LockstepError('room-full', `${room} is full: all ${limits.seats} seats are taken`);
-  return seat;
 }

@@ -20,6 +20,8 @@ export class Lobby {
   terms: Terms | undefined;
   readonly transfers: Transfers;
   private packedTerms: Uint8Array | undefined;
+  /** They hold again if a change of options does not arrive. */
+  private earlierTerms: Uint8Array | undefined;
   private cancelFetch: (() => void) | undefined;
   private wish: Sent<'start'> | undefined;
 
@@ -45,6 +47,7 @@ export class Lobby {
 
   fetchTerms(owner: Member): void {
     this.cancelFetch?.();
+    this.earlierTerms = this.packedTerms ?? this.earlierTerms;
     this.hold(undefined);
     this.wish = undefined;
     for (const member of this.roster.members) member.ready = false;
@@ -55,7 +58,8 @@ export class Lobby {
       maxBytes: this.maxBytes,
       waitMs: TERMS_WAIT_MS,
       done: (packed) => {
-        this.hold(packed);
+        this.hold(packed ?? this.earlierTerms);
+        this.earlierTerms = undefined;
         if (this.terms && !this.terms.snapshot === !this.charter.saved) return;
         this.ports.close(
           'no-setup',
@@ -90,7 +94,11 @@ export class Lobby {
     const players = roster.members.filter((member) => member.isPlayer).sort((a, b) => a.id - b.id);
     let count = seatCount(charter);
     if (charter.lobby) {
-      if (!wish || players.length === 0 || players.some((member) => !member.ready && member !== roster.owner))
+      if (
+        !wish ||
+        players.length === 0 ||
+        players.some((member) => !member.link || (!member.ready && member !== roster.owner))
+      )
         return undefined;
       if (!charter.saved) {
         count = Math.max(players.length, wish.players ?? 0);

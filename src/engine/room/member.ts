@@ -14,6 +14,8 @@ export class Member {
   engine = '';
   instance = 0;
   ready = false;
+  /** The match has waited for this member, so the seat is theirs for good. */
+  hasPlayed = false;
   delayMs = 0;
   link: Link | undefined;
   /** How far this connection has been sent the log; absent until it has been sent `start`. */

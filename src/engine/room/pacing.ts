@@ -6,6 +6,7 @@ import type { Scheduler, Seat } from './scheduler.ts';
 
 /** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
 const CATCH_UP_MS = 750;
+const UNATTENDED_MS = 2000;
 /** A hold-up shorter than this is not worth a notice. */
 export const NOTICE_MS = 250;
 
@@ -65,13 +66,20 @@ export class Pacing {
 
   resume(nowMs: number): void {
     if (this.pausedBy === undefined) return;
+    const leadMs = this.leadMs();
+    // The restart is part of the pause, or pausing and resuming at once would stop a match for nothing.
+    this.accounts[this.pausedBy].budgetMs -= leadMs;
     this.pausedBy = undefined;
-    this.anchor(nowMs + this.leadMs());
+    this.anchor(nowMs + leadMs);
   }
 
-  setSpeed(percent: number, nowMs: number): void {
-    const faster = percent > this.timeline.percent;
-    this.anchor(faster ? Math.max(this.dueAtMs, nowMs + this.leadMs()) : this.dueAtMs, percent);
+  /** Faster turns need more bundles on their way at once. Whoever asks pays for the wait for them. */
+  setSpeed(player: number, percent: number, nowMs: number): void {
+    const account = this.accounts[player];
+    const needsLead = percent > this.timeline.percent && account.budgetMs > 0;
+    const waitMs = needsLead ? Math.max(0, nowMs + this.leadMs() - this.dueAtMs) : 0;
+    if (this.pausedBy === undefined) account.budgetMs -= waitMs;
+    this.anchor(this.dueAtMs + waitMs, percent);
   }
 
   /** Bills the time since the last input. Call it before that input changes who is late. */
@@ -114,6 +122,9 @@ export class Pacing {
       if (this.isHolding(seat)) return Number.POSITIVE_INFINITY;
       atMs = this.dueAtMs;
     }
+    // Skipping everyone would only run the log away from all who hold the state.
+    const followed = this.scheduler.sealed - UNATTENDED_MS / this.timeline.stepMs;
+    if (!seats.some((seat) => seat.awaited && seat.closed >= followed)) return Number.POSITIVE_INFINITY;
     if (nowMs > this.dueAtMs + CATCH_UP_MS) this.anchor(nowMs - CATCH_UP_MS);
     return atMs;
   }

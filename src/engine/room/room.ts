@@ -15,7 +15,8 @@ import {
   termsShape,
   toRoom,
 } from '../wire.ts';
-import { type Charter, charterFrom, chooseId, compareWishes, seatCount } from './charter.ts';
+import { identify } from './admission.ts';
+import { type Charter, charterFrom } from './charter.ts';
 import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
 import { metaShape } from './meta.ts';
@@ -24,6 +25,10 @@ import { Roster } from './roster.ts';
 import { Session } from './session.ts';
 
 const SWEEP_MS = 500;
+/** Before the start no turn is held up, so a short timeout would only keep slow links out. */
+const MIN_LOBBY_TIMEOUT_MS = 10_000;
+/** A lobby keeps a place, and its ownership, this long for someone whose link broke. */
+const LOBBY_GRACE_MS = 5000;
 /** Side messages for a reader this far behind are dropped, so that no member can flood another out. */
 const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
 
@@ -70,7 +75,9 @@ export class Room {
     const { setup, snapshot } = stored.opening;
     room.lobby.hold(pack(termsShape, { options: setup.options, snapshot }));
     for (const { id, digest, instance, name, data } of meta.seats) {
-      room.roster.members.push(Object.assign(new Member(id, digest, nowMs), { instance, name, data }));
+      room.roster.members.push(
+        Object.assign(new Member(id, digest, nowMs), { instance, name, data, hasPlayed: true }),
+      );
     }
     const session = room.open({ setup, snapshot, settings: meta.charter.settings });
     session.recall(stored, meta, nowMs);
@@ -93,7 +100,9 @@ export class Room {
     this.input(nowMs, () => {
       let member: Member;
       try {
-        member = this.identify(hello);
+        const { charter, roster, session, limits } = this;
+        const digest = this.ports.digest?.(hello.secret) ?? hello.secret;
+        member = identify({ charter, roster, session, spectators: limits.spectators }, hello, digest, nowMs);
       } catch (error) {
         if (!(error instanceof LockstepError)) throw error;
         refuse(link, error.code, error.message);
@@ -107,7 +116,7 @@ export class Room {
       member.connect(link, hello, nowMs);
       if (this.session) this.session.connect(member, hello.resume, isNewRun);
       else {
-        member.ready = false;
+        Object.assign(member, { ready: false, name: hello.name, data: hello.data });
         if (!this.lobby.terms && member === this.roster.owner) this.lobby.fetchTerms(member);
       }
     });
@@ -187,7 +196,7 @@ export class Room {
     if (this.byLink.size > 0) return;
     const isDone =
       session?.publisher.ended && session.publisher.isIdle && !roster.members.some(({ ready }) => ready);
-    if (!session || isDone) this.close('ended');
+    if (session ? isDone : roster.members.length === 0) this.close('ended');
   }
 
   private startIfReady(): void {
@@ -200,6 +209,7 @@ export class Room {
       settings,
       snapshot,
     });
+    for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
     session.begin();
     for (const member of this.roster.members) session.connect(member, undefined, false);
     this.roster.touch();
@@ -214,32 +224,6 @@ export class Room {
     });
     this.session = new Session(this.charter, opening, this.roster, this.ports, this.limits, this.nowMs);
     return this.session;
-  }
-
-  private identify(hello: Hello): Member {
-    const { charter, roster, session } = this;
-    compareWishes(charter, hello);
-    const digest = this.ports.digest?.(hello.secret) ?? hello.secret;
-    const known = roster.members.find((member) => member.digest === digest);
-    if (known) {
-      if (hello.claim === 'again' && known.instance !== hello.instance) {
-        throw new LockstepError('replaced', 'another program took this seat with its secret');
-      }
-      if (session?.barred.has(known.id))
-        throw new LockstepError('desync', 'this seat was stopped by a desync');
-      return known;
-    }
-    if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
-    if (!hello.spectator && (hello.claim === 'return' || hello.resume)) {
-      throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
-    }
-    if (session?.publisher.ended && !hello.resume)
-      throw new LockstepError('ended', "this room's match has ended");
-    const seats = session?.scheduler.seats.length ?? seatCount(charter);
-    const id = chooseId(charter, roster, hello, { seats, spectators: this.limits.spectators });
-    const member = Object.assign(new Member(id, digest, this.nowMs), { name: hello.name, data: hello.data });
-    roster.members.push(member);
-    return member;
   }
 
   private dispatch(member: Member, message: ToRoom): void {
@@ -293,10 +277,11 @@ export class Room {
     for (const member of [...this.roster.members]) {
       const seat = member.isPlayer ? session?.scheduler.seats[member.id] : undefined;
       if (seat && !member.link && !seat.staying) continue;
-      if (nowMs - member.heardAtMs > timeoutMs || (seat && session?.isStuck(member.id)))
+      const lobbyMs = member.link ? Math.max(timeoutMs, MIN_LOBBY_TIMEOUT_MS) : LOBBY_GRACE_MS;
+      if (nowMs - member.heardAtMs > (session ? timeoutMs : lobbyMs) || (seat && session?.isStuck(member.id)))
         this.release(member, 'timeout')?.close();
     }
-    if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs)
+    if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs / (session?.speed ?? 1))
       this.close('ended', 'the match has ended');
   }
 
@@ -308,8 +293,12 @@ export class Room {
   /** Parts a member from their link, which is returned, and with a reason also from the match. */
   private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
     const link = this.unlink(member);
-    if (!this.session || !member.isPlayer) this.roster.remove(member);
-    else if (reason) this.session.dismiss(member.id, reason);
+    if (!this.session && this.charter.lobby && !reason) member.ready = false;
+    else if (!this.session || !member.isPlayer) this.roster.remove(member);
+    else if (reason) {
+      member.heardAtMs = Number.NEGATIVE_INFINITY;
+      this.session.dismiss(member.id, reason);
+    }
     this.lobby.transfers.forget((peer) => peer === member.id);
     return link;
   }

@@ -59,6 +59,10 @@ export class Session {
     if (ports.referee) ballot.enrol(REFEREE, origin);
   }
 
+  get speed(): number {
+    return this.pacing.timeline.percent / 100;
+  }
+
   /** Takes up the log of an earlier owner of the room. */
   recall(stored: StoredRoom, meta: Meta, nowMs: number): void {
     const { publisher, pacing, scheduler } = this;
@@ -133,8 +137,9 @@ export class Session {
       ballot.vote(player, message.checks);
     } else if (message.kind === 'enter') {
       if (message.turn > ballot.decided) throw malformed('a peer entered after the last agreed turn');
-      pacing.accounts[player].entered = true;
-      pacing.accounts[player].holdingMs = 0;
+      const account = pacing.accounts[player];
+      if (!account.entered || !seat.awaited) account.holdingMs = 0;
+      account.entered = true;
       this.await(player, message.turn);
     } else if (message.kind === 'sitOut') this.sitOut(player);
     else if (seat.staying && !this.publisher.ended) this.control(player, message, nowMs);
@@ -243,7 +248,7 @@ export class Session {
     else if (request.kind === 'pause') {
       if (pacing.pause(player)) scheduler.note({ kind: 'pause', player });
     } else if (request.percent !== pacing.timeline.percent) {
-      pacing.setSpeed(request.percent, nowMs);
+      pacing.setSpeed(player, request.percent, nowMs);
       scheduler.note({ kind: 'speed', player, percent: request.percent });
     }
   }
@@ -264,6 +269,7 @@ export class Session {
     const member = this.roster.get(player);
     if (!member || member.ready === ready) return;
     member.ready = ready;
+    member.hasPlayed ||= ready;
     this.roster.touch();
   }
 
