@@ -18,9 +18,10 @@ import { PLAYERS, startHost } from './relay/host.ts';
 import { dialHost, Load } from './relay/load.ts';
 import { Seat, TURN_MS } from './relay/seat.ts';
 
-const MATCHES = 100;
-const WARM_MS = 2000;
-const MEASURE_MS = 3000;
+const MATCHES = 60;
+/** Until the compiler has finished, whose threads count as CPU too. */
+const WARM_MS = 6000;
+const MEASURE_MS = 4000;
 
 /** `otherCpu` reads the CPU time of a second process that the store uses. */
 async function underLoad(options: RelayOptions | 'bare', otherCpu = async () => 0) {
@@ -119,10 +120,9 @@ function recallMs(): number {
 }
 
 export default async function bench(): Promise<Row[]> {
-  const bare = await underLoad('bare');
-  const memory = await underLoad({});
-  const files = await onFiles();
-  const redis = await onRedis();
+  // Side by side, so that the machine's noise falls on both alike.
+  const [bare, memory] = await Promise.all([underLoad('bare'), underLoad({})]);
+  const [files, redis] = await Promise.all([onFiles(), onRedis()]);
   const [before, after] = await churn();
   const cpu = (what: string, ours: number): Row => ({
     what,

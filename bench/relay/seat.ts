@@ -49,7 +49,8 @@ export class Seat {
           else if (message.kind === 'refusal') throw new Error(message.message);
           else if (message.kind === 'start') {
             entrance.started = true;
-            send({ kind: 'delay', ms: 2 * TURN_MS });
+            // Enough for bundles to come before their turn is due, as a real client's do.
+            send({ kind: 'delay', ms: 3 * TURN_MS });
             send({ kind: 'enter', turn: 0 });
           }
         },

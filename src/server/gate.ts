@@ -53,6 +53,7 @@ export class Gate {
   ) {
     this.sockets = new WebSocketServer({
       noServer: true,
+      perMessageDeflate: false,
       maxPayload: context.limits.frameBytes,
       maxFragments: MAX_FRAGMENTS,
       closeTimeout: CLOSE_MS,
@@ -106,7 +107,7 @@ export class Gate {
 
   private accept(socket: WebSocket, stream: Duplex, address: string, isPiped: boolean): void {
     const { limits, metrics } = this.context;
-    const link = new SocketLink(socket, this.context, () => {
+    const link = new SocketLink(socket, stream, this.context, () => {
       clearTimeout(timer);
       this.links.delete(link);
       this.connections.add(address, -1);
@@ -126,7 +127,7 @@ export class Gate {
         link.hold();
         clearTimeout(timer);
         timer = setTimeout(() => turnAway(unavailable('the room could not be opened in time')), PLACING_MS);
-        this.admit({ link, stream, address, hello }, isPiped)
+        this.admit({ link, address, hello }, isPiped)
           .catch(turnAway)
           .finally(() => clearTimeout(timer));
       },

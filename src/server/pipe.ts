@@ -1,4 +1,3 @@
-import type { Duplex } from 'node:stream';
 import { type ClientOptions, WebSocket } from 'ws';
 import type { Context } from './context.ts';
 import type { SocketLink } from './socket-link.ts';
@@ -15,15 +14,13 @@ const STUCK_MS = 30_000;
 
 export interface Piped {
   readonly link: SocketLink;
-  /** The stream under the link. */
-  readonly stream: Duplex;
   readonly address: string;
   readonly hello: Uint8Array;
 }
 
 /** Passes a connection's messages, unread, to and from the relay that runs its room, or says why it cannot. */
 export function pipe(
-  { link, stream, address, hello }: Piped,
+  { link, address, hello }: Piped,
   owner: Owner,
   context: Context,
 ): Promise<string | undefined> {
@@ -49,7 +46,7 @@ export function pipe(
     if (stuck || link.backlog < WINDOW_BYTES) return;
     upstream.pause();
     stuck = setTimeout(() => upstream.terminate(), STUCK_MS).unref();
-    stream.once('drain', flow);
+    link.stream.once('drain', flow);
   });
   return new Promise((resolve) => {
     upstream.on('error', ({ message }) => resolve(message));

@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import type { Link, LinkEvents } from '../engine/link.ts';
 import type { Context } from './context.ts';
@@ -7,6 +8,11 @@ import type { Counts } from './metrics.ts';
 const BURST_MS = 250;
 /** After a protocol error ws reads on and discards, at any rate. This lets its close frame leave first. */
 const LINGER_MS = 250;
+/** Charges gather up to this before the clock is read. */
+const BILLING_MS = 10;
+/** RFC 6455, section 5.2: a whole binary message, and the longest whose length fits the second byte. */
+const FINAL_BINARY = 0x82;
+const SHORT_BYTES = 125;
 
 export type SocketEvents = LinkEvents & { expel?(): void };
 
@@ -21,6 +27,7 @@ export class SocketLink implements Link {
   private isFaulty = false;
   /** When its rates will have paid for what it has sent. */
   private paidAtMs = 0;
+  private unbilledMs = 0;
   private throttle: NodeJS.Timeout | undefined;
   private readonly counts: Counts;
   private readonly msPerMessage: number;
@@ -29,6 +36,8 @@ export class SocketLink implements Link {
   /** `onFreed` is called once, when the socket has closed and nothing of it is held. */
   constructor(
     private readonly socket: WebSocket,
+    /** What the WebSocket runs on. */
+    readonly stream: Duplex,
     private readonly context: Context,
     private onFreed: (() => void) | undefined,
   ) {
@@ -64,8 +73,17 @@ export class SocketLink implements Link {
     }
     counts.messagesOut++;
     counts.bytesOut += bytes.length;
-    // Copying into Buffer's pool is cheaper than giving a small array a buffer of its own, as ws would.
-    socket.send(Buffer.from(bytes));
+    if (bytes.length > SHORT_BYTES) {
+      socket.send(bytes);
+      return;
+    }
+    // Nearly every message is short, and one write costs less than ws's two. Without compression ws
+    // queues nothing of its own, so the order holds.
+    const frame = Buffer.allocUnsafe(2 + bytes.length);
+    frame[0] = FINAL_BINARY;
+    frame[1] = bytes.length;
+    for (let at = 0; at < bytes.length; at++) frame[2 + at] = bytes[at];
+    this.stream.write(frame);
   }
 
   close(): void {
@@ -114,8 +132,11 @@ export class SocketLink implements Link {
   }
 
   private charge(bytes: number): void {
+    this.unbilledMs += Math.max(this.msPerMessage, bytes * this.msPerByte);
+    if (this.unbilledMs < BILLING_MS) return;
     const nowMs = performance.now();
-    this.paidAtMs = Math.max(this.paidAtMs, nowMs) + Math.max(this.msPerMessage, bytes * this.msPerByte);
+    this.paidAtMs = Math.max(this.paidAtMs, nowMs) + this.unbilledMs;
+    this.unbilledMs = 0;
     if (this.paidAtMs - nowMs <= BURST_MS || this.throttle) return;
     this.counts.throttles++;
     this.isFlowing = false;
