@@ -82,7 +82,8 @@ export class Watch {
     for (const line of this.circle.others) {
       const { seat: player } = line;
       const account = accounts[player];
-      account.silentMs = line.heardAtMs > sinceMs ? 0 : account.silentMs + spentMs;
+      // A message may follow a sweep within one tick of the clock.
+      account.silentMs = line.heardAtMs >= sinceMs ? 0 : account.silentMs + spentMs;
       if (account.holdingTurn !== ledger.sealed) account.holdingMs = 0;
       account.holdingTurn = ledger.sealed;
       const isLate = overdueMs > 0 && ledger.isLate(player);
@@ -117,7 +118,7 @@ export class Watch {
   }
 
   private isSilent({ seat, heardAtMs }: Line): boolean {
-    return this.accounts[seat].silentMs > this.settings.timeoutMs && heardAtMs <= this.sweptAtMs;
+    return this.accounts[seat].silentMs > this.settings.timeoutMs && heardAtMs < this.sweptAtMs;
   }
 
   private chargeOf(line: Line, nowMs: number): DepartureReason | undefined {
