@@ -32,6 +32,23 @@ export default defineGame({
 });
 GAME
 
+cat >main.ts <<'MAIN'
+import { joinMatch, localRelay, predict } from 'lockstep-rts';
+import { openReplay, record } from 'lockstep-rts/replay';
+import game from './game.js';
+
+const match = await joinMatch(game, { transport: localRelay(), room: 'r', players: 1 });
+match.send({ type: 'move', x: predict(match).state.dots[0].x });
+// @ts-expect-error: there is no such command
+match.send({ type: 'fly' });
+const bytes = await new Blob([record(match).bytes()]).arrayBuffer();
+export const x: number = openReplay(game, bytes).state.dots[0].x;
+MAIN
+
+# The oldest TypeScript that the manual promises.
+npm install --silent --no-audit --no-fund typescript@5.9
+npx tsc --noEmit --strict --module esnext --target es2022 --moduleResolution bundler main.ts
+
 cli=node_modules/.bin/lockstep-rts
 $cli match --players 2 --turns 40 --record skirmish.lsr
 $cli replay verify skirmish.lsr

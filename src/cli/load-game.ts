@@ -31,13 +31,16 @@ async function importGameFile(file: string): Promise<Record<string, unknown>> {
   }
 }
 
-/** Loads a JS or TS module whose default export is a game; without a file, skirmish. */
+/** Loads a JS or TS module that exports a game, as its default or as its only one; without a file, skirmish. */
 export async function loadGame(file?: string): Promise<GameModule> {
   const exports: Record<string, unknown> = file
     ? await importGameFile(file)
     : await import('../../examples/skirmish/index.ts');
-  if (!exports.default)
-    throw new LockstepError('bad-game', `${file} has no default export; it should be the game`);
+  const games = Object.values(exports).filter(
+    (value) => typeof (value as Game | undefined)?.step === 'function',
+  );
+  const game = exports.default ?? (games.length === 1 ? games[0] : undefined);
+  if (!game) throw new LockstepError('bad-game', `${file} should export its game as the default`);
   const bot = typeof exports.bot === 'function' ? (exports.bot as Bot) : undefined;
-  return { game: defineGame(exports.default as Game), bot, options: exports.options, exports };
+  return { game: defineGame(game as Game), bot, options: exports.options, exports };
 }

@@ -26,7 +26,10 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   // By name, since a game file may have loaded another copy of the package.
   else if (error instanceof Error && error.name === LockstepError.name) {
-    console.error(`error: ${error.message.replace(/\s*\n\s*/g, ' ')}`);
+    const needsGame = (error as LockstepError).code === 'game-mismatch' && process.argv[2] === 'replay';
+    console.error(
+      `error: ${error.message.replace(/\s*\n\s*/g, ' ')}${needsGame ? '; pass its game with --game FILE' : ''}`,
+    );
     process.exitCode = 2;
   } else throw error;
 }

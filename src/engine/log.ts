@@ -26,12 +26,21 @@ export const seat = uint(MAX_PLAYERS - 1);
 export const seats = list(seat, MAX_PLAYERS);
 export const speedPercent = uint(MAX_SPEED_PERCENT, MIN_SPEED_PERCENT);
 
+/** JSON.parse takes any depth, but JSON.stringify overflows the stack. Player data cannot get this deep. */
+const MAX_JSON_DEPTH = 512;
+
+function isDeeper(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((each) => isDeeper(each, depth - 1));
+}
+
 /** JSON that is small enough to be written again without passing the same limit. */
 export function json(maxBytes: number): Shape<unknown> {
   return {
     write: (writer, value) => writer.json(value ?? null),
     read(reader) {
       const value = reader.json(maxBytes);
+      if (isDeeper(value, MAX_JSON_DEPTH)) throw malformed(`JSON is nested more than ${MAX_JSON_DEPTH} deep`);
       // `1e21` grows when it is written again, and a room must not pass on what its peers would refuse.
       if (new Writer().json(value).length > maxBytes)
         throw malformed(`JSON is over its limit of ${maxBytes} bytes`);

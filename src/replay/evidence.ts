@@ -6,7 +6,7 @@ import { TESTIMONY } from './format.ts';
 import { concat, endRecord, openingRecords, turnRecords } from './records.ts';
 
 /** A short replay of the disputed turns, with each side's state. Verifying it tells which side is right. */
-export function desyncReplay({ evidence, turn }: DesyncReport): Uint8Array {
+export function desyncReplay({ evidence, turn }: DesyncReport): Uint8Array<ArrayBuffer> {
   if (!evidence)
     throw new LockstepError(
       'no-evidence',

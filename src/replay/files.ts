@@ -4,7 +4,7 @@ import type { ByteSource } from './chunks.ts';
 import { ReplayReader } from './reader.ts';
 
 /** A replay's bytes or, in Node, the path of its file, which is then read in pieces. */
-export type ReplaySource = Uint8Array | string;
+export type ReplaySource = Uint8Array | ArrayBuffer | string;
 
 export interface OpenFile {
   write(bytes: Uint8Array): void;
@@ -34,7 +34,7 @@ export function refuseExisting(path: string): void {
   if (withFiles(path, 'write', (fs) => fs.existsSync(path))) throw exists(path);
 }
 
-export function readFile(path: string): Uint8Array {
+export function readFile(path: string): Uint8Array<ArrayBuffer> {
   return withFiles(path, 'read', (fs) => fs.readFileSync(path));
 }
 
@@ -64,9 +64,10 @@ function openFile(path: string): ByteSource & { close(): void } {
 
 /** A reader, and the function to call when done with it. */
 export function openReader(source: ReplaySource): [reader: ReplayReader, close: () => void] {
+  if (source instanceof ArrayBuffer) return openReader(new Uint8Array(source));
   if (source instanceof Uint8Array) return [new ReplayReader(source), () => {}];
   if (typeof source !== 'string')
-    throw new LockstepError('bad-argument', 'a replay is a Uint8Array or the path of a file');
+    throw new LockstepError('bad-argument', 'a replay is bytes or the path of a file');
   const file = openFile(source);
   try {
     return [new ReplayReader(file), file.close];

@@ -20,7 +20,7 @@ function sealed(entries: readonly Entry[] = []): Turn {
   return ordered.sort((a, b) => Number(a.kind === 'end') - Number(b.kind === 'end'));
 }
 
-function withoutHashes({ setup, names, lastTurn, resets, entries }: Log): Uint8Array {
+function withoutHashes({ setup, names, lastTurn, resets, entries }: Log): Uint8Array<ArrayBuffer> {
   const start = resets[0]?.after === 0 ? resets[0] : undefined;
   const records = [openingRecords(setup, start?.snapshot, compressedFrame), namesRecord(names)];
   let turn = start?.turn ?? 0;
@@ -49,13 +49,13 @@ function withoutHashes({ setup, names, lastTurn, resets, entries }: Log): Uint8A
  * Makes a replay from an exported log, edited or not. A bad row throws, naming its line and field.
  * With the game, the log is run, to give the replay hashes and keyframes.
  */
-export function importLog(text: string, game?: Game): Uint8Array {
+export function importLog(text: string, game?: Game): Uint8Array<ArrayBuffer> {
   const bare = withoutHashes(readLog(text));
   return game ? withHashes(game, bare) : bare;
 }
 
 /** Records a replay again, taking every state that it leads to as agreed. */
-export function withHashes(game: Game, bare: Uint8Array): Uint8Array {
+export function withHashes(game: Game, bare: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
   // Time stands still, so that keyframes fall on the same turns and one log always gives one file.
   const replay = new ReplayPlayer(game, new ReplayReader(bare), { ...hostClock, now: () => 0 });
   const recording = record(replay);

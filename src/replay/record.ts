@@ -1,7 +1,6 @@
 import { observe } from '../engine/observed.ts';
 import type { Ending, Playback } from '../engine/playback.ts';
 import { LockstepError, messageOf, wholeNumber } from '../sim/errors.ts';
-import type { Game } from '../sim/game.ts';
 import { createFile, readFile } from './files.ts';
 import { MAX_TURN, type RecordedEnd } from './format.ts';
 import { hostClock } from './host-clock.ts';
@@ -25,13 +24,13 @@ export interface Recording {
   /** Why it stopped early, such as a full disk. The match itself goes on. */
   readonly error: LockstepError | undefined;
   /** The replay so far; it counts as cut until the recording stops. Not available with `write` alone. */
-  bytes(): Uint8Array;
+  bytes(): Uint8Array<ArrayBuffer>;
   /** Ends the recording, if it has not ended. Throws `error`, if there is one. */
   stop(): void;
 }
 
 /** Records a match, or a replay being played, from its present turn on. */
-export function record<G extends Game>(match: Playback<G>, options: RecordOptions = {}): Recording {
+export function record(match: Omit<Playback, 'on'>, options: RecordOptions = {}): Recording {
   const { file, overwrite, write, keyframeTurns } = options;
   const observed = observe(match);
   const { events } = observed.playhead;

@@ -7,7 +7,7 @@ import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { snapshotTurn } from '../sim/world.ts';
 import * as format from './format.ts';
 
-export function concat(parts: readonly Uint8Array[]): Uint8Array {
+export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   const writer = new Writer(parts.reduce((sum, part) => sum + part.length, 0));
   for (const part of parts) writer.raw(part);
   return writer.take();

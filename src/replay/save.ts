@@ -6,7 +6,11 @@ import { ReplayReader } from './reader.ts';
 import { concat, endRecord, namesRecord, openingRecords } from './records.ts';
 import { checkedWorldAt } from './seek.ts';
 
-export function writeSave(setup: SetupRecord, names: readonly string[], snapshot: Uint8Array): Uint8Array {
+export function writeSave(
+  setup: SetupRecord,
+  names: readonly string[],
+  snapshot: Uint8Array,
+): Uint8Array<ArrayBuffer> {
   return concat([
     openingRecords(setup, snapshot),
     namesRecord(names),

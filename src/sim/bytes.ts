@@ -60,7 +60,7 @@ export class Writer {
   }
 
   /** Returns a copy of what was written, and empties the writer for its next use. */
-  take(): Uint8Array {
+  take(): Uint8Array<ArrayBuffer> {
     const written = this.buffer.slice(0, this.length);
     this.length = 0;
     return written;

@@ -41,8 +41,9 @@ export interface StepContext<
 > {
   /** The turn being run. The state that `init` returns is turn 0, so the first is 1. */
   readonly turn: number;
+  // `Required` changes no type. It makes TypeScript 5 compare by structure, so that every game is a `Game`.
   /** This turn's commands, in seat order and then in the order sent. */
-  readonly commands: readonly Command<Commands>[];
+  readonly commands: readonly Command<Required<Commands>>[];
   readonly random: Random;
   readonly setup: Setup<Options>;
   readonly cache: Cache;

@@ -35,6 +35,14 @@ export function snapshotTurn(bytes: Uint8Array): number {
   return turn;
 }
 
+/** An arrow function may return anything by accident, but these two would leave the game silently wrong. */
+function refuseReturned(returned: object, state: unknown): void {
+  if (returned instanceof Promise) throw new Error('step returns a promise; it cannot be async');
+  if (!Array.isArray(returned) && isObject(state) && `${Object.keys(returned)}` === `${Object.keys(state)}`) {
+    throw new Error('step returns a new state; it must change the one that it is given');
+  }
+}
+
 /** One running copy of a game. Live play, replays, prediction, the referee and checks all use it. */
 export class World {
   readonly setup: Setup;
@@ -97,7 +105,9 @@ export class World {
       // A copy, so that state which keeps it is the same whether or not it was restored in between.
       const present = this.present.slice();
       const cache = this.cache.value;
-      this.game.step(this.state, { turn, commands, random, setup, cache, present, joined, left, emit, end });
+      const context = { turn, commands, random, setup, cache, present, joined, left, emit, end };
+      const returned: unknown = this.game.step(this.state, context);
+      if (isObject(returned) && returned !== this.state) refuseReturned(returned, this.state);
     } catch (cause) {
       throw new LockstepError('step-failed', `step threw on turn ${turn}: ${messageOf(cause)}`, { cause });
     }

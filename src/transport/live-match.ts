@@ -11,7 +11,7 @@ import type { Match, MatchEvents } from './match.ts';
 /** The public face of a peer. It only wires: it never asks what kind of source orders the turns. */
 export class LiveMatch extends Controls implements Match {
   readonly [OBSERVED]: Observed;
-  private endIsHeard = false;
+  private readonly heard = new Set<keyof MatchEvents>();
 
   constructor(
     private readonly peer: Peer,
@@ -36,8 +36,12 @@ export class LiveMatch extends Controls implements Match {
     peer.events.on('end', ({ error }) => {
       this.stopMeters();
       // Otherwise a fault in the rules would look like a match that simply froze.
-      if (error && error.code !== 'desync' && !this.endIsHeard) console.error(error);
+      if (error && error.code !== 'desync' && !this.heard.has('end')) console.error(error);
     });
+    peer.events.on(
+      'desync',
+      ({ message }) => this.heard.has('desync') || console.error(`desync on ${message}`),
+    );
   }
 
   get state(): unknown {
@@ -72,7 +76,7 @@ export class LiveMatch extends Controls implements Match {
     this.peer.say(text);
   }
 
-  save(): Uint8Array {
+  save(): Uint8Array<ArrayBuffer> {
     return writeSave(this.playhead.record, this[OBSERVED].names(), this.peer.history.newest);
   }
 
@@ -83,7 +87,7 @@ export class LiveMatch extends Controls implements Match {
   on<Name extends keyof MatchEvents>(name: Name, listener: (event: MatchEvents[Name]) => void): () => void {
     const { events } = this.peer;
     const hear = listener as (event: unknown) => void;
-    this.endIsHeard ||= name === 'end';
+    this.heard.add(name);
     if (name === 'members') return events.on('roster', () => hear(this.members));
     return events.on(name as Exclude<Name, 'members'>, hear);
   }

@@ -70,7 +70,7 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   /** Up to 500 characters, to all who are connected. It also works during a pause. */
   chat(text: string): void;
   /** A replay that holds only the present state. Pass it as `from` to continue. */
-  save(): Uint8Array;
+  save(): Uint8Array<ArrayBuffer>;
   /** Sends what is pending, gives up the seat, and ends the match on this peer. */
   leave(): void;
   on<Name extends keyof MatchEvents>(name: Name, listener: (event: MatchEvents<G>[Name]) => void): () => void;

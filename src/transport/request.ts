@@ -33,7 +33,7 @@ export interface StartOptions {
   /** By default a random one. */
   readonly seed?: number | string;
   /** A saved game or any replay, to be continued. It gives the seats, the seed and the options. */
-  readonly from?: Uint8Array;
+  readonly from?: Uint8Array | ArrayBuffer;
   /** The turn of `from` to continue after. By default its last. */
   readonly fromTurn?: number;
   /** Shown to the other members; the rules never see it. */
@@ -53,7 +53,7 @@ export interface JoinOptions extends StartOptions, Partial<MatchSettings> {
   /** Watches, without a seat. */
   readonly spectator?: boolean;
   /** An earlier `match.secret`, to take that seat back. */
-  readonly secret?: string;
+  readonly secret?: string | null;
   /** A signed join token, for a relay that asks for one. */
   readonly token?: string;
   /** Gives up joining. It has no effect on a match that has started. */
@@ -132,7 +132,7 @@ export function joinRequest(
     shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
   const seatNumber = (value: number): number => wholeNumber('a seat', value, 0, MAX_PLAYERS - 1);
   const { saved, terms } = from
-    ? savedGame(game, from, given.fromTurn)
+    ? savedGame(game, from instanceof ArrayBuffer ? new Uint8Array(from) : from, given.fromTurn)
     : { saved: undefined, terms: termsOf(given.options) };
   const states = from !== undefined || given.options !== undefined;
   if (states) validOptions(game, terms.options);
@@ -157,7 +157,7 @@ export function joinRequest(
         MAX_SECRET_LENGTH,
       ),
       instance,
-      claim: secret === undefined ? 'new' : 'return',
+      claim: typeof secret === 'string' ? 'return' : 'new',
       lobby,
       thin,
       mesh: false,

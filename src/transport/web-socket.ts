@@ -26,7 +26,7 @@ export function dialWebSocket(address: string | URL, { connect = openSocket }: W
     // Browsers keep the cause from scripts; Node gives it.
     socket.onerror = (event) => {
       const { message, error } = event as ErrorEvent;
-      cause = message || error?.code || '';
+      cause = error?.code === 'EPROTO' ? 'it does not speak TLS; try ws://' : message || error?.code || '';
     };
     socket.onclose = ({ code, reason }) =>
       events.close(`${new URL(url).host}: ${reason || cause || `closed with code ${code}`}`);

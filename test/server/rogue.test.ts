@@ -11,6 +11,7 @@ import { roomTransport } from '../../src/transport/transport.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 import { edited, edits } from './mutations.ts';
+import { helloOf } from './support.ts';
 
 // Without the commands that end a match, which any player may rightly send.
 const game = { ...ledger, turnMs: 100, commands: { add: ledger.commands.add } };
@@ -138,4 +139,11 @@ test('arbitrary and mutated frames from one member leave the others playing on o
     seed: 1,
     numRuns: 120 * Number(process.env.FUZZ_SCALE ?? 1),
   });
+});
+
+test('a second hello with JSON nested 16,000 deep costs only its sender', async () => {
+  const nested = '['.repeat(16_000) + ']'.repeat(16_000);
+  const hello = Buffer.from(pack(toRoom, { ...helloOf(), commands: 'x'.repeat(nested.length - 2) }));
+  hello.write(nested, hello.indexOf('"xxx'));
+  await play({ deeds: [{ afterMs: 100, act: { insert: hello } }], lateness: 'wait' });
 });

@@ -158,3 +158,11 @@ test('faults in the rules and the setup are coded, and name their cause', () => 
   expect(() => specFor({ players: 2, vacant: [2] })).toThrow(coded('bad-argument', 'vacant'));
   expect(() => specFor({ players: 2, seed: Number.NaN })).toThrow(coded('bad-argument', 'seed'));
 });
+
+test.each([
+  [(state) => ({ ...state, n: 1 }), /returns a new state/],
+  [async () => {}, /cannot be async/],
+])('a step that would silently do nothing is refused: %s', (step, message) => {
+  const game = defineGame({ name: 'n', version: '1', commands: {}, init: () => ({ n: 0 }), step });
+  expect(() => createSimulation(game, { players: 1 }).step()).toThrow(message);
+});

@@ -30,7 +30,8 @@ export function charterFrom(hello: Hello, ports: RoomPorts): Charter {
   const { game, version, turnMs, commands, lobby, thin, mesh, saved } = hello;
   const players = hello.players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
   if (hello.resume || hello.claim === 'return' || players === undefined) {
-    const advice = hello.claim === 'new' ? '; pass `players` to create it' : '; its match is over';
+    const advice =
+      hello.claim === 'new' ? '; pass `players` to create it' : '; the match that this seat was in is over';
     throw new LockstepError('no-room', `there is no room ${JSON.stringify(hello.room)}${advice}`);
   }
   if (thin && !ports.referee)

@@ -4,7 +4,7 @@ import * as format from './format.ts';
 import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
 import { Numbering, Shapes } from './memo.ts';
 import { Output } from './output.ts';
-import { classFault, findOverlap } from './refusals.ts';
+import { builtInFault, classFault, findOverlap } from './refusals.ts';
 import { keyStep, pathTo, show, tableParts } from './walk.ts';
 
 const NAN_FAULT = 'is NaN, whose bits differ from run to run';
@@ -147,7 +147,8 @@ export class Encoder {
     }
     const listed = this.classes.get(prototype);
     if (listed && !listed.fault) return format.INSTANCE;
-    const fault = listed?.fault ?? (this.scope ? "is not in the game's classes" : 'is not plain data');
+    const unlisted = this.scope ? "is not in the game's classes" : 'is not plain data';
+    const fault = listed?.fault ?? builtInFault(object) ?? unlisted;
     throw new Refusal(object, `is ${show(object)}, which ${fault}`);
   }
 

@@ -17,6 +17,12 @@ export function classFault(listed: StateClass): string | undefined {
   return undefined;
 }
 
+/** What to do instead, for the built-in objects that people most often try. */
+export function builtInFault(object: object): string | undefined {
+  if (object instanceof Date) return 'cannot be state; keep a turn number instead';
+  return object instanceof Promise ? 'cannot be state; init and step cannot be async' : undefined;
+}
+
 /** One of `views` that shares bytes with another, or with one of `fixed`. */
 export function findOverlap(
   views: readonly TypedArray[],
