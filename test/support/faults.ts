@@ -213,7 +213,7 @@ class Trial {
           this.corruptedAt !== undefined ||
           this.seen.has('departure: timeout') ||
           this.seen.has('reload'),
-        'no-room': this.hosted?.room.closed || this.seen.has('founded again'),
+        'no-room': !this.hosted || this.hosted.room.closed || this.seen.has('founded again'),
         replaced: this.runs.some(({ id, secret }) => id !== run.id && secret === run.secret),
       };
       const whileJoining =

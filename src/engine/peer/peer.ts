@@ -258,8 +258,9 @@ export class Peer implements SourceHost {
 
   private reported(report: DesyncReport, verdict: Verdict): void {
     this.events.emit('desync', report);
-    if (this.ending || !this.isAgainst(verdict)) return;
-    if (verdict.stopped.includes(this.source.self))
+    // After a tie there is no good state left to repair from, also for a peer that had no vote.
+    if (this.ending || !(this.isAgainst(verdict) || (verdict.tie && !this.isGood))) return;
+    if (verdict.tie || verdict.stopped.includes(this.source.self))
       this.stop('desync', { error: new LockstepError('desync', report.message) });
     else if (!this.recovery && !this.isGood) this.recover((this.playhead as Playhead).world.turn, 'repair');
   }
