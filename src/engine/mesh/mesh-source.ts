@@ -179,7 +179,7 @@ export class MeshSource implements TurnSource {
   }
 
   agreedAt(turn: number): number | undefined {
-    return this.mesh.tally.agreed.at(turn);
+    return this.mesh.tally.agreedAt(turn);
   }
 
   tick(): number {

@@ -68,6 +68,11 @@ export class Tally {
     return this.isVoting ? this.sums.at(this.ranTurn) : undefined;
   }
 
+  /** A turn that was passed over gets a check that nothing matches, so that no snapshot waits for it. */
+  agreedAt(turn: number): number | undefined {
+    return !this.isVoting && turn <= this.agreed.after ? -1 : this.agreed.at(turn);
+  }
+
   holdsState(seat: number): boolean {
     if (seat === this.self) return this.isVoting;
     return this.newest.has(seat) && (this.newest.get(seat)?.isOpen ?? true);
@@ -103,8 +108,11 @@ export class Tally {
     this.stintId++;
     this.isVoting = true;
     this.isNewcomer = false;
-    this.sums.restart(turn - 1);
+    // The snapshot's own check counts too, since this peer may hand the same snapshot on.
+    const check = this.agreed.at(turn);
+    this.sums.restart(turn - (check === undefined ? 1 : 2));
     this.sums.push(0);
+    if (check !== undefined) this.ran(check);
     this.recalledThrough.clear();
   }
 
@@ -237,7 +245,7 @@ export class Tally {
       if (checks.last < turn && stint.marks.length > 0) this.resolve(stint);
       if (checks.last < turn && (stint.isOpen || stint.marks.length > 0)) return false;
       const check = checks.at(turn);
-      if (check !== undefined) votes.set(stint.seat, check);
+      if (check !== undefined && !votes.has(stint.seat)) votes.set(stint.seat, check);
     }
     if (votes.size === 0 && !this.stints.some(({ isOpen }) => isOpen)) return false;
     const { check, groups } = judge(votes);
@@ -249,7 +257,7 @@ export class Tally {
     this.isTied = check === undefined;
     if (groups && !this.isNewcomer) {
       for (const stint of this.stints) {
-        if (groups[0].includes(stint.seat) || stint.checks.at(turn) === undefined) continue;
+        if ((stint.checks.at(turn) ?? check) === check) continue;
         this.retire(stint);
         stint.marks = [];
         stint.checks.restart(turn);
