@@ -15,6 +15,9 @@ function figure(value: number | undefined, unit: string): string {
   return `${value.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`.trim();
 }
 
+/** Starts with a capital, unless with a name such as `fx.mul`. */
+const sentence = (text: string): string => text.replace(/^[a-z](?!\w*\.)/, (letter) => letter.toUpperCase());
+
 function line({ what, unit, ours, against = '', theirs, target = '', met }: Row): string {
   const ratio = theirs ? `${figure(ours / theirs, '')}×` : '';
   const verdict = met === undefined ? target : `${target}: ${met ? 'met' : '**missed**'}`;
@@ -26,7 +29,7 @@ async function runApart(name: string): Promise<Row[]> {
   const child = fork(import.meta.filename, [name], { stdio: ['ignore', 2, 2, 'ipc'] });
   let rows: Row[] = [];
   child.on('message', (message) => {
-    rows = message as Row[];
+    rows = (message as Row[]).map((row) => ({ ...row, what: sentence(row.what) }));
   });
   const [code] = await once(child, 'close');
   if (code !== 0) process.exitCode = 1;

@@ -180,3 +180,17 @@ describe('pause, speed and chat', () => {
     expect(() => match.chat('hi')).toThrow(/20 lines/);
   });
 });
+
+test.each([3000, 5200, 7400])(
+  'an outage of %i ms is over for its victim when it is for the others',
+  async (outageMs) => {
+    const table = virtualTable({ link: { rttMs: 600 } });
+    const [victim, other] = await table.seat(2);
+    table.clock.run(5000);
+    victim.machine.offlineUntilMs = table.clock.now() + outageMs;
+    victim.machine.blackhole();
+    table.clock.run(30_000);
+    for (const { match } of [victim, other]) expect(match.stats.stallMs).toBeLessThan(outageMs + 5000);
+    expect(Math.abs(victim.match.stats.stallMs - other.match.stats.stallMs)).toBeLessThan(1000);
+  },
+);

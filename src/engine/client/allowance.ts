@@ -8,7 +8,9 @@ const LATENESS_COST_MS = 2000;
 const BASE_MARGIN_MS = 12;
 /** Until the link is known, it is taken to have shown this much jitter. */
 const PRIOR_JITTER_MS = 25;
-const PRIOR_WEIGHT = 0.3;
+const PRIOR_WEIGHT = 0.6;
+/** And this many quiet messages, so that one spike among the first few is not taken for the rule. */
+const PRIOR_QUIET = 20;
 
 /** A margin over this is kept only while jitter that large has been seen lately: a bad patch is soon forgiven. */
 const STEADY_MARGIN_MS = 60;
@@ -34,6 +36,7 @@ export class Allowance {
   private readonly jitter = new Float64Array(BINS);
 
   constructor(private readonly latenessCostMs = LATENESS_COST_MS) {
+    this.count(0, PRIOR_QUIET);
     this.count(PRIOR_JITTER_MS, PRIOR_WEIGHT);
   }
 

@@ -50,8 +50,8 @@ export class Bundler {
     const owesLastChecks =
       isPlaying && !mayClose && this.checks.length > 0 && this.checkedThrough < this.checks.last;
     if (closes > 0 || owesLastChecks || nowMs >= this.stampMs + HEARTBEAT_MS) {
-      // Stamped with the time that it was meant to leave, so that late timers count as a slow link.
-      this.send(Math.min(nowMs, this.plannedAtMs), isPlaying, closes, busy);
+      // Others wait for a closing bundle, so its stamp is when it was meant to leave: late timers count as a slow link.
+      this.send(closes > 0 ? Math.min(nowMs, this.plannedAtMs) : nowMs, isPlaying, closes, busy);
       if (isPlaying) this.reportDelay();
     }
     const closeAtMs =

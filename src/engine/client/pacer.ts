@@ -8,7 +8,9 @@ const MAX_SQUEEZE = 0.1;
 /** An allowance that is too large falls by this share of a turn, and more if it is far too large. */
 const MIN_FALL = 0.01;
 const FALL_MS = 2000;
-/** After a stall, each turn makes up this share of the turns that have piled up behind it. */
+const MAX_LAG_MS = 1000;
+/** After a stall, each turn makes up this share of itself, and the other of the turns piled up behind it. */
+const LAG_SQUEEZE = 0.03;
 const CATCH_UP_SHARE = 0.5;
 
 function fallMs(excessMs: number, stepMs: number): number {
@@ -24,6 +26,8 @@ export class Pacer {
   /** As last heard, perhaps on an earlier connection. */
   running = false;
   pausedBy: number | undefined;
+  /** When this program last came out of a spell of not reading messages. */
+  busyUntilMs = Number.NEGATIVE_INFINITY;
   private readonly up = new Allowance();
   private readonly down = new Allowance();
   private upMs = 0;
@@ -71,7 +75,9 @@ export class Pacer {
 
   observe({ elapsedMs, transitChangeMs }: Told<'turns'>, nowMs: number): void {
     this.roomClockMs += elapsedMs;
-    this.down.add(nowMs - this.roomClockMs, nowMs);
+    // A message that lay unread while this program was busy says nothing about the link.
+    const wasUnread = this.roomClockMs + this.down.floorMs < this.busyUntilMs;
+    if (!wasUnread) this.down.add(nowMs - this.roomClockMs, nowMs);
     if (transitChangeMs !== undefined) {
       this.upTransitMs += transitChangeMs;
       this.up.add(this.upTransitMs, nowMs);
@@ -83,6 +89,8 @@ export class Pacer {
 
   pace({ turn, atMs, percent, running, pausedBy }: Told<'pace'>): void {
     this.timeline.anchor(turn, atMs, percent);
+    // The room moves its timeline for the same stalls, and they must not count twice.
+    this.lagMs = 0;
     this.running = running;
     this.pausedBy = pausedBy;
     this.placed = true;
@@ -92,12 +100,13 @@ export class Pacer {
   played(lateMs: number, spareTurns: number): void {
     const { stepMs } = this.timeline;
     // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
-    if (spareTurns === 0 && this.running && this.placed) this.lagMs += lateMs;
+    if (spareTurns === 0 && this.running && this.placed)
+      this.lagMs = Math.min(this.lagMs + lateMs, MAX_LAG_MS);
     const shortMs = this.down.targetMs - this.downMs;
     const changeMs =
       shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fallMs(-shortMs, stepMs);
     this.downMs += changeMs;
-    const recoveredMs = stepMs * (MAX_SQUEEZE + Math.max(0, spareTurns - 1) * CATCH_UP_SHARE);
+    const recoveredMs = stepMs * (LAG_SQUEEZE + Math.max(0, spareTurns - 1) * CATCH_UP_SHARE);
     this.lagMs = Math.max(0, this.lagMs - Math.max(changeMs, recoveredMs + Math.min(0, changeMs)));
     this.upMs -= fallMs(Math.max(0, this.upMs - this.up.targetMs), stepMs);
   }

@@ -21,6 +21,7 @@ import { Pacer } from './pacer.ts';
 
 /** Turns that have arrived and not run, beyond any spectator delay. */
 const MAX_BACKLOG_MS = 15 * 60_000;
+const BUSY_MS = 15;
 
 /** The turn source of a peer whose turns a room seals. */
 export class RoomClient implements TurnSource {
@@ -46,6 +47,8 @@ export class RoomClient implements TurnSource {
   private awaited = false;
   private entered = false;
   private logEnded = false;
+  /** When the next tick should come. One that is much later shows that this program was busy. */
+  private expectedAtMs = Number.POSITIVE_INFINITY;
 
   constructor(
     dial: Dial,
@@ -133,7 +136,9 @@ export class RoomClient implements TurnSource {
   take(turn: number): Turn | undefined {
     const entries = this.turns.at(turn);
     if (!entries) return undefined;
-    this.pacer.played(this.now() - this.pacer.playAt(turn), this.turns.last - turn);
+    const nowMs = this.now();
+    this.expectedAtMs = Math.min(this.expectedAtMs, nowMs);
+    this.pacer.played(nowMs - this.pacer.playAt(turn), this.turns.last - turn);
     this.turns.dropThrough(turn);
     this.outbox.release(turn);
     return entries;
@@ -164,6 +169,22 @@ export class RoomClient implements TurnSource {
 
   tick(): number {
     const nowMs = this.now();
+    if (nowMs - this.expectedAtMs > BUSY_MS) this.pacer.busyUntilMs = nowMs;
+    this.expectedAtMs = this.tickAt(nowMs);
+    return this.expectedAtMs;
+  }
+
+  leave(): void {
+    if (this.isPlaying) this.bundler.flush(this.now());
+    this.connection.send({ kind: 'leave' });
+    this.connection.stop();
+  }
+
+  private get isPlaying(): boolean {
+    return this.entered && this.self < FIRST_SPECTATOR;
+  }
+
+  private tickAt(nowMs: number): number {
     const ranTurn = this.checks.last;
     this.agreed.dropThrough(ranTurn - 1);
     // The room counts a player's checks, so once it has entered none may be left out.
@@ -178,16 +199,6 @@ export class RoomClient implements TurnSource {
       if (this.awaited || (hasAll && !isBehind)) this.enter();
     }
     return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.logEnded, isBehind));
-  }
-
-  leave(): void {
-    if (this.isPlaying) this.bundler.flush(this.now());
-    this.connection.send({ kind: 'leave' });
-    this.connection.stop();
-  }
-
-  private get isPlaying(): boolean {
-    return this.entered && this.self < FIRST_SPECTATOR;
   }
 
   private hello(): Hello {
@@ -288,6 +299,7 @@ export class RoomClient implements TurnSource {
     const { terms } = this.lobby;
     if (!start || !terms) return;
     this.opened = true;
+    this.expectedAtMs = this.now();
     const { game, version, turnMs, commands } = this.join.hello;
     const { seed, players, vacant, playerData, settings } = start;
     const setup = {
