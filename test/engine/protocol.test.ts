@@ -1,7 +1,10 @@
+import fc from 'fast-check';
 import { field } from 'lockstep-rts';
 import { expect, test } from 'vitest';
+import { packTurns, readFromPeer } from '../../src/engine/room/hot-messages.ts';
 import { pack, unpack } from '../../src/engine/shape.ts';
 import { toPeer, toRoom } from '../../src/engine/wire.ts';
+import { Writer } from '../../src/sim/bytes.ts';
 import { commandCodec } from '../../src/sim/commands/codec.ts';
 import { read } from '../support/sources.ts';
 
@@ -27,4 +30,37 @@ test('the documented bytes are written and read', () => {
     expect(CODECS[what].write(JSON.parse(json))).toEqual(bytes);
     expect(JSON.parse(plain)).toEqual(JSON.parse(json));
   }
+});
+
+test("the room's hand-written messages are the declared ones, also when damaged", () => {
+  const lists = fc.array(fc.uint8Array());
+  const checks = fc.array(fc.nat(2 ** 32 - 1));
+  const turns = fc.record({
+    elapsedMs: fc.nat(),
+    transitChangeMs: fc.option(fc.integer(), { nil: undefined }),
+    turns: lists,
+    checks,
+  });
+  const bundles = fc.record({
+    elapsedMs: fc.nat(),
+    busy: fc.boolean(),
+    commands: lists,
+    closes: fc.nat(),
+    checks,
+  });
+  const outcome = (decode) => {
+    try {
+      return decode();
+    } catch ({ code }) {
+      return code;
+    }
+  };
+  const property = fc.property(turns, bundles, fc.nat(), fc.nat(255), (told, sent, at, byte) => {
+    expect(packTurns(new Writer(), told)).toEqual(pack(toPeer, { kind: 'turns', ...told }));
+    const frame = pack(toRoom, { kind: 'bundle', ...sent });
+    for (const each of [frame, frame.with(at % frame.length, byte), frame.subarray(0, at % frame.length)]) {
+      expect(outcome(() => readFromPeer(each))).toEqual(outcome(() => unpack(toRoom, each)));
+    }
+  });
+  fc.assert(property, { seed: 2, numRuns: 500 });
 });

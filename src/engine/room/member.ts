@@ -1,6 +1,10 @@
+import { Writer } from '../../sim/bytes.ts';
 import type { Link } from '../link.ts';
 import { pack } from '../shape.ts';
 import { FIRST_SPECTATOR, type Hello, MAX_MESSAGE_LENGTH, type ToPeer, toPeer } from '../wire.ts';
+import { packTurns } from './hot-messages.ts';
+
+const KEPT_BUFFER_BYTES = 1024;
 
 export function refuse(link: Link, code: string, message: string): void {
   link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
@@ -21,6 +25,7 @@ export class Member {
   /** How far this connection has been sent the log; absent until it has been sent `start`. */
   cursor: { turn: number; agreed: number } | undefined;
   stampedAtMs = 0;
+  private writer = new Writer();
   private peerClockMs = 0;
   private slowestTransitMs: number | undefined;
   private reportedTransitMs = 0;
@@ -68,6 +73,9 @@ export class Member {
       this.reportedTransitMs = this.slowestTransitMs;
       this.slowestTransitMs = undefined;
     }
-    this.send({ kind: 'turns', elapsedMs, transitChangeMs, turns, checks });
+    const frame = packTurns(this.writer, { elapsedMs, transitChangeMs, turns, checks });
+    // A buffer that grew for a catch-up is not worth keeping.
+    if (frame.length > KEPT_BUFFER_BYTES) this.writer = new Writer();
+    this.link?.send(frame);
   }
 }

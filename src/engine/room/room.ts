@@ -13,10 +13,10 @@ import {
   ROOM,
   type ToRoom,
   termsShape,
-  toRoom,
 } from '../wire.ts';
 import { identify } from './admission.ts';
 import { type Charter, charterFrom } from './charter.ts';
+import { readFromPeer } from './hot-messages.ts';
 import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
 import { metaShape } from './meta.ts';
@@ -129,7 +129,7 @@ export class Room {
       member.heardAtMs = nowMs;
       try {
         if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
-        this.dispatch(member, unpack(toRoom, frame));
+        this.dispatch(member, readFromPeer(frame));
       } catch (error) {
         if (!(error instanceof LockstepError && error.code === 'malformed')) throw error;
         this.expel(member, 'misbehaved', 'malformed', error.message);
