@@ -187,8 +187,10 @@ class Trial {
     for (const { machine } of this.runs)
       Object.assign(machine, { conditions: { rttMs: 40 }, offlineUntilMs: 0 });
     const isWell = ({ match }) => match?.status.kind === 'playing' && match.status.waitingFor.length === 0;
+    // Turns sealed ahead can hide a dead player for a while, so its timeout must have passed.
+    const leastMs = this.runs.every(({ machine }) => machine.isAlive) ? 0 : this.room.timeoutMs + 1000;
     let wellSeconds = 0;
-    for (let spentMs = 0; wellSeconds < 4 && spentMs < HEAL_MS; spentMs += 1000) {
+    for (let spentMs = 0; (wellSeconds < 4 || spentMs < leastMs) && spentMs < HEAL_MS; spentMs += 1000) {
       for (const { match } of this.living)
         if (match?.status.kind === 'paused' && match.player >= 0) match.resume();
       this.clock.run(1000);
@@ -208,6 +210,7 @@ class Trial {
         left: true,
         desync: this.corruptedAt !== undefined,
         abandoned: !hasSurvivor,
+        ended: !hasSurvivor && this.corruptedAt !== undefined,
         'no-donor':
           !hasSurvivor ||
           this.corruptedAt !== undefined ||
