@@ -87,7 +87,8 @@ test('it steps once a turn while its guess holds, and rewinds for what others do
   clock.run(50);
   expect(caches.size).toBe(3);
   const own = [...caches][2];
-  const [steps, turn] = [own.steps, prediction.turn];
+  // Reading the prediction brings it up to date, so that comes first.
+  const [turn, steps] = [prediction.turn, own.steps];
   clock.run(2000);
   expect(prediction.turn - turn).toBe(own.steps - steps);
   matches[1].send(walk(5));
