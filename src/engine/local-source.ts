@@ -1,3 +1,4 @@
+import { seatsUpTo } from '../sim/spec.ts';
 import type { Entry, Turn } from './log.ts';
 import { Outbox } from './outbox.ts';
 import { settingsFrom } from './settings.ts';
@@ -7,7 +8,7 @@ import { TurnList } from './turn-list.ts';
 import type { RosterEntry, Sent } from './wire.ts';
 
 /** After a longer freeze the match goes on from where it was, instead of racing. */
-const CATCH_UP_MS = 250;
+const FREEZE_MS = 250;
 
 /** The turn source of a match with one player and no network: each turn is sealed as it is taken. */
 export class LocalSource implements TurnSource {
@@ -70,7 +71,7 @@ export class LocalSource implements TurnSource {
   }
 
   take(turn: number): Turn {
-    if (this.now() > this.timeline.dueAt(turn) + CATCH_UP_MS) this.timeline.anchor(turn, this.now());
+    if (this.now() > this.timeline.dueAt(turn) + FREEZE_MS) this.timeline.anchor(turn, this.now());
     const entries = this.notes;
     this.notes = [];
     while (this.outbox.hasUnsent) {
@@ -125,7 +126,7 @@ export class LocalSource implements TurnSource {
       data,
       settings,
     } = this.join.hello;
-    const seats = Array.from({ length: players }, (_, seat) => seat);
+    const seats = seatsUpTo(players);
     const {
       turn: _,
       present,

@@ -1,3 +1,8 @@
+/** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
+export const CATCH_UP_MS = 750;
+/** A peer this far behind stops closing turns, so a match that waits slows to its slowest machine. */
+export const MAX_BEHIND_MS = 1500;
+
 /** When each turn is due, on one clock. */
 export class Timeline {
   turn = 0;

@@ -38,7 +38,7 @@ function guarded<T>(code: string, what: string, attempt: () => T): T {
   }
 }
 
-const seatsUpTo = (players: number): number[] => Array.from({ length: players }, (_, seat) => seat);
+export const seatsUpTo = (players: number): number[] => Array.from({ length: players }, (_, seat) => seat);
 
 export function specFor({
   players,

@@ -1,11 +1,10 @@
 import type { Outbox } from '../outbox.ts';
+import { MAX_BEHIND_MS } from '../timeline.ts';
 import type { TurnList } from '../turn-list.ts';
 import { HEARTBEAT_MS, MAX_DELAY_MS, MAX_FRAME_TURNS } from '../wire.ts';
 import type { Connection } from './connection.ts';
 import type { Pacer } from './pacer.ts';
 
-/** A peer this far behind stops closing turns, so a match that waits slows to its slowest machine. */
-const MAX_BEHIND_MS = 1500;
 /** The room needs only a rough idea of each delay, to start its clock. */
 const DELAY_REPORT_STEP = 0.25;
 

@@ -1,4 +1,5 @@
 import type { DepartureReason } from '../../sim/game.ts';
+import { MAX_BEHIND_MS } from '../timeline.ts';
 import { HEARTBEAT_MS } from '../wire.ts';
 import type { Chronicle } from './chronicle.ts';
 import type { Circle } from './circle.ts';
@@ -6,8 +7,6 @@ import { sendToAll } from './line.ts';
 import type { Tally } from './tally.ts';
 import type { Tempo } from './tempo.ts';
 
-/** A peer this far behind stops closing turns, so a match slows to its slowest machine. */
-const MAX_BEHIND_MS = 1500;
 /** While a link is being measured, or checks are owed and no turn is being closed. */
 const EAGER_MS = 50;
 const REPORT_MS = 240;

@@ -1,11 +1,9 @@
-import { Timeline } from '../timeline.ts';
+import { CATCH_UP_MS, Timeline } from '../timeline.ts';
 import { MAX_DELAY_MS, MAX_MESH_PLAYERS } from '../wire.ts';
 import { type Ledger, MAX_PAUSE_GAP } from './ledger.ts';
 import type { Line } from './line.ts';
 import type { Pulse, Said } from './messages.ts';
 
-/** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
-const CATCH_UP_MS = 750;
 /** The shares of a turn by which the delay may fall, or the timeline slide, in one turn. */
 const MIN_SLIDE = 0.01;
 const MAX_SLIDE = 0.1;

@@ -1,11 +1,9 @@
 import type { MatchSettings } from '../settings.ts';
 import type { Hold } from '../source.ts';
-import { Timeline } from '../timeline.ts';
+import { CATCH_UP_MS, Timeline } from '../timeline.ts';
 import { MAX_DELAY_MS, type Told } from '../wire.ts';
 import type { Scheduler, Seat } from './scheduler.ts';
 
-/** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
-const CATCH_UP_MS = 750;
 const UNATTENDED_MS = 2000;
 /** A hold-up shorter than this is not worth a notice. */
 export const NOTICE_MS = 250;
