@@ -3,9 +3,7 @@ FROM node:22-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
-COPY tsconfig.json tsconfig.build.json ./
-COPY src src
-COPY examples examples
+COPY . .
 # Redis's client is optional for users of the package, so it has to be kept by name.
 RUN npx tsc -p tsconfig.build.json \
   && npm pkg set dependencies.redis="$(node -p "require('redis/package.json').version")" \
@@ -23,4 +21,4 @@ ENV LOCKSTEP_HOST=0.0.0.0 LOCKSTEP_PORT=8080
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=3s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.LOCKSTEP_PORT}/healthz`).then((r) => process.exit(r.ok ? 0 : 1))"]
-ENTRYPOINT ["node", "dist/src/cli/main.js", "relay"]
+ENTRYPOINT ["node", "dist/cli/main.js", "relay"]

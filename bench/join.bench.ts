@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { joinMatch } from 'lockstep-rts';
 import { WebSocketServer } from 'ws';
-import { VirtualNetwork } from '../src/testkit/virtual-network.ts';
+import { VirtualNetwork } from '../testkit/network/virtual-network.ts';
 import { lateArmy } from './join-peer.ts';
 import type { Row } from './measure.ts';
 
@@ -30,7 +30,7 @@ async function joinAtAge(turns: number): Promise<Joined> {
   const follow = () => clock.run(Math.max(0, performance.now() + offsetMs - clock.now()));
   const pump = setInterval(follow, 1);
   const server = new WebSocketServer({ port: 0, host: '127.0.0.1' }).on('connection', (socket) => {
-    const events = network.switchboard.accept({
+    const events = network.registry.accept({
       send: (bytes) => socket.send(bytes),
       close: () => socket.close(),
     });

@@ -1,8 +1,8 @@
 // A mesh of four on virtual time, so every figure is the same on any machine. Each is the worst player's.
 import { defineGame, field } from 'lockstep-rts';
-import { playVirtually } from '../src/testkit/virtual-match.ts';
-import type { LinkConditions } from '../src/testkit/virtual-path.ts';
 import { viaMesh } from '../test/mesh/table.ts';
+import type { LinkConditions } from '../testkit/network/virtual-path.ts';
+import { playVirtually } from '../testkit/virtual-match.ts';
 import type { Row } from './measure.ts';
 
 const TURN_MS = 50;

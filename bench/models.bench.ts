@@ -1,12 +1,12 @@
+import { RoomRegistry } from '../engine/room/registry.ts';
 import skirmish, { bot, type State } from '../examples/skirmish/index.ts';
 import { autopilot } from '../examples/tanks/driver.ts';
 import { type Scene, tanks } from '../examples/tanks/game.ts';
-import { defineGame, field, type Game, joinMatch, joinView, predict, referee } from '../src/index.ts';
-import { interruptible, vmInterrupter } from '../src/server/referee-guard.ts';
-import { createRandom, type Random } from '../src/sim/random.ts';
-import { specFor, World } from '../src/sim/world.ts';
-import { VirtualNetwork } from '../src/testkit/virtual-network.ts';
-import { Switchboard } from '../src/transport/switchboard.ts';
+import { defineGame, field, type Game, joinMatch, joinView, predict, referee } from '../exports/index.ts';
+import { interruptible, vmInterrupter } from '../server/rooms/referee-guard.ts';
+import { createRandom, type Random } from '../sim/numbers/random.ts';
+import { specFor, World } from '../sim/world.ts';
+import { VirtualNetwork } from '../testkit/network/virtual-network.ts';
 import { quantile, type Row } from './measure.ts';
 
 const MODELS = ['lockstep', 'prediction', 'refereed', 'thin', 'thin with predictView'] as const;
@@ -49,11 +49,11 @@ async function seat(model: Model, game: Game, options?: unknown) {
     now: () => machine.now(),
     after: (ms: number, job: () => void) => machine.after(ms, counted(job)),
   };
-  const switchboard = new Switchboard(clock, (hello) => ({ referee: judge?.forRoom(hello) }));
+  const registry = new RoomRegistry(clock, (hello) => ({ referee: judge?.forRoom(hello) }));
   network.relay = {
     machine,
     accept(link) {
-      const events = switchboard.accept(link);
+      const events = registry.accept(link);
       return { ...events, message: counted(events.message) };
     },
   };

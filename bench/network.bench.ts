@@ -2,10 +2,10 @@
 import { joinMatch, webSocket } from 'lockstep-rts';
 import { startRelay } from 'lockstep-rts/server';
 import { type LinkConditions, type PeerReport, virtualMatch } from 'lockstep-rts/testing';
-import { readLatencyTrace } from '../src/cli/latency-trace.ts';
-import { playBot } from '../src/testkit/bot-player.ts';
+import { readLatencyTrace } from '../cli/match/latency-trace.ts';
 import { ledger, ledgerBot } from '../test/support/ledger.ts';
 import { startProxy } from '../test/support/proxy.ts';
+import { playBot } from '../testkit/bot-player.ts';
 import { dataFile, type Row } from './measure.ts';
 
 const RTTS_MS = [20, 80, 150, 300];

@@ -1,10 +1,10 @@
+import { observe } from '../engine/playback/observed.ts';
+import { inputOf } from '../engine/protocol/log.ts';
 import skirmish, { bot } from '../examples/skirmish/index.ts';
 import tanks, { bot as tankBot } from '../examples/tanks/index.ts';
-import { inputOf } from '../src/engine/log.ts';
-import { observe } from '../src/engine/observed.ts';
-import { type Bot, type Game, type Match, predict } from '../src/index.ts';
-import { World } from '../src/sim/world.ts';
-import { virtualMatch } from '../src/testkit/virtual-match.ts';
+import { type Bot, type Game, type Match, predict } from '../exports/index.ts';
+import { World } from '../sim/world.ts';
+import { virtualMatch } from '../testkit/virtual-match.ts';
 import { quantile, type Row } from './measure.ts';
 
 const DEPTH = 8;

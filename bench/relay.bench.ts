@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RelayOptions } from 'lockstep-rts/server';
 import { createClient } from 'redis';
-import { encodeTurn } from '../src/engine/log.ts';
-import { TAIL_MS } from '../src/engine/room/journal.ts';
-import { checkRecords, openingRecords, turnRecords } from '../src/replay/records.ts';
-import { recall } from '../src/server/transcript.ts';
-import { VirtualClock } from '../src/testkit/virtual-clock.ts';
-import { dialMemory } from '../src/transport/local-relay.ts';
-import { Switchboard } from '../src/transport/switchboard.ts';
+import { encodeTurn } from '../engine/protocol/log.ts';
+import { RoomRegistry } from '../engine/room/registry.ts';
+import { TAIL_MS } from '../engine/room/session/log-tail.ts';
+import { checksumRecords, startRecords, turnRecords } from '../replay/format/records.ts';
+import { recall } from '../server/stores/stored-log.ts';
 import { startRedis } from '../test/server/redis-server.ts';
+import { VirtualClock } from '../testkit/network/virtual-clock.ts';
+import { dialMemory } from '../transport/local-relay.ts';
 import { heldBytes, type Row, race } from './measure.ts';
 import { PLAYERS, startHost } from './relay/host.ts';
 import { dialHost, Load } from './relay/load.ts';
@@ -61,9 +61,9 @@ async function onRedis() {
 async function tailBytes(): Promise<number> {
   const rooms = 20;
   const clock = new VirtualClock();
-  const switchboard = new Switchboard(clock);
+  const registry = new RoomRegistry(clock);
   const dial = dialMemory(
-    (link) => switchboard.accept(link),
+    (link) => registry.accept(link),
     (job) => clock.after(0, job),
   );
   const seats = Array.from(
@@ -77,7 +77,7 @@ async function tailBytes(): Promise<number> {
     clock.run(TURN_MS);
   }
   const oldBytes = heldBytes();
-  switchboard.close('ended');
+  registry.close('ended');
   return (oldBytes - youngBytes) / rooms;
 }
 
@@ -112,9 +112,9 @@ function recallMs(): number {
   const identity = { game: 'load', version: '1', turnMs: TURN_MS, commands: {} };
   const seating = { seed: 1, players: PLAYERS, vacant: [], playerData: [] };
   const turns = [encodeTurn([]), encodeTurn([{ kind: 'command', player: 0, bytes: new Uint8Array(12) }])];
-  const records = [openingRecords({ ...identity, ...seating, options: new Uint8Array(1) })];
+  const records = [startRecords({ ...identity, ...seating, options: new Uint8Array(1) })];
   for (let turn = 0; turn < 3_600_000 / TURN_MS; turn++)
-    records.push(turnRecords(turn, [turns[turn % 2]]), checkRecords(turn, [turn]));
+    records.push(turnRecords(turn, [turns[turn % 2]]), checksumRecords(turn, [turn]));
   const kept = { log: Buffer.concat(records), meta: new Uint8Array(0) };
   return race([() => recall(kept)], { rounds: 1 })[0];
 }

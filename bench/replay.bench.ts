@@ -1,20 +1,20 @@
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { readCommandTrace } from '../cli/match/command-trace.ts';
+import { OBSERVED } from '../engine/playback/observed.ts';
+import type { Playback } from '../engine/playback/playback.ts';
+import { Playhead } from '../engine/playback/playhead.ts';
+import { type Entry, inputOf, setupRecordOf } from '../engine/protocol/log.ts';
 import skirmish, { traceBot } from '../examples/skirmish/index.ts';
-import { readCommandTrace } from '../src/cli/command-trace.ts';
-import { type Entry, inputOf, setupRecordOf } from '../src/engine/log.ts';
-import { OBSERVED } from '../src/engine/observed.ts';
-import type { Playback } from '../src/engine/playback.ts';
-import { Playhead } from '../src/engine/playhead.ts';
-import { ReplayReader } from '../src/replay/reader.ts';
-import { entriesOf } from '../src/replay/seek.ts';
-import { openReplay, type RecordOptions, record, replayInfo, verifyReplay } from '../src/replay.ts';
-import { type Bot, randomBot } from '../src/sim/bot.ts';
-import { commandCodec } from '../src/sim/commands/codec.ts';
-import type { Game } from '../src/sim/game.ts';
-import { createRandom } from '../src/sim/random.ts';
-import { specFor, World } from '../src/sim/world.ts';
+import { openReplay, type RecordOptions, record, replayInfo, verifyReplay } from '../exports/replay.ts';
+import { ReplayReader } from '../replay/format/reader.ts';
+import { entriesOf } from '../replay/playing/seek.ts';
+import { type Bot, randomBot } from '../sim/bot.ts';
+import { commandCodec } from '../sim/commands/codec.ts';
+import type { Game } from '../sim/game.ts';
+import { createRandom } from '../sim/numbers/random.ts';
+import { specFor, World } from '../sim/world.ts';
 import frozen from '../test/fixtures/frozen-game.ts';
 import { dataFile, heldBytes, quantile, type Row, race } from './measure.ts';
 
@@ -43,7 +43,7 @@ function soloMatch(game: Game, bot: Bot, players: number, options: unknown, reco
         ),
       );
       playhead.run(entries);
-      events.emit('agreed', { turn: world.turn, check: world.check });
+      events.emit('agreed', { turn: world.turn, checksum: world.checksum });
     }
   };
   return { recording, playTo };
@@ -83,7 +83,7 @@ function verifyRow(replay: Uint8Array): Row {
     const world = new World(skirmish, reader.setup);
     for (const input of inputs) {
       world.step(input);
-      world.seal();
+      world.takeSnapshot();
     }
   };
   const verify = () => {
@@ -173,10 +173,10 @@ export default function bench(): Row[] {
   const { recording, playTo } = soloMatch(skirmish, bot, 8, { units: 2000, endless: true });
   const startedAt = performance.now();
   playTo(VERIFIED_TURNS);
-  const opening = recording.bytes();
+  const matchStart = recording.bytes();
   playTo(LONG_TURNS);
   const playMs = performance.now() - startedAt;
   recording.stop();
   const whole = recording.bytes();
-  return [...sizeRows(whole), verifyRow(opening), seekRow(whole, playMs), memory];
+  return [...sizeRows(whole), verifyRow(matchStart), seekRow(whole, playMs), memory];
 }

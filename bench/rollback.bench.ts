@@ -3,13 +3,13 @@
 import type { Bot, Game } from 'lockstep-rts';
 import type { LinkConditions } from 'lockstep-rts/testing';
 import { createSession, Topology, type TransportAdapter } from 'rollback-netcode';
+import { readCommandTrace } from '../cli/match/command-trace.ts';
+import { wiringFor } from '../cli/match/transports.ts';
+import { observe } from '../engine/playback/observed.ts';
 import skirmish, { traceBot } from '../examples/skirmish/index.ts';
-import { readCommandTrace } from '../src/cli/command-trace.ts';
-import { wiringFor } from '../src/cli/transports.ts';
-import { observe } from '../src/engine/observed.ts';
-import { playVirtually, type Wiring } from '../src/testkit/virtual-match.ts';
-import { VirtualNetwork } from '../src/testkit/virtual-network.ts';
 import { ledger, ledgerBot } from '../test/support/ledger.ts';
+import { VirtualNetwork } from '../testkit/network/virtual-network.ts';
+import { playVirtually, type Wiring } from '../testkit/virtual-match.ts';
 import { dataFile, type Row } from './measure.ts';
 
 const TURN_MS = 50;

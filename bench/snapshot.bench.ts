@@ -1,8 +1,8 @@
 import xxhash from 'xxhash-wasm';
-import { defineGame } from '../src/sim/game.ts';
-import type { Random } from '../src/sim/random.ts';
-import { Table } from '../src/sim/table.ts';
-import { specFor, World } from '../src/sim/world.ts';
+import { defineGame } from '../sim/game.ts';
+import type { Random } from '../sim/numbers/random.ts';
+import { Table } from '../sim/state/table.ts';
+import { specFor, World } from '../sim/world.ts';
 import { type Row, race } from './measure.ts';
 
 const ROWS = 10_000;
@@ -37,10 +37,13 @@ function tableRows(): Row[] {
       units.add(Object.fromEntries(COLUMNS.map((name) => [name, random.int(0, 1 << 24)])));
     return units;
   });
-  world.seal();
+  world.takeSnapshot();
   const sameSize = world.bytes.slice(0, ROWS * COLUMNS.length * 4);
   const objects = Array.from(table.ids.subarray(0, ROWS), (id) => table.get(id));
-  const [ours, floor] = race([() => world.seal(), () => h64Raw(sameSize)], { rounds: 101, calls: 20 });
+  const [ours, floor] = race([() => world.takeSnapshot(), () => h64Raw(sameSize)], {
+    rounds: 101,
+    calls: 20,
+  });
   const [json] = race([() => h64(JSON.stringify(objects))], { rounds: 11 });
   const what = 'snapshot and hash, 10,000 rows × 16 columns';
   return [
@@ -64,12 +67,15 @@ function objectRows(): Row[] {
   // The encoder is quickest when objects keep their places, so the worst case is shown too.
   const shifted = () => {
     units.push({ ...(units.shift() as (typeof units)[number]) });
-    world.seal();
+    world.takeSnapshot();
   };
-  const [steady, shifting, json] = race([() => world.seal(), shifted, () => h64(JSON.stringify(units))], {
-    rounds: 61,
-    calls: 10,
-  });
+  const [steady, shifting, json] = race(
+    [() => world.takeSnapshot(), shifted, () => h64(JSON.stringify(units))],
+    {
+      rounds: 61,
+      calls: 10,
+    },
+  );
   return [
     row('snapshot and hash, 1,000 objects', steady, 'JSON and a hash', json, 0.8),
     row('the same, with all changing places each turn', shifting, 'JSON and a hash', json, 0.8),

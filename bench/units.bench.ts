@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createSimulation } from 'lockstep-rts';
 import type { GridMap, Point } from 'lockstep-rts/spatial';
 import skirmish, { middleOf, rowsOf, type State, tagsOf, terrainOf } from '../examples/skirmish/index.ts';
-import { createRandom } from '../src/sim/random.ts';
+import { createRandom } from '../sim/numbers/random.ts';
 import { bareLoop } from './bare-loop.ts';
 import { dataFile, heldBytes, quantile, type Row } from './measure.ts';
 

@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
-import { pack } from '../../src/engine/shape.ts';
-import { MAX_SIDE_BYTES, type ToRoom, toRoom } from '../../src/engine/wire.ts';
+import { MAX_SIDE_BYTES, type ToRoom, toRoom } from '../../engine/protocol/messages.ts';
+import { pack } from '../../engine/protocol/shape.ts';
 import { Seat } from './seat.ts';
 
 const [url] = process.argv.slice(2);

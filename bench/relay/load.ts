@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
-import type { Dial } from '../../src/engine/link.ts';
+import type { Dial } from '../../engine/protocol/link.ts';
 import { type Host, PLAYERS } from './host.ts';
 import { Seat, TURN_MS } from './seat.ts';
 

@@ -1,10 +1,10 @@
 // A player that speaks the protocol but runs no game, so that one process can be thousands of them.
 import { defineGame } from 'lockstep-rts';
-import { Entrance } from '../../src/engine/client/entrance.ts';
-import type { Dial, Link } from '../../src/engine/link.ts';
-import { pack, unpack } from '../../src/engine/shape.ts';
-import { PROTOCOL_VERSION, type ToRoom, toPeer, toRoom } from '../../src/engine/wire.ts';
-import { joinRequest } from '../../src/transport/request.ts';
+import { LobbyClient } from '../../engine/client/lobby-client.ts';
+import type { Dial, Link } from '../../engine/protocol/link.ts';
+import { PROTOCOL_VERSION, type ToRoom, toPeer, toRoom } from '../../engine/protocol/messages.ts';
+import { pack, unpack } from '../../engine/protocol/shape.ts';
+import { joinRequest } from '../../match/request.ts';
 
 export const TURN_MS = 50;
 /** Every seventh turn is about three commands a second. */
@@ -31,7 +31,7 @@ export class Seat {
     isBare = false,
   ) {
     const send = (message: ToRoom): void => this.send(message);
-    const entrance = new Entrance(request, { now: () => 0, send, changed() {} });
+    const lobbyClient = new LobbyClient(request, { now: () => 0, send, changed() {} });
     const hello = { ...request.hello, room, players, seat, secret: `seat ${seat}` };
     this.started = new Promise((start, fail) => {
       this.link = dial({
@@ -43,12 +43,12 @@ export class Seat {
           const message = isBare ? unpack(toRoom, bytes) : unpack(toPeer, bytes);
           if (isBare) this.onTurn(++this.received);
           else if (message.kind === 'turns') for (const _ of message.turns) this.onTurn(++this.received);
-          else if (message.kind === 'side') entrance.transfers.receive(message.peer, message.bytes);
-          else if (message.kind === 'roster') entrance.update(message);
+          else if (message.kind === 'side') lobbyClient.transfers.receive(message.peer, message.bytes);
+          else if (message.kind === 'roster') lobbyClient.update(message);
           else if (message.kind === 'pace' && message.running) start();
           else if (message.kind === 'refusal') throw new Error(message.message);
           else if (message.kind === 'start') {
-            entrance.started = true;
+            lobbyClient.started = true;
             // Enough for bundles to come before their turn is due, as a real client's do.
             send({ kind: 'delay', ms: 3 * TURN_MS });
             send({ kind: 'enter', turn: 0 });
@@ -60,10 +60,10 @@ export class Seat {
 
   /** Closes one turn, with the checks of the turns that have come. */
   play(): void {
-    const checks: number[] = [];
-    while (this.checked < this.received) checks.push(++this.checked);
+    const checksums: number[] = [];
+    while (this.checked < this.received) checksums.push(++this.checked);
     const commands = (++this.closed + 2 * this.seat) % COMMAND_TURNS === 0 ? [COMMAND] : [];
-    this.send({ kind: 'bundle', elapsedMs: TURN_MS, busy: false, commands, closes: 1, checks });
+    this.send({ kind: 'bundle', elapsedMs: TURN_MS, busy: false, commands, closes: 1, checksums });
   }
 
   send(message: ToRoom): void {

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { createSimulation, defineGame, field, fx, Table } from 'lockstep-rts';
 import { arbitraryTurns, checkDeterminism } from 'lockstep-rts/testing';
 import { expect, test, vi } from 'vitest';
-import { commandCodec } from '../../src/sim/commands/codec.ts';
-import { comparePeers } from '../../src/testkit/check/peers.ts';
+import { commandCodec } from '../../sim/commands/codec.ts';
+import { comparePeers } from '../../testkit/check/peers.ts';
 import { fleets, miners } from './correct.ts';
 
 const quick = { seed: 1, runs: 2, turns: 40 };

@@ -9,7 +9,7 @@ const folder = mkdtempSync(join(tmpdir(), 'cli-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 function cli(...words) {
-  const start = ['--conditions=lockstep-source', '--import=tsx', 'src/cli/main.ts'];
+  const start = ['--conditions=lockstep-source', '--import=tsx', 'cli/main.ts'];
   return new Promise((resolve) => {
     execFile(process.execPath, [...start, ...words], { cwd: ROOT }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),

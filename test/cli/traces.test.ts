@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { readCommandTrace } from '../../src/cli/command-trace.ts';
-import { readLatencyTrace } from '../../src/cli/latency-trace.ts';
+import { readCommandTrace } from '../../cli/match/command-trace.ts';
+import { readLatencyTrace } from '../../cli/match/latency-trace.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'traces-'));
 afterAll(() => rmSync(folder, { recursive: true }));

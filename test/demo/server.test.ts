@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { demoCommand, viewCommand } from '../../src/cli/demo.ts';
-import { type Demo, startDemo } from '../../src/cli/demo-server.ts';
-import { defineGame, joinMatch, startLocal, webSocket } from '../../src/index.ts';
+import { demoCommand, viewCommand } from '../../cli/demo/demo.ts';
+import { type Demo, startDemo } from '../../cli/demo/demo-server.ts';
+import { defineGame, joinMatch, startLocal, webSocket } from '../../exports/index.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'demo-'));
 const folder = join(root, 'pages');

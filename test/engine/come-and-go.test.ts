@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { defineGame, openLobby, startLocal } from 'lockstep-rts';
 import { describe, expect, test } from 'vitest';
-import { observe } from '../../src/engine/observed.ts';
-import { pack, tryUnpack } from '../../src/engine/shape.ts';
-import { transferMessage } from '../../src/engine/transfers.ts';
+import { observe } from '../../engine/playback/observed.ts';
+import { pack, tryUnpack } from '../../engine/protocol/shape.ts';
+import { transferMessage } from '../../engine/protocol/transfers.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 

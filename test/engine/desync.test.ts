@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { defineGame, Table } from 'lockstep-rts';
 import { expect, test } from 'vitest';
-import { History } from '../../src/engine/peer/history.ts';
+import { SnapshotHistory } from '../../engine/playback/snapshot-history.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
 class Hero {
@@ -141,7 +141,7 @@ test('a tie blames nobody, and stops the match with both states kept', async () 
     expect(heard.desync[0].message).toMatch(/hp is 35, theirs 40; with no majority, nobody is blamed/);
     expect(match.ending.reason).toBe('desync');
   }
-  expect(table.network.switchboard.rooms.size).toBe(0);
+  expect(table.network.registry.rooms.size).toBe(0);
 });
 
 test('a peer that keeps differing is dropped', async () => {
@@ -194,8 +194,8 @@ test('when snapshots were thinned, the report still names the turn and the field
 });
 
 test('kept snapshots stay within their bound', () => {
-  const history = new History(10_000);
-  const world = { turn: 0, check: 0, bytes: new Uint8Array(900) };
+  const history = new SnapshotHistory(10_000);
+  const world = { turn: 0, checksum: 0, bytes: new Uint8Array(900) };
   history.restart(world);
   for (world.turn = 1; world.turn <= 500; world.turn++) history.add(world, []);
   expect(history.heldBytes).toBeLessThanOrEqual(10_000);

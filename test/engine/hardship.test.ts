@@ -1,11 +1,11 @@
 // Unlucky timing, odd settings, and members who use the protocol against the others.
 import { defineGame, openLobby } from 'lockstep-rts';
 import { expect, test } from 'vitest';
-import { observe } from '../../src/engine/observed.ts';
-import { pack } from '../../src/engine/shape.ts';
-import { transferMessage } from '../../src/engine/transfers.ts';
-import { readSave } from '../../src/replay/save.ts';
-import { hashOf } from '../../src/sim/checksum.ts';
+import { observe } from '../../engine/playback/observed.ts';
+import { pack } from '../../engine/protocol/shape.ts';
+import { transferMessage } from '../../engine/protocol/transfers.ts';
+import { readSave } from '../../replay/recording/save.ts';
+import { hashOf } from '../../sim/hash.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 

@@ -1,11 +1,11 @@
 import { createSimulation, defineGame, field, joinMatch, localRelay, startLocal } from 'lockstep-rts';
 import { describe, expect, test } from 'vitest';
-import { observe } from '../../src/engine/observed.ts';
-import { pack } from '../../src/engine/shape.ts';
-import { toRoom } from '../../src/engine/wire.ts';
-import { virtualMatch } from '../../src/testkit/virtual-match.ts';
-import { dialStream } from '../../src/testkit/virtual-stream.ts';
-import { roomTransport } from '../../src/transport/transport.ts';
+import { observe } from '../../engine/playback/observed.ts';
+import { toRoom } from '../../engine/protocol/messages.ts';
+import { pack } from '../../engine/protocol/shape.ts';
+import { dialStream } from '../../testkit/network/virtual-stream.ts';
+import { virtualMatch } from '../../testkit/virtual-match.ts';
+import { roomTransport } from '../../transport/transport.ts';
 import { ledger, ledgerBot } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
@@ -80,7 +80,7 @@ describe('playing', () => {
       expect(heard.end).toEqual([{ reason: 'finished', turn, result: { winner: 1 } }]);
     peers[0].match.send({ type: 'add', n: 1 });
     expect(peers[0].heard.refused).toMatchObject([{ command: { n: 1 } }]);
-    expect(table.network.switchboard.rooms.size).toBe(0);
+    expect(table.network.registry.rooms.size).toBe(0);
   });
 
   test("a departure lands on one turn for all, after the leaver's last command", async () => {
@@ -154,11 +154,14 @@ describe('joining', () => {
     [{ seat: 0 }, 'seat-taken', /seat 0/],
     [{ seat: 5 }, 'no-seat', /0 to 1/],
     [{ room: 'elsewhere' }, 'no-room', /pass `players`/],
-  ])('a refusal names what differs: %j', async (wishes, code, message) => {
+  ])('a refusal names what differs: %j', async (requested, code, message) => {
     const table = virtualTable({ game: withOptions });
     const creator = table.enter({ players: 2, seed: 7, options: { size: 2 } });
     table.clock.run(500);
-    await expect(table.join(wishes)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+    await expect(table.join(requested)).rejects.toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
     const [{ match }] = await table.clock.until(Promise.all([table.enter(), creator]));
     expect(match.setup.options).toEqual({ size: 2, fog: false });
     await expect(table.join()).rejects.toMatchObject({ code: 'room-full' });
@@ -181,7 +184,7 @@ describe('joining', () => {
       name: 'AbortError',
     });
     table.clock.run(1000);
-    expect(table.network.switchboard.rooms.size).toBe(0);
+    expect(table.network.registry.rooms.size).toBe(0);
   });
 
   test('another version of the protocol is refused by name', async () => {
@@ -218,12 +221,12 @@ describe('bad input', () => {
     expect(commonHashes(peers).size).toBe(1);
   });
 
-  const bundle = { kind: 'bundle', elapsedMs: 0, busy: false, commands: [], closes: 0, checks: [] };
+  const bundle = { kind: 'bundle', elapsedMs: 0, busy: false, commands: [], closes: 0, checksums: [] };
   test.each([
     ['malformed', new Uint8Array([200, 1, 2])],
     ['oversized', new Uint8Array(70_000)],
     ['far-future', pack(toRoom, { ...bundle, closes: 1_000_000 })],
-    ['clairvoyant', pack(toRoom, { ...bundle, checks: Array(500).fill(1) })],
+    ['clairvoyant', pack(toRoom, { ...bundle, checksums: Array(500).fill(1) })],
   ])('a %s frame closes that connection only', async (_, frame) => {
     const table = virtualTable();
     const machine = table.network.machine();

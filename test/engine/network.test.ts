@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { virtualMatch } from '../../src/testkit/virtual-match.ts';
+import { virtualMatch } from '../../testkit/virtual-match.ts';
 import { ledger, ledgerBot } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 

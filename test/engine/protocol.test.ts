@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { field } from 'lockstep-rts';
 import { expect, test } from 'vitest';
-import { packTurns, readFromPeer } from '../../src/engine/room/hot-messages.ts';
-import { pack, unpack } from '../../src/engine/shape.ts';
-import { toPeer, toRoom } from '../../src/engine/wire.ts';
-import { Writer } from '../../src/sim/bytes.ts';
-import { commandCodec } from '../../src/sim/commands/codec.ts';
+import { packTurns, readFromPeer } from '../../engine/protocol/hot-messages.ts';
+import { toPeer, toRoom } from '../../engine/protocol/messages.ts';
+import { pack, unpack } from '../../engine/protocol/shape.ts';
+import { Writer } from '../../sim/bytes.ts';
+import { commandCodec } from '../../sim/commands/codec.ts';
 import { read } from '../support/sources.ts';
 
 // The vectors were made by this library, when protocol 1 was fixed.
@@ -34,19 +34,19 @@ test('the documented bytes are written and read', () => {
 
 test("the room's hand-written messages are the declared ones, also when damaged", () => {
   const lists = fc.array(fc.uint8Array());
-  const checks = fc.array(fc.nat(2 ** 32 - 1));
+  const checksums = fc.array(fc.nat(2 ** 32 - 1));
   const turns = fc.record({
     elapsedMs: fc.nat(),
     transitChangeMs: fc.option(fc.integer(), { nil: undefined }),
     turns: lists,
-    checks,
+    checksums,
   });
   const bundles = fc.record({
     elapsedMs: fc.nat(),
     busy: fc.boolean(),
     commands: lists,
     closes: fc.nat(),
-    checks,
+    checksums,
   });
   const outcome = (decode) => {
     try {

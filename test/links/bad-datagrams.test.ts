@@ -1,25 +1,25 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dialGate, Gate } from '../../src/engine/datagram/gate.ts';
-import { writeHandshake } from '../../src/engine/datagram/handshake.ts';
-import { MAX_PACKET_BYTES, noDrops, readPacket, writePacket } from '../../src/engine/datagram/packet.ts';
-import { VirtualClock } from '../../src/testkit/virtual-clock.ts';
-import { hmacSecrets } from '../../src/transport/p2p/udp-socket.ts';
+import { VirtualClock } from '../../testkit/network/virtual-clock.ts';
+import { writeHandshake } from '../../transport/datagram/handshake.ts';
+import { DatagramListener, dialListener } from '../../transport/datagram/listener.ts';
+import { MAX_PACKET_BYTES, noDrops, readPacket, writePacket } from '../../transport/datagram/packet.ts';
+import { hmacSecrets } from '../../transport/udp/udp-socket.ts';
 
 /** A gate and one caller, in memory, with every packet kept. */
 function wire() {
   const clock = new VirtualClock();
-  const station = () => ({
+  const context = () => ({
     clock,
     secrets: hmacSecrets(),
     dropped: noDrops(),
     defer: (job) => clock.after(0, job),
   });
-  const far = station();
+  const far = context();
   const seen = { up: [], down: [], messages: [], closes: [], accepted: 0 };
   let toCaller = (_packet) => {};
-  const gate = new Gate(
+  const listener = new DatagramListener(
     far,
     (address, packet) => {
       seen.down.push({ address, packet });
@@ -30,34 +30,34 @@ function wire() {
       return { message: (bytes) => seen.messages.push(bytes), close: (reason) => seen.closes.push(reason) };
     },
   );
-  const link = dialGate(station(), (events) => {
+  const link = dialListener(context(), (events) => {
     toCaller = events.packet;
     const send = (packet) => {
       seen.up.push(packet);
-      clock.after(5, () => gate.receive('caller', packet));
+      clock.after(5, () => listener.receive('caller', packet));
     };
     return { send, close() {} };
   })({ open: () => link.send(Uint8Array.of(0)), message() {}, close() {} });
   clock.run(500);
   expect(seen.messages.length).toBe(1);
-  return { clock, gate, link, seen, dropped: far.dropped };
+  return { clock, listener, link, seen, dropped: far.dropped };
 }
 
 test('stray, stale, replayed, truncated and forged datagrams are counted, and change nothing', () => {
-  const { clock, gate, link, seen, dropped } = wire();
+  const { clock, listener, link, seen, dropped } = wire();
   for (let n = 1; n <= 40; n++) {
     link.send(Uint8Array.of(n));
     clock.run(100);
   }
   const [oldest, newest] = [seen.up[3], seen.up.at(-1)];
   expect(dropped).toEqual(noDrops());
-  gate.receive('elsewhere', newest);
-  gate.receive('caller', oldest);
-  gate.receive('caller', newest);
-  gate.receive('caller', newest.subarray(0, 5));
+  listener.receive('elsewhere', newest);
+  listener.receive('caller', oldest);
+  listener.receive('caller', newest);
+  listener.receive('caller', newest.subarray(0, 5));
   for (let bit = 0; bit < 8 * newest.length; bit++) {
     // The first byte's top bit would make it a handshake.
-    if (bit !== 7) gate.receive('caller', newest.with(bit >> 3, newest[bit >> 3] ^ (1 << (bit % 8))));
+    if (bit !== 7) listener.receive('caller', newest.with(bit >> 3, newest[bit >> 3] ^ (1 << (bit % 8))));
   }
   expect(dropped).toEqual({ stray: 1, stale: 1, replayed: 1, malformed: 1, forged: 8 * newest.length - 1 });
   link.send(Uint8Array.of(41));
@@ -66,10 +66,10 @@ test('stray, stale, replayed, truncated and forged datagrams are counted, and ch
 });
 
 test('a recorded handshake opens no second link: not at once, not later, not from elsewhere', () => {
-  const { clock, gate, link, seen, dropped } = wire();
+  const { clock, listener, link, seen, dropped } = wire();
   const recorded = [...seen.up];
   const replay = (address) => {
-    for (const packet of recorded) gate.receive(address, packet);
+    for (const packet of recorded) listener.receive(address, packet);
   };
   replay('caller');
   replay('elsewhere');
@@ -82,7 +82,7 @@ test('a recorded handshake opens no second link: not at once, not later, not fro
 });
 
 test('an unproven address never gets more than it sent, and no link', () => {
-  const { clock, gate, seen } = wire();
+  const { clock, listener, seen } = wire();
   const nonce = fc.uint8Array({ minLength: 8, maxLength: 8 });
   const handshake = fc.tuple(fc.constantFrom('knock', 'enter', 'ask', 'probe'), nonce, nonce);
   const packets = fc.oneof(
@@ -93,7 +93,7 @@ test('an unproven address never gets more than it sent, and no link', () => {
   fc.assert(
     fc.property(packets, (packet) => {
       seen.down.length = 0;
-      gate.receive('stranger', packet);
+      listener.receive('stranger', packet);
       clock.run(200);
       const answers = seen.down.filter(({ address }) => address === 'stranger');
       replies += answers.length;

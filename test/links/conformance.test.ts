@@ -1,22 +1,22 @@
 import { describe, expect, test } from 'vitest';
-import { Detour, NO_DIRECT_WAY } from '../../src/engine/datagram/detour.ts';
-import { Pairing } from '../../src/engine/datagram/pairing.ts';
-import { Probing } from '../../src/engine/datagram/probing.ts';
-import { VirtualDatagrams } from '../../src/testkit/virtual-datagram.ts';
-import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
-import { dialStream } from '../../src/testkit/virtual-stream.ts';
-import { meshTransport } from '../../src/transport/mesh.ts';
-import { hostingTransport } from '../../src/transport/p2p/hosting.ts';
-import { sha256 } from '../../src/transport/p2p/udp-socket.ts';
-import { meetingVenue } from '../../src/transport/p2p/web-rtc.ts';
-import { roomTransport } from '../../src/transport/transport.ts';
+import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
+import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
+import { dialStream } from '../../testkit/network/virtual-stream.ts';
+import { Pairing } from '../../transport/datagram/pairing.ts';
+import { NO_DIRECT_WAY, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
+import { hostingTransport } from '../../transport/hosting/hosting.ts';
+import { meshTransport } from '../../transport/mesh.ts';
+import { roomTransport } from '../../transport/transport.ts';
+import { HolePunch } from '../../transport/udp/hole-punch.ts';
+import { sha256 } from '../../transport/udp/udp-socket.ts';
+import { signallingRendezvous } from '../../transport/web-rtc/web-rtc.ts';
 import { commonHashes } from '../support/table.ts';
 import { CONFORMANCE, guestsOutliveHost, onStage, virtualTime } from './conformance.ts';
 
 const LOSSY = { rttMs: 80, jitterMs: 10, loss: 0.15 };
 
 /** The shipped search for a direct way, on virtual sockets. */
-function detour({ datagrams, sockets, machine, station }, signalling, receive) {
+function fallback({ datagrams, sockets, machine, context }, signalling, receive) {
   const openSocket = (hear) => {
     const own = `machine ${sockets.size}`;
     sockets.set(own, { machine, hear });
@@ -29,45 +29,52 @@ function detour({ datagrams, sockets, machine, station }, signalling, receive) {
       close() {},
     };
   };
-  return new Detour(signalling, machine, (ports) => new Probing(station, ports, openSocket), receive);
+  return new RelayFallback(
+    signalling,
+    machine,
+    (ports) => new HolePunch(context, ports, openSocket),
+    receive,
+  );
 }
 
 const mesh = (place, dial) =>
   meshTransport(
     dial,
-    (signalling) => new Pairing(place.station, (receive) => detour(place, signalling, receive)),
+    (signalling) => new Pairing(place.context, (receive) => fallback(place, signalling, receive)),
     place.machine,
   );
 
 /** An address that whoever finds it free may take. */
 const address =
   ({ network, datagrams, machine, isFirst }) =>
-  (house) => {
-    const hosts = house.mayHost && (isFirst || !network.relay.machine.isAlive);
-    if (hosts) network.relay = { machine, accept: house.accept };
-    return { dial: hosts ? house.dial : datagrams.dial(machine), close() {} };
+  (localHost) => {
+    const hosts = localHost.mayHost && (isFirst || !network.relay.machine.isAlive);
+    if (hosts) network.relay = { machine, accept: localHost.accept };
+    return { dial: hosts ? localHost.dial : datagrams.dial(machine), close() {} };
   };
 
 const TRANSPORTS = {
   'a relay over streams': ({ network, machine }) => network.transport(machine),
   'a relay over datagrams': ({ datagrams, machine }) => roomTransport(datagrams.dial(machine), machine),
-  'a host at an address': (place) => hostingTransport(place.station, address(place)),
+  'a host at an address': (place) => hostingTransport(place.context, address(place)),
   'a mesh met at an address': (place) =>
-    hostingTransport(place.station, address(place), {
-      mesh: { transport: (dial) => mesh(place, dial), digest: sha256 },
+    hostingTransport(place.context, address(place), {
+      mesh: { transport: (dial) => mesh(place, dial), secretHash: sha256 },
     }),
   'a host met on the relay': (place) =>
     hostingTransport(
-      place.station,
-      meetingVenue(place.station, place.relay, (signalling, receive) => detour(place, signalling, receive)),
+      place.context,
+      signallingRendezvous(place.context, place.relay, (signalling, receive) =>
+        fallback(place, signalling, receive),
+      ),
     ),
-  'a host reached only through the relay': ({ station, relay, machine }) =>
+  'a host reached only through the relay': ({ context, relay, machine }) =>
     hostingTransport(
-      station,
-      meetingVenue(
-        station,
+      context,
+      signallingRendezvous(
+        context,
         relay,
-        (signalling, receive) => new Detour(signalling, machine, () => NO_DIRECT_WAY, receive),
+        (signalling, receive) => new RelayFallback(signalling, machine, () => NO_DIRECT_WAY, receive),
       ),
     ),
   'a mesh': (place) => mesh(place, place.relay),
@@ -87,13 +94,13 @@ function virtualStage(name, seed = 1) {
       const relay = dialStream(machine, () => network.relay);
       // A stream that lost as much would stall for seconds.
       if (!/datagrams|address/.test(name)) machine.conditions = { ...LOSSY, loss: 0.02 };
-      const station = datagrams.station(machine);
+      const context = datagrams.context(machine);
       return TRANSPORTS[name]({
         network,
         datagrams,
         sockets,
         machine,
-        station,
+        context,
         relay,
         isFirst: count++ === 0,
       });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { VirtualDatagrams } from '../../src/testkit/virtual-datagram.ts';
-import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
+import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
+import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 
 function pair(seed, conditions) {
   const network = new VirtualNetwork(seed);

@@ -2,9 +2,9 @@ import { joinMatch } from 'lockstep-rts';
 import { expect, test } from 'vitest';
 import pong, { bot, DOWN, UP, WINNING_SCORE } from '../../examples/pong/game.ts';
 import { narrate, steering } from '../../examples/pong/table.ts';
-import { viaDatagrams } from '../../src/testkit/virtual-datagram.ts';
-import { playVirtually } from '../../src/testkit/virtual-match.ts';
-import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
+import { viaDatagrams } from '../../testkit/network/virtual-datagram.ts';
+import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
+import { playVirtually } from '../../testkit/virtual-match.ts';
 
 test('a player who follows the ball beats one who hides in a corner, over lossy datagrams', () => {
   const matches = [];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createRandom } from '../../src/sim/random.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 import { commonHashes } from '../support/table.ts';
 import { meshTable } from './table.ts';
 

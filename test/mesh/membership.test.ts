@@ -1,8 +1,8 @@
 import { record, verifyReplay } from 'lockstep-rts/replay';
 import { describe, expect, test } from 'vitest';
-import { meshMessage } from '../../src/engine/mesh/messages.ts';
-import { pack } from '../../src/engine/shape.ts';
-import { createRandom } from '../../src/sim/random.ts';
+import { meshMessage } from '../../engine/mesh/messages.ts';
+import { pack } from '../../engine/protocol/shape.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes } from '../support/table.ts';
 import { meshTable } from './table.ts';

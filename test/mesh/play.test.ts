@@ -1,6 +1,6 @@
 import { openLobby } from 'lockstep-rts';
 import { describe, expect, test } from 'vitest';
-import { playVirtually } from '../../src/testkit/virtual-match.ts';
+import { playVirtually } from '../../testkit/virtual-match.ts';
 import { ledger, ledgerBot } from '../support/ledger.ts';
 import { commonHashes } from '../support/table.ts';
 import { meshTable, viaMesh } from './table.ts';

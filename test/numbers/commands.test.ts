@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { randomBot } from '../../src/sim/bot.ts';
-import { commandCodec, MAX_COMMAND_BYTES } from '../../src/sim/commands/codec.ts';
-import { field } from '../../src/sim/commands/field.ts';
-import { createRandom } from '../../src/sim/random.ts';
-import { arbitraryOrder } from '../../src/testkit/arbitraries.ts';
+import { randomBot } from '../../sim/bot.ts';
+import { commandCodec, MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
+import { field } from '../../sim/commands/field.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
+import { arbitraryOrder } from '../../testkit/arbitraries.ts';
 
 const commands = {
   stop: {},
@@ -80,13 +80,13 @@ test('an oversized command is refused at both ends', () => {
 
 test('any bytes decode to a valid command or to nothing', () => {
   let valid = 0;
-  const check = (bytes) => {
+  const checksum = (bytes) => {
     const command = codec.decode(bytes, 3);
     if (command === undefined) return;
     valid++;
     expect(again(command)).toEqual(command);
   };
-  fc.assert(fc.property(fc.uint8Array({ maxLength: 12 }), check), { seed: 1, numRuns: 20_000 });
+  fc.assert(fc.property(fc.uint8Array({ maxLength: 12 }), checksum), { seed: 1, numRuns: 20_000 });
   expect(valid).toBeGreaterThan(20);
 });
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fx } from '../../src/sim/fx.ts';
+import { fx } from '../../sim/numbers/fx.ts';
 
 // Every magnitude is as likely as the next, so that most products and quotients fit.
 const fixed = fc.tuple(fc.integer(), fc.nat(31)).map(([value, shift]) => value >> shift);

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { selfTest } from '../../src/sim/self-test.ts';
+import { selfTest } from '../../sim/numbers/self-test.ts';
 import { computeVectors, GOLDEN } from './golden.ts';
 
 test('fx, math, random and the command codec give their golden vectors', () => {

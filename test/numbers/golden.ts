@@ -1,10 +1,10 @@
 // Results are format: a stored replay depends on every one of these bits. This file uses nothing of Node,
 // so that test/system/engines.test.ts can run it on other engines.
-import { commandCodec } from '../../src/sim/commands/codec.ts';
-import { field } from '../../src/sim/commands/field.ts';
-import { fx } from '../../src/sim/fx.ts';
-import { math } from '../../src/sim/math.ts';
-import { createRandom } from '../../src/sim/random.ts';
+import { commandCodec } from '../../sim/commands/codec.ts';
+import { field } from '../../sim/commands/field.ts';
+import { fx } from '../../sim/numbers/fx.ts';
+import { math } from '../../sim/numbers/math.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 
 /** FNV-1a over the bytes of 4,096 results, whose inputs come from a plain congruential generator. */
 function digest(result) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { math } from '../../src/sim/math.ts';
+import { math } from '../../sim/numbers/math.ts';
 
 // fc.double favours tiny magnitudes, so an even spread is mixed in.
 const between = (min, max) =>

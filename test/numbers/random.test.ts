@@ -1,6 +1,6 @@
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { createRandom } from '../../src/sim/random.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 
 const draws = (count, draw) => Array.from({ length: count }, draw);
 

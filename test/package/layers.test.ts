@@ -2,16 +2,19 @@ import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { filesIn, read } from '../support/sources.ts';
 
+const ENGINE = ['time', 'protocol', 'lockstep', 'playback', 'room', 'client', 'mesh', 'peer'];
 const LAYERS = [
-  'src/sim',
-  'src/sim/spatial',
-  'src/engine',
-  'src/replay',
-  'src/transport',
-  'src/server',
-  'src/testkit',
+  'sim',
+  'sim/spatial',
+  ...ENGINE.map((folder) => `engine/${folder}`),
+  'replay',
+  'transport',
+  'match',
+  'server',
+  'testkit',
   'examples',
-  'src/cli',
+  'cli',
+  'exports',
 ];
 const layerOf = (file) => LAYERS.findLastIndex((folder) => file.startsWith(`${folder}/`));
 const codeOf = (file) => read(file).replace(/\/\*[\s\S]*?\*\/|(^|\s)\/\/.*/g, '');
@@ -21,17 +24,26 @@ const relativeImportsOf = (file) =>
   importsOf(file).flatMap((specifier) =>
     specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : [],
   );
-const sources = filesIn('src', '.ts');
+const sources = [...new Set(LAYERS.map((folder) => folder.split('/')[0]))].flatMap((folder) =>
+  filesIn(folder, '.ts'),
+);
 
 test('a folder imports only from those before it', () => {
-  const layered = sources.filter((file) => layerOf(file) >= 0);
-  const upward = layered.flatMap((file) =>
+  const upward = sources.flatMap((file) =>
     relativeImportsOf(file)
       .filter((target) => layerOf(target) > layerOf(file) || layerOf(target) < 0)
       .map((target) => `${file} imports ${target}`),
   );
-  expect(layered.length).toBeGreaterThan(100);
+  expect(sources.length).toBeGreaterThan(100);
+  expect(sources.filter((file) => layerOf(file) < 0)).toEqual([]);
   expect(upward).toEqual([]);
+});
+
+test('a client and a mesh import nothing of the room', () => {
+  const imported = ['engine/client', 'engine/mesh', 'engine/peer']
+    .flatMap((folder) => filesIn(folder, '.ts'))
+    .flatMap(relativeImportsOf);
+  expect(imported.filter((target) => target.startsWith('engine/room/'))).toEqual([]);
 });
 
 test('examples import only the public paths', () => {
@@ -40,8 +52,8 @@ test('examples import only the public paths', () => {
 });
 
 test('entry files only re-export', () => {
-  const entries = sources.filter((file) => layerOf(file) < 0);
-  expect(entries).toContain('src/index.ts');
+  const entries = filesIn('exports', '.ts');
+  expect(entries).toContain('exports/index.ts');
   for (const file of entries)
     expect(
       codeOf(file)
@@ -54,8 +66,8 @@ test('entry files only re-export', () => {
 test('the simulation, the protocol and the core of replays use nothing of Node or the DOM', () => {
   const HOST =
     /(?<![.\w'])(window|document|navigator|process|Buffer|performance|crypto|console|Date|globalThis)\.|(?<![.\w])(setTimeout|setInterval|queueMicrotask|structuredClone|fetch|require)\((?![\w ]+:)|new (TextEncoder|TextDecoder|WebSocket|Date)\b|'node:|'#platform'|Math\.random/;
-  const hostSide = ['src/replay/files.ts', 'src/replay/host-clock.ts'];
-  const core = sources.filter((file) => /^src\/(sim|engine|replay)\//.test(file) && !hostSide.includes(file));
+  const hostSide = ['replay/files.ts', 'replay/host-clock.ts'];
+  const core = sources.filter((file) => /^(sim|engine|replay)\//.test(file) && !hostSide.includes(file));
   expect(
     core.flatMap((file) => (HOST.test(codeOf(file)) ? `${file}: ${HOST.exec(codeOf(file))[0]}` : [])),
   ).toEqual([]);

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
-import { COMMANDS } from '../../src/cli/commands.ts';
+import { COMMANDS } from '../../cli/commands.ts';
 import { read } from '../support/sources.ts';
 
 function exportsOf(file) {

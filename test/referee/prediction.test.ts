@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { field, predict, referee } from '../../src/index.ts';
-import { virtualMatch } from '../../src/testkit/virtual-match.ts';
+import { field, predict, referee } from '../../exports/index.ts';
+import { virtualMatch } from '../../testkit/virtual-match.ts';
 import { heard, table, walkers } from './table.ts';
 
 const runs = { seed: 9, numRuns: 15 };

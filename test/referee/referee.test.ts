@@ -1,17 +1,17 @@
 import { expect, test, vi } from 'vitest';
+import { observe } from '../../engine/playback/observed.ts';
+import { setupRecordOf } from '../../engine/protocol/log.ts';
+import { DEFAULT_SETTINGS } from '../../engine/protocol/settings.ts';
+import { Budget, uninterrupted } from '../../engine/room/referee/cpu-budget.ts';
 import { MAX_SPEED } from '../../examples/tanks/game.ts';
 import { bot, default as tanks } from '../../examples/tanks/index.ts';
-import { setupRecordOf } from '../../src/engine/log.ts';
-import { observe } from '../../src/engine/observed.ts';
-import { Budget, uninterrupted } from '../../src/engine/referee/budget.ts';
-import { DEFAULT_SETTINGS } from '../../src/engine/settings.ts';
-import { fx, joinMatch, joinView, localRelay, referee, webSocket } from '../../src/index.ts';
-import { interruptible } from '../../src/server/referee-guard.ts';
-import { startRelay } from '../../src/server.ts';
-import { specFor } from '../../src/sim/spec.ts';
-import { VirtualClock } from '../../src/testkit/virtual-clock.ts';
-import { virtualMatch } from '../../src/testkit/virtual-match.ts';
-import { lagging } from '../../src/transport/local-relay.ts';
+import { fx, joinMatch, joinView, localRelay, referee, webSocket } from '../../exports/index.ts';
+import { startRelay } from '../../exports/server.ts';
+import { interruptible } from '../../server/rooms/referee-guard.ts';
+import { specFor } from '../../sim/spec.ts';
+import { VirtualClock } from '../../testkit/network/virtual-clock.ts';
+import { virtualMatch } from '../../testkit/virtual-match.ts';
+import { lagging } from '../../transport/local-relay.ts';
 import { heard, table, walkers } from './table.ts';
 
 const walk = (by) => ({ type: 'walk', by });
@@ -112,7 +112,7 @@ test('the result is reported once, and a fault in the report harms nobody', asyn
   expect(onResult.mock.calls).toEqual([
     [{ ...ending, room: 'room', hash: matches[0].hash, setup: matches[0].setup }],
   ]);
-  expect(network.switchboard.rooms.size).toBe(0);
+  expect(network.registry.rooms.size).toBe(0);
   await vi.waitFor(() => expect(printed).toHaveBeenCalledOnce());
   printed.mockRestore();
 });

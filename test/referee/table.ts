@@ -1,5 +1,5 @@
-import { defineGame, field, joinMatch, joinView } from '../../src/index.ts';
-import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
+import { defineGame, field, joinMatch, joinView } from '../../exports/index.ts';
+import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 
 /** Each player has a place that all can see, and a secret. Every part of a turn leaves a mark on the state. */
 export const walkers = defineGame({

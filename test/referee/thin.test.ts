@@ -1,14 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ViewEncoder } from '../../src/engine/referee/view-encoder.ts';
-import { pack, unpack } from '../../src/engine/shape.ts';
-import { applyDelta, deltaOf, isSame } from '../../src/engine/thin/delta.ts';
-import { BASE_MODULUS, viewMessage } from '../../src/engine/thin/messages.ts';
-import { decodeView } from '../../src/engine/thin/screen.ts';
-import { REFEREE, toPeer } from '../../src/engine/wire.ts';
-import { joinMatch, referee, Table } from '../../src/index.ts';
-import { createRandom } from '../../src/sim/random.ts';
-import { encodeValue } from '../../src/sim/state/encode.ts';
+import { decodeView } from '../../engine/peer/thin/view-buffer.ts';
+import { REFEREE, toPeer } from '../../engine/protocol/messages.ts';
+import { pack, unpack } from '../../engine/protocol/shape.ts';
+import { applyDelta, deltaOf } from '../../engine/protocol/view-delta.ts';
+import { BASE_MODULUS, viewMessage } from '../../engine/protocol/view-messages.ts';
+import { ViewEncoder } from '../../engine/room/referee/view-encoder.ts';
+import { joinMatch, referee, Table } from '../../exports/index.ts';
+import { sameBytes } from '../../sim/bytes.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
 import { heard, table, walkers } from './table.ts';
 
 const walk = (by) => ({ type: 'walk', by });
@@ -214,7 +215,7 @@ test('whichever messages are lost, no wrong view is shown and the ending arrives
     expect(match.ending).toEqual({ reason: 'turns', turn: 90 });
     expect(seen.at(-1)[0]).toBe(90);
     for (const [turn, view] of seen)
-      expect(isSame(encodeValue(view), encodeValue(large.view({ seated: 2 * turn })))).toBe(true);
+      expect(sameBytes(encodeValue(view), encodeValue(large.view({ seated: 2 * turn })))).toBe(true);
   }
 });
 

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { replayCommand } from '../../src/cli/replay.ts';
+import { replayCommand } from '../../cli/replay/replay.ts';
 import { played, scratch } from './support.ts';
 
-vi.mock('../../src/cli/load-game.ts', async () => {
+vi.mock('../../cli/support/load-game.ts', async () => {
   const { default: game } = await import('../fixtures/frozen-game.ts');
   return { loadGame: async (file) => ({ game: file ? game : { ...game, name: 'skirmish' } }) };
 });

@@ -3,24 +3,24 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { deflateSync } from 'fflate';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startLocal } from '../../src/index.ts';
-import { KEYFRAME, MAX_BODY_BYTES } from '../../src/replay/format.ts';
-import { ReplayReader } from '../../src/replay/reader.ts';
+import { startLocal } from '../../exports/index.ts';
+import { openReplay, record, replayInfo, verifyReplay } from '../../exports/replay.ts';
+import { KEYFRAME, MAX_BODY_BYTES } from '../../replay/format/format.ts';
+import { ReplayReader } from '../../replay/format/reader.ts';
 import {
-  checkRecords,
+  checksumRecords,
   concat,
   endRecord,
   frame,
-  openingRecords,
+  startRecords,
   turnRecords,
-} from '../../src/replay/records.ts';
-import { openReplay, record, replayInfo, verifyReplay } from '../../src/replay.ts';
+} from '../../replay/format/records.ts';
 import { frozen, played, scratch, thrownBy } from './support.ts';
 
 const path = scratch();
 const { replay: bytes, hashes } = played({ turns: 45 });
 const { setup } = new ReplayReader(bytes);
-const opening = openingRecords(setup);
+const matchStart = startRecords(setup);
 
 test('the format 1 fixture verifies', () => {
   // Recorded by the repaired peer of a three-player virtual match, when format 1 was fixed.
@@ -66,7 +66,10 @@ test('any changed byte is reported with its turns, and nothing after it is playe
     expect(replay.hash).toBe(hashes[replay.turn]);
     expect(replay.ending.error.message).toMatch(/damaged (in turns \d+ to \d+|at turn \d+|from turn \d+ on)/);
   }
-  const result = verifyReplay(frozen, concat([opening, turnRecords(0, [Uint8Array.of(0, 0)]).with(14, 9)]));
+  const result = verifyReplay(
+    frozen,
+    concat([matchStart, turnRecords(0, [Uint8Array.of(0, 0)]).with(14, 9)]),
+  );
   expect(result).toMatchObject({
     ok: false,
     status: 'damaged',
@@ -80,20 +83,20 @@ test('each kind of bad file has its own error', () => {
     [new Uint8Array(0), 'replay-empty: the replay is empty'],
     [Buffer.from('{"turn": 1}'), 'not-a-replay'],
     [bytes.with(7, 2), 'replay-newer: the replay has format 2, but'],
-    [concat([opening, frame(0xbf, 0, 0, Uint8Array.of(1))]), 'replay-newer: the replay needs a newer'],
+    [concat([matchStart, frame(0xbf, 0, 0, Uint8Array.of(1))]), 'replay-newer: the replay needs a newer'],
     [
-      openingRecords({ ...setup, game: 'pong' }),
+      startRecords({ ...setup, game: 'pong' }),
       'game-mismatch: the replay has game "pong", but this program has game "frozen"',
     ],
-    [openingRecords({ ...setup, version: '0' }), 'version-mismatch'],
+    [startRecords({ ...setup, version: '0' }), 'version-mismatch'],
     [path('absent.lsr'), 'file: cannot read'],
     [path(''), 'file: cannot read'],
     [
-      concat([opening, frame(KEYFRAME, 0, 0, bomb, 100)]),
+      concat([matchStart, frame(KEYFRAME, 0, 0, bomb, 100)]),
       "replay-too-large: the replay's record at turn 0 grows past its limit of 100 bytes",
     ],
     [
-      concat([opening, frame(KEYFRAME | 0x40, 0, 0, Uint8Array.of(0, 0, 0, 255))]),
+      concat([matchStart, frame(KEYFRAME | 0x40, 0, 0, Uint8Array.of(0, 0, 0, 255))]),
       `past its limit of ${MAX_BODY_BYTES} bytes`,
     ],
   ];
@@ -104,15 +107,15 @@ test('unknown records are skipped, and hashes may be absent', () => {
   const reader = new ReplayReader(bytes);
   const frames = [...reader.frames(reader.segments[0])];
   const file = concat([
-    opening,
+    matchStart,
     frame(0x3f, 0, 0, Uint8Array.of(1, 2, 3)),
     turnRecords(
       0,
       frames.map((each) => each.bytes),
     ),
-    checkRecords(
+    checksumRecords(
       0,
-      frames.slice(0, 20).map((each) => each.check),
+      frames.slice(0, 20).map((each) => each.checksum),
     ),
     endRecord(45, 'turns'),
   ]);
@@ -148,7 +151,7 @@ test('records with good checks and any contents give a result or a coded error',
     const records = Array.from({ length: 3 }, () =>
       frame(kinds[next(kinds.length)], next(2), next(3), body()),
     );
-    const file = concat([opening, ...records]);
+    const file = concat([matchStart, ...records]);
     for (const use of [
       () => verifyReplay(frozen, file),
       () => replayInfo(file),

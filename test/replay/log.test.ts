@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { toJson } from '../../src/replay/json.ts';
 import {
   desyncReplay,
   diffReplays,
@@ -7,8 +6,9 @@ import {
   importLog,
   replayInfo,
   verifyReplay,
-} from '../../src/replay.ts';
-import { Table } from '../../src/sim/table.ts';
+} from '../../exports/replay.ts';
+import { toJson } from '../../replay/text-log/json.ts';
+import { Table } from '../../sim/state/table.ts';
 import { frozen, played, spoil, thrownBy } from './support.ts';
 
 const { replay, hashes } = played({ options: { zone: { y: 1, x: 2 }, endAt: 500 } });

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ReplayPlayer } from '../../src/replay/player.ts';
-import { ReplayReader } from '../../src/replay/reader.ts';
-import { concat, endRecord, openingRecords, resetRecord, turnRecords } from '../../src/replay/records.ts';
-import { readSave, writeSave } from '../../src/replay/save.ts';
-import { exportLog, importLog, openReplay, record, replayInfo, verifyReplay } from '../../src/replay.ts';
-import { hashOf } from '../../src/sim/checksum.ts';
-import { VirtualClock } from '../../src/testkit/virtual-clock.ts';
+import { exportLog, importLog, openReplay, record, replayInfo, verifyReplay } from '../../exports/replay.ts';
+import { ReplayReader } from '../../replay/format/reader.ts';
+import { concat, endRecord, resetRecord, startRecords, turnRecords } from '../../replay/format/records.ts';
+import { ReplayPlayer } from '../../replay/playing/player.ts';
+import { readSave, writeSave } from '../../replay/recording/save.ts';
+import { hashOf } from '../../sim/hash.ts';
+import { VirtualClock } from '../../testkit/network/virtual-clock.ts';
 import { frozen, played, spoil, thrownBy } from './support.ts';
 
 const { replay: bytes, hashes } = played({ options: { endAt: 100 } });
@@ -110,7 +110,7 @@ test('a reset voids the turns past it, or leaves a gap before it', () => {
   const turns = Array.from(reader.frames(reader.segments[0]), (frame) => frame.bytes);
   const at = (turn) => readSave(frozen, bytes, turn).snapshot;
   const spliced = concat([
-    openingRecords(reader.setup),
+    startRecords(reader.setup),
     turnRecords(0, [...turns.slice(0, 20), ...turns.slice(50, 70)]),
     resetRecord('rejoin', at(20)),
     turnRecords(20, turns.slice(20, 30)),
@@ -176,7 +176,7 @@ test('keyframes follow the cost of a turn and the size of the state', () => {
     const clock = new VirtualClock();
     const game = { ...frozen, init: () => new Uint8Array(size), step: () => void clock.run(costMs) };
     const { setup } = new ReplayReader(bytes);
-    const empty = concat([openingRecords(setup), turnRecords(0, new Array(1000).fill(new Uint8Array(0)))]);
+    const empty = concat([startRecords(setup), turnRecords(0, new Array(1000).fill(new Uint8Array(0)))]);
     const replay = new ReplayPlayer(
       game,
       new ReplayReader(importLog([...exportLog(empty)].join('\n'), game)),

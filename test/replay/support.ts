@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { record } from '../../src/replay.ts';
-import { virtualMatch } from '../../src/testkit/virtual-match.ts';
+import { record } from '../../exports/replay.ts';
+import { virtualMatch } from '../../testkit/virtual-match.ts';
 import frozen from '../fixtures/frozen-game.ts';
 
 export { frozen };

@@ -1,11 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { build } from 'vite';
 import { expect, test } from 'vitest';
-import { checkRecords, concat, endRecord, openingRecords, turnRecords } from '../../src/replay/records.ts';
-import { replayInfo } from '../../src/replay.ts';
-import { createSimulation } from '../../src/sim/simulation.ts';
-import { encodeValue } from '../../src/sim/state/encode.ts';
-import { Table } from '../../src/sim/table.ts';
+import { replayInfo } from '../../exports/replay.ts';
+import {
+  checksumRecords,
+  concat,
+  endRecord,
+  startRecords,
+  turnRecords,
+} from '../../replay/format/records.ts';
+import { createSimulation } from '../../sim/simulation.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
+import { Table } from '../../sim/state/table.ts';
 
 const page = readFileSync('docs/replay-format.md', 'utf8');
 const vector = (name) =>
@@ -16,9 +22,9 @@ const vector = (name) =>
 test('the documented file', () => {
   const seating = { seed: 0, players: 1, vacant: [], playerData: [null], options: encodeValue(undefined) };
   const written = concat([
-    openingRecords({ game: 'g', version: '1', turnMs: 50, commands: {}, ...seating }),
+    startRecords({ game: 'g', version: '1', turnMs: 50, commands: {}, ...seating }),
     turnRecords(0, [new Uint8Array(0), new Uint8Array(0), Uint8Array.of(0, 1, 7)]),
-    checkRecords(0, [0x11223344]),
+    checksumRecords(0, [0x11223344]),
     endRecord(3, 'stopped'),
   ]);
   expect(written).toEqual(vector('file'));
@@ -43,7 +49,7 @@ test('replays bundle for browsers, with no module of Node', async () => {
   const [{ output }] = await build({
     configFile: false,
     logLevel: 'silent',
-    build: { write: false, lib: { entry: 'src/replay.ts', formats: ['es'] } },
+    build: { write: false, lib: { entry: 'exports/replay.ts', formats: ['es'] } },
   });
   expect(output[0].exports).toContain('openReplay');
   expect(output[0].moduleIds.filter((id) => /node:|browser-external/.test(id))).toEqual([]);

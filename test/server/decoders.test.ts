@@ -4,24 +4,24 @@ import fc from 'fast-check';
 import { createSimulation, field, LockstepError, Table } from 'lockstep-rts';
 import { replayInfo, verifyReplay } from 'lockstep-rts/replay';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { decodeTurn, encodeTurn, setupRecord } from '../../src/engine/log.ts';
-import { meshMessage } from '../../src/engine/mesh/messages.ts';
-import { metaShape } from '../../src/engine/room/meta.ts';
-import { Room } from '../../src/engine/room/room.ts';
-import { pack, unpack } from '../../src/engine/shape.ts';
-import { applyDelta } from '../../src/engine/thin/delta.ts';
-import { viewMessage } from '../../src/engine/thin/messages.ts';
-import { transferMessage } from '../../src/engine/transfers.ts';
-import { readHello, termsShape, toPeer, toRoom } from '../../src/engine/wire.ts';
-import { bodyOf, headAt } from '../../src/replay/chunks.ts';
-import { FIRST_RECORD } from '../../src/replay/format.ts';
-import { concat, frame } from '../../src/replay/records.ts';
-import { recall, recordsOf } from '../../src/server/transcript.ts';
-import { malformed, Reader } from '../../src/sim/bytes.ts';
-import { commandCodec } from '../../src/sim/commands/codec.ts';
-import { decodeValue } from '../../src/sim/state/decode.ts';
-import { encodeValue } from '../../src/sim/state/encode.ts';
-import { Switchboard } from '../../src/transport/switchboard.ts';
+import { meshMessage } from '../../engine/mesh/messages.ts';
+import { decodeTurn, encodeTurn, setupRecord } from '../../engine/protocol/log.ts';
+import { readHello, setupPayloadShape, toPeer, toRoom } from '../../engine/protocol/messages.ts';
+import { pack, unpack } from '../../engine/protocol/shape.ts';
+import { transferMessage } from '../../engine/protocol/transfers.ts';
+import { applyDelta } from '../../engine/protocol/view-delta.ts';
+import { viewMessage } from '../../engine/protocol/view-messages.ts';
+import { RoomRegistry } from '../../engine/room/registry.ts';
+import { Room } from '../../engine/room/room.ts';
+import { metaShape } from '../../engine/room/room-meta.ts';
+import { bodyOf, headAt } from '../../replay/format/chunks.ts';
+import { FIRST_RECORD } from '../../replay/format/format.ts';
+import { concat, frame } from '../../replay/format/records.ts';
+import { recall, recordsOf } from '../../server/stores/stored-log.ts';
+import { malformed, Reader } from '../../sim/bytes.ts';
+import { commandCodec } from '../../sim/commands/codec.ts';
+import { decodeValue } from '../../sim/state/decode.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
 import frozen from '../fixtures/frozen-game.ts';
 import { virtualTable } from '../support/table.ts';
 import { bytesNear, edited, edits } from './mutations.ts';
@@ -34,15 +34,15 @@ const MAX_BUFFER_BYTES = 64 * 1024 * 1024 + 1_000_000;
 async function capture() {
   const { network, clock, seat, join } = virtualTable();
   const [up, down, commits] = [[], [], []];
-  const switchboard = new Switchboard(network.relay.machine, () => ({
+  const registry = new RoomRegistry(network.relay.machine, () => ({
     commit(commit) {
       commits.push(commit);
-      clock.after(1, () => switchboard.rooms.get('r')?.committed());
+      clock.after(1, () => registry.rooms.get('r')?.committed());
     },
   }));
   network.relay.accept = (link) => {
     const send = (bytes) => down.push(bytes) && link.send(bytes);
-    const events = switchboard.accept({ send, close: () => link.close() });
+    const events = registry.accept({ send, close: () => link.close() });
     return { ...events, message: (bytes) => up.push(bytes) && events.message(bytes) };
   };
   const [a, b, c] = await seat(3, { name: 'Ada', data: HOSTILE });
@@ -108,12 +108,12 @@ const DECODERS = {
   'a mesh message': shaped(
     meshMessage,
     { kind: 'bundle', turn: 9, commands: [some], requests: [{ kind: 'speed', percent: 200 }] },
-    { kind: 'checks', stint: 1, after: 5, sum: 7, checks: [1, 2] },
+    { kind: 'checksums', stint: 1, after: 5, sum: 7, checksums: [1, 2] },
   ),
   'a view': shaped(viewMessage, { kind: 'full', turn: 1, everyTurns: 1, view: some }),
   "a view's delta": [(bytes) => applyDelta(some, bytes, 4096), [Uint8Array.of(4, 6, 1, 9)]],
-  terms: shaped(termsShape, { options: some, snapshot: some }),
-  'a setup': shaped(setupRecord, commits[0].opening.setup),
+  payload: shaped(setupPayloadShape, { options: some, snapshot: some }),
+  'a setup': shaped(setupRecord, commits[0].matchStart.setup),
   "a room's meta": [(bytes) => unpack(metaShape, bytes), [stored.meta]],
   'a value': [
     decodeValue,
@@ -160,7 +160,7 @@ function expectNoBorrowedPrototype(value, seen = new Set()) {
   for (const each of Object.values(value)) expectNoBorrowedPrototype(each, seen);
 }
 
-function check(inputs, decode, numRuns) {
+function checksum(inputs, decode, numRuns) {
   const outcomes = new Set();
   const property = fc.property(inputs, (bytes) => {
     const buffersBefore = process.memoryUsage().arrayBuffers;
@@ -181,17 +181,17 @@ function check(inputs, decode, numRuns) {
 }
 
 test.each(Object.entries(DECODERS))('any bytes as %s', (_, [decode, samples]) =>
-  check(bytesNear(samples), decode, 500),
+  checksum(bytesNear(samples), decode, 500),
 );
 
 const forged = (file) =>
   fc.tuple(fc.nat(), edits).map(([place, splices]) => withRecordEdited(file, place, splices));
 
 test('a replay with good checks around any contents', () => {
-  check(forged(replay), (bytes) => verifyReplay(frozen, bytes).ok || rejected(), 100);
+  checksum(forged(replay), (bytes) => verifyReplay(frozen, bytes).ok || rejected(), 100);
 });
 
 test('a stored room with any contents', () => {
   const restore = (kept) => void Room.restore(recall(kept).stored, {}, 0);
-  check(forged(stored.log), (log) => restore({ ...stored, log }), 200);
+  checksum(forged(stored.log), (log) => restore({ ...stored, log }), 200);
 });

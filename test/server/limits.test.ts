@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { pack } from '../../src/engine/shape.ts';
-import { transferMessage } from '../../src/engine/transfers.ts';
-import { ROOM, termsShape } from '../../src/engine/wire.ts';
-import { termsOf } from '../../src/transport/request.ts';
+import { ROOM, setupPayloadShape } from '../../engine/protocol/messages.ts';
+import { pack } from '../../engine/protocol/shape.ts';
+import { transferMessage } from '../../engine/protocol/transfers.ts';
+import { setupPayloadOf } from '../../match/request.ts';
 import {
   expectOneHistory,
   game,
@@ -107,19 +107,19 @@ test('a match goes on beside a flood, garbage and a reader that never reads, whi
   // It gives the room a large setup, and then asks for it over and over without reading.
   const deaf = await creator(relay.url, 'deaf');
   const transfer = (message) => deaf.say({ kind: 'side', peer: ROOM, bytes: pack(transferMessage, message) });
-  const terms = pack(termsShape, termsOf(new Uint8Array(4_000_000)));
-  const pieces = Math.ceil(terms.length / 16_384);
+  const payload = pack(setupPayloadShape, setupPayloadOf(new Uint8Array(4_000_000)));
+  const pieces = Math.ceil(payload.length / 16_384);
   for (let index = 0; index < pieces; index++)
     transfer({
       kind: 'piece',
       id: 0,
       index,
-      size: terms.length,
-      bytes: terms.subarray(index * 16_384).subarray(0, 16_384),
+      size: payload.length,
+      bytes: payload.subarray(index * 16_384).subarray(0, 16_384),
     });
   deaf.socket.pause();
   for (let n = 0; n < 4 * pieces; n++)
-    transfer({ kind: 'get', id: 0, topic: 'terms', turn: 0, index: n % pieces });
+    transfer({ kind: 'get', id: 0, topic: 'setup', turn: 0, index: n % pieces });
 
   await until(async () => (await metric(relay, 'cuts_total{code="backlog"}')) === 1);
   expect(await babbler.next('refusal')).toMatchObject({ code: 'malformed' });

@@ -4,8 +4,8 @@ import { SignJWT, UnsecuredJWT } from 'jose';
 import { webSocket } from 'lockstep-rts';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
-import { clientAddress } from '../../src/server/address.ts';
-import { referee } from '../../src/transport/referee.ts';
+import { referee } from '../../match/referee.ts';
+import { clientAddress } from '../../server/connections/address.ts';
 import {
   expectOneHistory,
   game,

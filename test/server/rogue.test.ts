@@ -1,13 +1,13 @@
 // Whatever one member of a room sends, only that member may suffer.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { pack } from '../../src/engine/shape.ts';
-import { transferMessage } from '../../src/engine/transfers.ts';
-import { EVERYONE, REFEREE, ROOM, toRoom } from '../../src/engine/wire.ts';
-import { dialStream } from '../../src/testkit/virtual-stream.ts';
-import { referee } from '../../src/transport/referee.ts';
-import { Switchboard } from '../../src/transport/switchboard.ts';
-import { roomTransport } from '../../src/transport/transport.ts';
+import { EVERYONE, REFEREE, ROOM, toRoom } from '../../engine/protocol/messages.ts';
+import { pack } from '../../engine/protocol/shape.ts';
+import { transferMessage } from '../../engine/protocol/transfers.ts';
+import { RoomRegistry } from '../../engine/room/registry.ts';
+import { referee } from '../../match/referee.ts';
+import { dialStream } from '../../testkit/network/virtual-stream.ts';
+import { roomTransport } from '../../transport/transport.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 import { edited, edits } from './mutations.ts';
@@ -24,7 +24,7 @@ const transfer = fc
   .oneof(
     kind('get', {
       id: number,
-      topic: fc.constantFrom('terms', 'snapshot', 'evidence'),
+      topic: fc.constantFrom('setup', 'snapshot', 'evidence'),
       turn: number,
       index: number,
     }),
@@ -43,7 +43,7 @@ const message = fc.oneof(
       busy: fc.boolean(),
       commands: fc.array(junk, { maxLength: 3 }),
       closes: number,
-      checks: fc.array(number, { maxLength: 2 }),
+      checksums: fc.array(number, { maxLength: 2 }),
     }),
   },
   {
@@ -64,7 +64,7 @@ const sent = fc.oneof(
   junk,
 );
 /** The rogue is a real client whose frames are tampered with, so that it also gets deep into the protocol. */
-const deed = fc.record({
+const backup = fc.record({
   afterMs: fc.nat(300),
   act: fc.oneof(
     { weight: 5, arbitrary: fc.record({ insert: sent }) },
@@ -73,14 +73,14 @@ const deed = fc.record({
   ),
 });
 
-async function play({ deeds, lateness, refereed, spectator }) {
+async function play({ backups, lateness, refereed, spectator }) {
   const { network, clock, enter, join } = virtualTable({ game });
   const judge = refereed ? referee(game, { graceMs: 60_000 }) : undefined;
-  const switchboard = new Switchboard(network.relay.machine, (hello) => ({ referee: judge?.forRoom(hello) }));
-  network.relay.accept = (link) => switchboard.accept(link);
+  const registry = new RoomRegistry(network.relay.machine, (hello) => ({ referee: judge?.forRoom(hello) }));
+  network.relay.accept = (link) => registry.accept(link);
   const options = { ...SETTINGS, players: 3, vacant: [2], lateness, seed: 1 };
   const honest = await clock.until(Promise.all([0, 1].map((seat) => enter({ ...options, seat }))));
-  const { room } = switchboard.rooms.get('r');
+  const { room } = registry.rooms.get('r');
 
   const machine = network.machine({ rttMs: 20 });
   const dial = dialStream(machine, () => network.relay);
@@ -98,7 +98,7 @@ async function play({ deeds, lateness, refereed, spectator }) {
   clock.run(300);
 
   let count = 0;
-  for (const { afterMs, act } of deeds) {
+  for (const { afterMs, act } of backups) {
     if (act.insert) link.send(act.insert);
     else if (act.reconnect) machine.cut();
     else garble = [...act.garbleNext];
@@ -130,7 +130,7 @@ async function play({ deeds, lateness, refereed, spectator }) {
 
 test('arbitrary and mutated frames from one member leave the others playing on one hash', async () => {
   const scenario = fc.record({
-    deeds: fc.array(deed, { minLength: 1, maxLength: 12, size: 'max' }),
+    backups: fc.array(backup, { minLength: 1, maxLength: 12, size: 'max' }),
     lateness: fc.constantFrom('wait', 'skip'),
     refereed: fc.boolean(),
     spectator: fc.constantFrom(false, false, false, true),
@@ -145,5 +145,5 @@ test('a second hello with JSON nested 16,000 deep costs only its sender', async 
   const nested = '['.repeat(16_000) + ']'.repeat(16_000);
   const hello = Buffer.from(pack(toRoom, { ...helloOf(), commands: 'x'.repeat(nested.length - 2) }));
   hello.write(nested, hello.indexOf('"xxx'));
-  await play({ deeds: [{ afterMs: 100, act: { insert: hello } }], lateness: 'wait' });
+  await play({ backups: [{ afterMs: 100, act: { insert: hello } }], lateness: 'wait' });
 });

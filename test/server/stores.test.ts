@@ -2,8 +2,8 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFile
 import { join } from 'node:path';
 import { verifyReplay } from 'lockstep-rts/replay';
 import { describe, expect, test } from 'vitest';
-import { fileStore } from '../../src/server/file-store.ts';
-import { memoryStore, sha256 } from '../../src/server/store.ts';
+import { fileStore } from '../../server/stores/file-store.ts';
+import { memoryStore, sha256 } from '../../server/stores/store.ts';
 import { storeSuite } from './store-suite.ts';
 import { expectOneHistory, game, memoryLogger, playOn, relayWith, scratch, table, until } from './support.ts';
 

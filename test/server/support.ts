@@ -8,11 +8,11 @@ import { joinMatch, webSocket } from 'lockstep-rts';
 import { startRelay } from 'lockstep-rts/server';
 import { expect, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { pack, unpack } from '../../src/engine/shape.ts';
-import { PROTOCOL_VERSION, toPeer, toRoom } from '../../src/engine/wire.ts';
-import { limitsFrom } from '../../src/server/limits.ts';
-import { Metrics } from '../../src/server/metrics.ts';
-import { joinRequest } from '../../src/transport/request.ts';
+import { PROTOCOL_VERSION, toPeer, toRoom } from '../../engine/protocol/messages.ts';
+import { pack, unpack } from '../../engine/protocol/shape.ts';
+import { joinRequest } from '../../match/request.ts';
+import { limitsFrom } from '../../server/limits.ts';
+import { Metrics } from '../../server/metrics.ts';
 import game from './game.ts';
 
 export { game };
@@ -50,13 +50,9 @@ export async function metric({ port }, name) {
 }
 
 export const spawnRelay = (args, env = {}) =>
-  spawn(
-    process.execPath,
-    ['--import=tsx', '--conditions=lockstep-source', 'src/cli/main.ts', 'relay', ...args],
-    {
-      env: { ...process.env, ...env },
-    },
-  );
+  spawn(process.execPath, ['--import=tsx', '--conditions=lockstep-source', 'cli/main.ts', 'relay', ...args], {
+    env: { ...process.env, ...env },
+  });
 
 /** The `relay` command in a process of its own, once it listens. */
 export async function relayProcess(args, env) {

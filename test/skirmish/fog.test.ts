@@ -1,7 +1,7 @@
 import { createSimulation } from 'lockstep-rts';
 import { expect, test } from 'vitest';
 import skirmish, { SIGHT, terrainOf, Unit, visibleCells } from '../../examples/skirmish/index.ts';
-import { encodeValue } from '../../src/sim/state/encode.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
 import { allTags, botsFor, emptyField, owned, place, run } from './support.ts';
 
 const viewOf = ({ state, setup }, player) => skirmish.view(state, player, setup);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import skirmish, { bot } from '../../examples/skirmish/index.ts';
-import { playBot } from '../../src/testkit/bot-player.ts';
+import { playBot } from '../../testkit/bot-player.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
 test('a peer that joins in mid-battle, with a cold cache, stays in sync', async () => {

@@ -1,7 +1,7 @@
 import { createSimulation } from 'lockstep-rts';
 import skirmish, { bot, middleOf, rowsOf, tagsOf } from '../../examples/skirmish/index.ts';
 import { addUnit } from '../../examples/skirmish/state.ts';
-import { createRandom } from '../../src/sim/random.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 import { mapText } from '../spatial/maps.ts';
 
 export const drawMap = (side, isRock = (_x, _y) => false) =>

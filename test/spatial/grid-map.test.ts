@@ -1,6 +1,6 @@
 import { GridMap, parseMap } from 'lockstep-rts/spatial';
 import { expect, test } from 'vitest';
-import { createRandom } from '../../src/sim/random.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 import { mapText, randomCell, randomMap } from './maps.ts';
 
 const CLEAN = mapText(['.GS@', 'OTW.']);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { GridMap, Pathfinder, parseMap } from 'lockstep-rts/spatial';
 import { expect, test } from 'vitest';
-import { createRandom } from '../../src/sim/random.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
 import {
   canStep,
   distancesFrom,

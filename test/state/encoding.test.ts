@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hashOf } from '../../src/sim/checksum.ts';
-import { auditState } from '../../src/sim/state/audit.ts';
-import { Decoder, decodeValue } from '../../src/sim/state/decode.ts';
-import { diffValues } from '../../src/sim/state/diff.ts';
-import { Encoder, encodeValue } from '../../src/sim/state/encode.ts';
-import { Table } from '../../src/sim/table.ts';
+import { hashOf } from '../../sim/hash.ts';
+import { auditState } from '../../sim/state/audit.ts';
+import { Decoder, decodeValue } from '../../sim/state/decode.ts';
+import { diffValues } from '../../sim/state/diff.ts';
+import { Encoder, encodeValue } from '../../sim/state/encode.ts';
+import { Table } from '../../sim/state/table.ts';
 import { build, recipe, Unit } from './values.ts';
 
 const scope = { classes: { Unit }, setup: [] };

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { decodeValue } from '../../src/sim/state/decode.ts';
-import { encodeValue } from '../../src/sim/state/encode.ts';
-import { MAX_ROWS, Table } from '../../src/sim/table.ts';
+import { decodeValue } from '../../sim/state/decode.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
+import { MAX_ROWS, Table } from '../../sim/state/table.ts';
 
 test('behaves like a map from ids to rows, and a restored copy goes on alike', () => {
   fc.assert(
@@ -78,7 +78,7 @@ test('reserve keeps the arrays in place, and spare rows are not encoded', () => 
 
 test('a table from another copy of the package is a table', async () => {
   vi.resetModules();
-  const { Table: Foreign } = await import('../../src/sim/table.ts');
+  const { Table: Foreign } = await import('../../sim/state/table.ts');
   expect(Foreign).not.toBe(Table);
   expect(encodeValue(new Foreign({ x: 'fixed' }))).toEqual(encodeValue(new Table({ x: 'fixed' })));
 });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Table } from '../../src/sim/table.ts';
+import { Table } from '../../sim/state/table.ts';
 
 export class Unit {
   static built = 0;

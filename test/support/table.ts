@@ -1,5 +1,5 @@
 import { joinMatch } from 'lockstep-rts';
-import { VirtualNetwork } from '../../src/testkit/virtual-network.ts';
+import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { ledger } from './ledger.ts';
 
 const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'status', 'effect'];

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { build } from 'vite';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { type Demo, startDemo } from '../../cli/demo/demo-server.ts';
 import skirmish from '../../examples/skirmish/index.ts';
-import { type Demo, startDemo } from '../../src/cli/demo-server.ts';
-import { createSimulation } from '../../src/index.ts';
-import { openReplay, verifyReplay } from '../../src/replay.ts';
+import { createSimulation } from '../../exports/index.ts';
+import { openReplay, verifyReplay } from '../../exports/replay.ts';
 import { launchChromium, launchFirefox } from '../support/browsers.ts';
 import { allowHiding, visitorAt } from './demo-visitor.ts';
 

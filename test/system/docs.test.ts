@@ -31,7 +31,7 @@ beforeAll(() => {
   for (const { name, code } of programs) writeFileSync(join(FOLDER, name), `${code}\nexport {};\n`);
   writeFileSync(
     join(FOLDER, 'tsconfig.json'),
-    JSON.stringify({ extends: '../../tsconfig.json', include: ['.', '../../src/**/*.d.ts'] }),
+    JSON.stringify({ extends: '../../tsconfig.json', include: ['.', '../../sim/**/*.d.ts'] }),
   );
 });
 afterAll(() => rmSync(FOLDER, { recursive: true }));

@@ -1,8 +1,8 @@
 // What each engine runs. It uses nothing of Node or the DOM.
 import { createSimulation, randomBot } from 'lockstep-rts';
 import skirmish, { bot } from '../../examples/skirmish/index.ts';
-import { createRandom } from '../../src/sim/random.ts';
-import { selfTest } from '../../src/sim/self-test.ts';
+import { createRandom } from '../../sim/numbers/random.ts';
+import { selfTest } from '../../sim/numbers/self-test.ts';
 import { fleets, miners } from '../check/correct.ts';
 import { computeVectors } from '../numbers/golden.ts';
 

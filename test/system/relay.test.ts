@@ -9,8 +9,8 @@ import { verifyReplay } from 'lockstep-rts/replay';
 import { createClient, RESP_TYPES } from 'redis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { redisStore } from '../../src/server/redis-store.ts';
-import { sha256 } from '../../src/server/store.ts';
+import { redisStore } from '../../server/stores/redis-store.ts';
+import { sha256 } from '../../server/stores/store.ts';
 import { freePort, startRedis } from '../server/redis-server.ts';
 import { storeSuite } from '../server/store-suite.ts';
 import {

@@ -1,8 +1,8 @@
 import { virtualMatch } from 'lockstep-rts/testing';
 import { expect, test } from 'vitest';
 import { dataFile } from '../../bench/measure.ts';
+import { readCommandTrace } from '../../cli/match/command-trace.ts';
 import skirmish, { traceBot } from '../../examples/skirmish/index.ts';
-import { readCommandTrace } from '../../src/cli/command-trace.ts';
 
 test('all of a real eight-player match plays with no desync, each command once, within the byte budget', () => {
   const rows = readCommandTrace(dataFile('commands/aoe2-8p.jsonl'));

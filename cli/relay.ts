@@ -1,0 +1,95 @@
+import { Command, Option } from 'commander';
+import { destination, type Logger, pino } from 'pino';
+import { type RefereeOptions, referee } from '../match/referee.ts';
+import { LIMITS, type RelayLimits } from '../server/limits.ts';
+import type { RelayOptions } from '../server/options.ts';
+import { startRelay } from '../server/relay.ts';
+import type { Referee } from '../transport/local-relay.ts';
+import { jsonFlag, wholeIn } from './support/flags.ts';
+import { loadGame } from './support/load-game.ts';
+
+interface RelayFlags extends Omit<RelayOptions, 'referee'> {
+  readonly referee?: string;
+  readonly logLevel: string;
+  readonly json?: boolean;
+}
+
+/** Every flag can also be given in the environment: `--log-level` as `LOCKSTEP_LOG_LEVEL`. */
+function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`LOCKSTEP_${option.name().replaceAll('-', '_').toUpperCase()}`);
+}
+
+function limitFlag(name: keyof RelayLimits): Option {
+  const [usual, min, max, what] = LIMITS[name];
+  const words = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return setting(`--max-${words} <n>`, `${what} (default: ${usual})`).argParser(wholeIn(min, max));
+}
+
+async function refereeFrom(file: string, logger: Logger): Promise<Referee> {
+  const { game, exports } = await loadGame(file);
+  const options = (exports.refereeOptions ?? {}) as RefereeOptions;
+  return referee(game, {
+    ...options,
+    onResult(outcome) {
+      const { room, reason, turn, result, hash } = outcome;
+      logger.info({ room, reason, turn, result, hash }, 'match result');
+      return options.onResult?.(outcome);
+    },
+  });
+}
+
+async function runRelay(
+  { logLevel, json, ...flags }: RelayFlags,
+  limits: Partial<RelayLimits>,
+): Promise<void> {
+  const logger = pino({ level: logLevel }, destination(process.stderr.fd));
+  const referee = flags.referee === undefined ? undefined : await refereeFrom(flags.referee, logger);
+  const relay = await startRelay({ ...flags, referee, limits, logger });
+  const stop = async (signal: string): Promise<void> => {
+    logger.info({ signal }, 'relay closing');
+    await relay.close();
+    // A referee's module may hold handles of its own.
+    process.exit();
+  };
+  process.once('SIGTERM', stop).once('SIGINT', stop);
+  const { url, port } = relay;
+  console.log(json ? JSON.stringify({ url, port }) : `Relay listening on ${url}`);
+}
+
+export function relayCommand(): Command {
+  const origins = (text: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...text.split(',').map((origin) => origin.trim()),
+  ];
+  const settings = [
+    setting('--port <port>', 'the port to listen on; 0 picks a free one')
+      .argParser(wholeIn(0, 65_535))
+      .default(8080),
+    setting('--host <host>', 'the address to listen on; 0.0.0.0 is all of them').default('127.0.0.1'),
+    setting('--path <path>', 'take WebSockets on this path only'),
+    setting('--data <dir>', 'keep each room as a replay file here, so that matches outlive the process'),
+    setting('--redis <url>', 'keep rooms in this Redis, which several relays may share'),
+    setting('--advertise <url>', 'how other relays on that Redis reach this one'),
+    setting('--referee <file>', 'run the game that this JS or TS module exports beside every room'),
+    setting('--token-secret <text>', 'admit only join tokens signed with this; prefer the environment'),
+    setting('--origins <list>', 'the only pages that may connect, with commas between').argParser(origins),
+    setting('--proxies <n>', 'reverse proxies in front that add to X-Forwarded-For').argParser(
+      wholeIn(0, 16),
+    ),
+    setting('--log-level <level>', 'of the JSON lines on stderr')
+      .choices(['debug', 'info', 'warn', 'error', 'silent'])
+      .default('info'),
+    jsonFlag(),
+  ];
+  const limits = (Object.keys(LIMITS) as (keyof RelayLimits)[]).map(
+    (name) => [name, limitFlag(name)] as const,
+  );
+  const command = new Command('relay').description('run the server that seals turns for many rooms');
+  for (const option of settings) command.addOption(option);
+  for (const [, option] of limits) command.addOption(option.helpGroup('Limits:'));
+  return command.action((flags: RelayFlags) => {
+    const given = limits.map(([name, option]) => [name, command.getOptionValue(option.attributeName())]);
+    return runRelay(flags, Object.fromEntries(given));
+  });
+}

@@ -1,0 +1,177 @@
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { Dial, Link } from '../protocol/link.ts';
+import { HEARTBEAT_MS, type Hello, type ToPeer, type ToRoom, toPeer, toRoom } from '../protocol/messages.ts';
+import { pack, unpack } from '../protocol/shape.ts';
+import { FreezeDetector } from '../time/freeze-detector.ts';
+
+/** A dead link may never report it. After this much silence, and two round trips, another is tried beside it. */
+const SUSPECT_MS = 2000;
+const SILENCE_MS = 10_000;
+export const MIN_PATIENCE_MS = 60_000;
+const FIRST_RETRY_MS = 50;
+const MAX_RETRY_MS = 1000;
+const MAX_TICK_GAP_MS = 2000;
+
+export interface ConnectionPorts {
+  now(): number;
+  hello(): Hello;
+  message(message: ToPeer): void;
+  /** The link broke, and another is being tried. */
+  lost(): void;
+  fail(error: LockstepError): void;
+  wake(): void;
+}
+
+/** Keeps a link to the room: connects, notices silence, and reconnects until told to stop or out of time. */
+export class Connection {
+  /** The room has welcomed the present link. */
+  isUp = false;
+  wasUp = false;
+  rttMs = 0;
+  /** How long to go on trying after the last word from the room. */
+  patienceMs = MIN_PATIENCE_MS;
+  private link: Link | undefined;
+  /** Being tried beside a link that has gone quiet. Whichever gets through first is kept. */
+  private standby: Link | undefined;
+  private heardAtMs = 0;
+  private aliveAtMs = 0;
+  private readonly freezes: FreezeDetector;
+  private retryAtMs = 0;
+  private retryMs = FIRST_RETRY_MS;
+  private stopped = false;
+  private readonly earlier = { up: 0, down: 0 };
+  private counted = { up: 0, down: 0 };
+
+  constructor(
+    private readonly dial: Dial,
+    private readonly ports: ConnectionPorts,
+  ) {
+    this.freezes = new FreezeDetector(MAX_TICK_GAP_MS, ports.now());
+  }
+
+  get traffic(): { up: number; down: number } {
+    const { up, down } = this.link?.traffic ?? this.counted;
+    return { up: this.earlier.up + up, down: this.earlier.down + down };
+  }
+
+  /** Dropped unless the link is up: whoever needs delivery sends again after the next welcome. */
+  send(message: ToRoom): void {
+    if (!this.isUp && message.kind !== 'hello') return;
+    const frame = pack(toRoom, message);
+    this.counted.up += frame.length;
+    this.link?.send(frame, message.kind === 'side');
+  }
+
+  tick(nowMs: number): number {
+    this.freezes.tick(nowMs);
+    if (this.freezes.wasFrozen) this.heardAtMs = nowMs;
+    if (this.link && nowMs - this.heardAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS / 1000} s`);
+    if (this.stopped) return Number.POSITIVE_INFINITY;
+    if (!this.link && nowMs >= this.retryAtMs) {
+      this.heardAtMs = nowMs;
+      this.link = this.connect();
+    }
+    const quietSinceMs = Math.max(this.heardAtMs, this.retryAtMs);
+    if (this.link && this.wasUp && nowMs > quietSinceMs + SUSPECT_MS + 2 * this.rttMs) {
+      this.retryAtMs = nowMs;
+      this.standby?.close();
+      this.standby = this.connect();
+    }
+    return this.link ? nowMs + HEARTBEAT_MS : this.retryAtMs;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.hangUp();
+  }
+
+  private connect(): Link {
+    const link: Link = this.dial({
+      open: () => {
+        if (link === this.standby) this.switchTo(link);
+        if (link !== this.link) return;
+        this.send(this.ports.hello());
+        this.ports.wake();
+      },
+      message: (frame) => {
+        if (link !== this.link) return;
+        this.receive(frame);
+        this.ports.wake();
+      },
+      close: (reason) => {
+        if (link !== this.link) return;
+        this.lose(reason);
+        this.ports.wake();
+      },
+    });
+    return link;
+  }
+
+  private switchTo(standby: Link): void {
+    this.standby = undefined;
+    this.hangUp();
+    this.link = standby;
+    this.heardAtMs = this.ports.now();
+    this.ports.lost();
+  }
+
+  private dropStandby(): void {
+    this.standby?.close();
+    this.standby = undefined;
+  }
+
+  private receive(frame: Uint8Array): void {
+    this.counted.down += frame.length;
+    this.heardAtMs = this.ports.now();
+    this.dropStandby();
+    try {
+      const message = unpack(toPeer, frame);
+      if (message.kind === 'refusal') {
+        // The one refusal that is not final: a relay that cannot take the room just now.
+        if (message.code === 'unavailable' && this.wasUp) this.lose(message.message);
+        else this.fail(new LockstepError(message.code, message.message));
+        return;
+      }
+      this.isUp = true;
+      this.wasUp = true;
+      this.retryMs = FIRST_RETRY_MS;
+      this.aliveAtMs = this.heardAtMs;
+      this.ports.message(message);
+    } catch (cause) {
+      const known = cause instanceof LockstepError && cause.code !== 'malformed';
+      this.fail(
+        known
+          ? cause
+          : new LockstepError('malformed', `the relay made no sense: ${messageOf(cause)}`, { cause }),
+      );
+    }
+  }
+
+  private lose(reason: string): void {
+    this.hangUp();
+    const nowMs = this.ports.now();
+    if (!this.wasUp) this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));
+    else if (nowMs - this.aliveAtMs > this.patienceMs)
+      this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
+    else {
+      this.retryAtMs = nowMs + this.retryMs;
+      this.retryMs = Math.min(2 * this.retryMs, MAX_RETRY_MS);
+      this.ports.lost();
+    }
+  }
+
+  private fail(error: LockstepError): void {
+    // The owner first, so that it can still say goodbye.
+    this.ports.fail(error);
+    this.stop();
+  }
+
+  private hangUp(): void {
+    Object.assign(this.earlier, this.traffic);
+    this.counted = { up: 0, down: 0 };
+    this.dropStandby();
+    this.link?.close();
+    this.link = undefined;
+    this.isUp = false;
+  }
+}

@@ -1,0 +1,125 @@
+import { LockstepError } from '../../sim/errors.ts';
+import { checksumOf } from '../../sim/hash.ts';
+import type { JoinRequest, LobbyControls } from '../lockstep/turn-source.ts';
+import { MAX_OPTIONS_BYTES } from '../protocol/log.ts';
+import {
+  type ClientMessage,
+  MAX_SNAPSHOT_BYTES,
+  ROOM,
+  type ServerMessage,
+  type SetupPayload,
+  setupPayloadShape,
+  type ToRoom,
+} from '../protocol/messages.ts';
+import { pack, unpack } from '../protocol/shape.ts';
+import { Transfers } from '../protocol/transfers.ts';
+
+const PAYLOAD_WAIT_MS = 30_000;
+
+/** A peer's way in: it gets the creator's terms, or gives its own, and says when it is ready. */
+export class LobbyClient implements LobbyControls {
+  readonly transfers: Transfers;
+  payload: SetupPayload | undefined;
+  progress = 0;
+  roster: ServerMessage<'roster'> = { kind: 'roster', self: 0, owner: 0, members: [] };
+  /** After the start, a roster's `ready` means something else, and there is nothing left to ask. */
+  started = false;
+  /** The latest, which a new connection's hello repeats. */
+  profile: ClientMessage<'profile'> | undefined;
+  private offer: Uint8Array;
+  private heldChecksum: number | undefined;
+  private wantsReady: boolean;
+  private fetching: { checksum: number; cancel(): void } | undefined;
+
+  constructor(
+    private readonly request: JoinRequest,
+    private readonly ports: { now(): number; send(message: ToRoom): void; changed(): void },
+  ) {
+    this.offer = pack(setupPayloadShape, request.payload);
+    this.wantsReady = !request.hello.lobby;
+    this.transfers = new Transfers({
+      now: ports.now,
+      send: (_, bytes) => ports.send({ kind: 'side', peer: ROOM, bytes }),
+      serve: () => () => this.offer,
+    });
+  }
+
+  get owner(): number {
+    return this.roster.owner;
+  }
+
+  setReady(ready: boolean): void {
+    this.wantsReady = ready;
+    if (this.payload && this.heldChecksum !== undefined)
+      this.ports.send({ kind: 'ready', payload: this.heldChecksum, ready });
+  }
+
+  setPayload(payload: SetupPayload): void {
+    this.offer = pack(setupPayloadShape, payload);
+    this.ports.send({ kind: 'revise' });
+  }
+
+  ask(request: ClientMessage<'profile' | 'kick' | 'start'>): void {
+    if (request.kind === 'profile') this.profile = request;
+    this.ports.send(request);
+  }
+
+  /** Throws if the terms will not do. */
+  update(roster: ServerMessage<'roster'>): void {
+    this.roster = roster;
+    const checksum = roster.payload;
+    if (checksum === undefined) return;
+    if (checksum !== this.heldChecksum && checksum !== this.fetching?.checksum) {
+      // What this player said yes to is gone.
+      if (this.heldChecksum !== undefined && this.request.hello.lobby) this.wantsReady = false;
+      this.fetching?.cancel();
+      this.payload = undefined;
+      this.heldChecksum = undefined;
+      if (this.request.hello.thin || checksum === checksumOf(this.offer)) this.hold(this.offer, checksum);
+      else this.fetch(checksum);
+    } else if (
+      this.wantsReady &&
+      !this.started &&
+      !roster.members.find(({ id }) => id === roster.self)?.ready
+    ) {
+      this.setReady(true);
+    }
+  }
+
+  private fetch(checksum: number): void {
+    this.progress = 0;
+    const cancel = this.transfers.fetch({
+      from: ROOM,
+      topic: 'setup',
+      turn: 0,
+      maxBytes: MAX_OPTIONS_BYTES + MAX_SNAPSHOT_BYTES,
+      waitMs: PAYLOAD_WAIT_MS,
+      progress: (fraction) => {
+        this.progress = fraction;
+        this.ports.changed();
+      },
+      done: (packed) => {
+        this.fetching = undefined;
+        if (!packed) {
+          if (this.roster.payload === checksum) this.fetch(checksum);
+        } else if (checksumOf(packed) === checksum) this.hold(packed, checksum);
+        else if (!this.request.hello.lobby)
+          throw new LockstepError('no-setup', "the room's setup arrived damaged");
+        this.ports.changed();
+      },
+    });
+    this.fetching = { checksum, cancel };
+  }
+
+  private hold(packed: Uint8Array, checksum: number): void {
+    const payload = unpack(setupPayloadShape, packed);
+    if (!this.request.hello.thin) this.request.accept(payload);
+    this.fetching = undefined;
+    // If the lobby empties while this peer's link is down, it founds the room again with these.
+    this.offer = packed;
+    this.payload = payload;
+    this.heldChecksum = checksum;
+    this.progress = 1;
+    if (this.wantsReady) this.setReady(true);
+  }
+}

@@ -1,0 +1,119 @@
+import { JitterEstimator } from '../lockstep/jitter-estimator.ts';
+import { Timeline } from '../lockstep/timeline.ts';
+import { MAX_DELAY_MS, type ServerMessage } from '../protocol/messages.ts';
+
+/** How much a turn may be stretched or squeezed to follow the link, as a share of its length. */
+const MAX_STRETCH = 0.2;
+const MAX_SQUEEZE = 0.1;
+/** An allowance that is too large falls by this share of a turn, and more if it is far too large. */
+const MIN_FALL = 0.01;
+const FALL_MS = 2000;
+const MAX_LAG_MS = 1000;
+/** After a stall, each turn makes up this share of itself, and the other of the turns piled up behind it. */
+const LAG_SQUEEZE = 0.03;
+const CATCH_UP_SHARE = 0.5;
+
+function fallMs(excessMs: number, stepMs: number): number {
+  return Math.min(excessMs, stepMs * Math.min(MAX_SQUEEZE, MIN_FALL + excessMs / FALL_MS));
+}
+
+/**
+ * Turns the room's timeline into this peer's two: when to close a turn, so that the bundle is just in
+ * time, and when to play it, so that it has just arrived. The gap between them is this peer's delay.
+ */
+export class Pacer {
+  readonly timeline: Timeline;
+  /** As last heard, perhaps on an earlier connection. */
+  running = false;
+  pausedBy: number | undefined;
+  /** When this program last came out of a spell of not reading messages. */
+  busyUntilMs = Number.NEGATIVE_INFINITY;
+  private readonly up = new JitterEstimator();
+  private readonly down = new JitterEstimator();
+  private upMs = 0;
+  private downMs = 0;
+  /** How far playback has slipped behind through stalls, and has yet to make up. */
+  private lagMs = 0;
+  private roomClockMs = 0;
+  private upTransitMs = 0;
+  /** The timeline is on the present connection's clock. */
+  placed = false;
+
+  constructor(turnMs: number) {
+    this.timeline = new Timeline(turnMs);
+  }
+
+  get rttMs(): number {
+    return Math.max(0, this.up.floorMs + this.down.floorMs);
+  }
+
+  get delayMs(): number {
+    return Math.max(0, this.upMs + this.downMs);
+  }
+
+  /** Without a timeline on this connection's clock, what is here plays at once. */
+  playAt(turn: number): number {
+    return this.placed ? this.timeline.dueAt(turn) + this.downMs + this.lagMs : Number.NEGATIVE_INFINITY;
+  }
+
+  closeAt(turn: number): number {
+    return this.timeline.dueAt(turn) - this.upMs;
+  }
+
+  closableAt(nowMs: number): number {
+    return this.timeline.turnAt(nowMs + this.upMs);
+  }
+
+  welcome({ clockMs, transitMs }: ServerMessage<'welcome'>, nowMs: number): void {
+    this.roomClockMs = clockMs;
+    this.upTransitMs = transitMs;
+    this.up.restart(transitMs, nowMs);
+    this.down.restart(nowMs - clockMs, nowMs);
+    this.placed = false;
+    this.settle();
+  }
+
+  observe({ elapsedMs, transitChangeMs }: ServerMessage<'turns'>, nowMs: number): void {
+    this.roomClockMs += elapsedMs;
+    // A message that lay unread while this program was busy says nothing about the link.
+    const wasUnread = this.roomClockMs + this.down.floorMs < this.busyUntilMs;
+    if (!wasUnread) this.down.add(nowMs - this.roomClockMs, nowMs);
+    if (transitChangeMs !== undefined) {
+      this.upTransitMs += transitChangeMs;
+      this.up.add(this.upTransitMs, nowMs);
+    }
+    if (!this.running || !this.placed) this.settle();
+    // Closing earlier shows on no screen, so it need not be gradual.
+    this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), MAX_DELAY_MS - this.downMs);
+  }
+
+  pace({ turn, atMs, percent, running, pausedBy }: ServerMessage<'pace'>): void {
+    this.timeline.anchor(turn, atMs, percent);
+    // The room moves its timeline for the same stalls, and they must not count twice.
+    this.lagMs = 0;
+    this.running = running;
+    this.pausedBy = pausedBy;
+    this.placed = true;
+  }
+
+  /** A turn is being played, `lateMs` after its time, with `spareTurns` more already here. */
+  played(lateMs: number, spareTurns: number): void {
+    const { stepMs } = this.timeline;
+    // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
+    if (spareTurns === 0 && this.running && this.placed)
+      this.lagMs = Math.min(this.lagMs + lateMs, MAX_LAG_MS);
+    const shortMs = this.down.targetMs - this.downMs;
+    const changeMs =
+      shortMs > 0 ? Math.min(shortMs, this.lagMs + stepMs * MAX_STRETCH) : -fallMs(-shortMs, stepMs);
+    this.downMs += changeMs;
+    const recoveredMs = stepMs * (LAG_SQUEEZE + Math.max(0, spareTurns - 1) * CATCH_UP_SHARE);
+    this.lagMs = Math.max(0, this.lagMs - Math.max(changeMs, recoveredMs + Math.min(0, changeMs)));
+    this.upMs -= fallMs(Math.max(0, this.upMs - this.up.targetMs), stepMs);
+  }
+
+  private settle(): void {
+    this.upMs = this.up.targetMs;
+    this.downMs = this.down.targetMs;
+    this.lagMs = 0;
+  }
+}

@@ -1,0 +1,74 @@
+import { REFEREE } from '../protocol/messages.ts';
+
+interface Voter {
+  readonly id: number;
+  /** The last turn that it gave a check for. */
+  voted: number;
+  /** Its checks for the turns after `decided`. */
+  readonly checksums: number[];
+  /** It has left, but the checks that it gave still count. */
+  retired: boolean;
+}
+
+export interface Decision {
+  /** Absent in a tie. */
+  readonly checksum: number | undefined;
+  /** Absent when all agree. Otherwise the voters by check, the believed or largest group first. */
+  readonly groups?: number[][];
+}
+
+/** Compares checks turn by turn. It waits for every voter, so that all still hold a disputed state. */
+export class ChecksumVote {
+  private voters: Voter[] = [];
+
+  constructor(public decided: number) {}
+
+  /** The voter's next check is for the turn after `turn`, which is not past `decided`. */
+  enrol(id: number, turn: number): void {
+    this.remove(id);
+    this.voters.push({ id, voted: turn, checksums: [], retired: false });
+    this.voters.sort((a, b) => a.id - b.id);
+  }
+
+  remove(id: number): void {
+    this.voters = this.voters.filter((voter) => voter.id !== id);
+  }
+
+  retire(id: number): void {
+    const voter = this.voters.find((each) => each.id === id);
+    if (voter) voter.retired = true;
+  }
+
+  votedThrough(id: number): number | undefined {
+    return this.voters.find((voter) => voter.id === id)?.voted;
+  }
+
+  vote(id: number, checksums: readonly number[]): void {
+    const voter = this.voters.find((each) => each.id === id);
+    if (!voter || voter.retired) return;
+    for (const checksum of checksums) if (++voter.voted > this.decided) voter.checksums.push(checksum);
+  }
+
+  /** Decides the next turn, if every check for it is in. */
+  decide(): Decision | undefined {
+    for (const voter of this.voters) {
+      if (voter.checksums.length > 0) continue;
+      if (!voter.retired) return undefined;
+      this.remove(voter.id);
+    }
+    const { voters } = this;
+    if (voters.length === 0) return undefined;
+    this.decided++;
+    const checksums = voters.map((voter) => voter.checksums.shift() as number);
+    if (checksums.every((checksum) => checksum === checksums[0])) return { checksum: checksums[0] };
+    const weight = (group: number[]): number => (group.includes(REFEREE) ? voters.length : group.length);
+    const sides = [...new Set(checksums)]
+      .map((checksum) => ({
+        checksum,
+        group: voters.filter((_, i) => checksums[i] === checksum).map(({ id }) => id),
+      }))
+      .sort((a, b) => weight(b.group) - weight(a.group));
+    const believed = 2 * weight(sides[0].group) > voters.length;
+    return { checksum: believed ? sides[0].checksum : undefined, groups: sides.map(({ group }) => group) };
+  }
+}

@@ -1,0 +1,36 @@
+import type { Verdict } from '../protocol/messages.ts';
+import type { MatchSettings } from '../protocol/settings.ts';
+
+/** A peer that desyncs more often than this within the window has a fault that no snapshot will cure. */
+const MAX_REPAIRS = 3;
+const WINDOW_MS = 5 * 60_000;
+
+/** The peers whose state is not believed: the minority, or everyone in a tie. */
+export function outvoted({ groups, tie }: Pick<Verdict, 'groups' | 'tie'>): number[] {
+  return groups.slice(tie ? 0 : 1).flat();
+}
+
+/** Turns a split checksum vote into a verdict: who may repair their state, and who is stopped for good. */
+export class DesyncJudge {
+  /** By peer, the turns of its recent desyncs. */
+  private readonly recent = new Map<number, number[]>();
+
+  constructor(
+    private readonly onDesync: MatchSettings['onDesync'],
+    private readonly turnMs: number,
+  ) {}
+
+  judge(turn: number, groups: number[][], tie: boolean): Verdict {
+    const mayRepair = (peer: number): boolean =>
+      !tie && this.onDesync === 'repair' && this.countDesync(peer, turn) <= MAX_REPAIRS;
+    return { turn, groups, tie, stopped: outvoted({ groups, tie }).filter((peer) => !mayRepair(peer)) };
+  }
+
+  private countDesync(peer: number, turn: number): number {
+    const turns = (this.recent.get(peer) ?? []).filter(
+      (earlier) => (turn - earlier) * this.turnMs < WINDOW_MS,
+    );
+    this.recent.set(peer, [...turns, turn]);
+    return turns.length + 1;
+  }
+}

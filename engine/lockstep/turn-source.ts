@@ -1,0 +1,120 @@
+// The seam between a peer, which runs the game, and whatever orders its turns: a room, a mesh, or nobody.
+import type { LockstepError } from '../../sim/errors.ts';
+import type { SetupRecord, Turn } from '../protocol/log.ts';
+import type { ClientMessage, Hello, RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
+import type { MatchSettings } from '../protocol/settings.ts';
+import type { Ending } from './ending.ts';
+
+/** Who asks to join what. */
+export interface JoinRequest {
+  readonly hello: Omit<Hello, 'kind' | 'protocol' | 'clockMs' | 'resume'>;
+  /** Used if this peer turns out to be the creator. */
+  readonly payload: SetupPayload;
+  /** Throws if the creator's terms will not do. */
+  accept(payload: SetupPayload): void;
+}
+
+/** What a match starts from. */
+export interface MatchStart {
+  readonly setup: SetupRecord;
+  readonly settings: MatchSettings;
+  /** The state of a saved game; without it, `init` makes the state. */
+  readonly snapshot?: Uint8Array;
+}
+
+/** A reason why turns are late. */
+export interface StallCause {
+  /** Absent when it is the relay's store. */
+  readonly player?: number;
+  readonly cause: 'network' | 'cpu' | 'store';
+}
+
+export interface PendingCommand {
+  readonly bytes: Uint8Array;
+  /** The turn that it is sealed in, or else the one that it is expected in. */
+  readonly turn: number;
+}
+
+export interface LinkFigures {
+  readonly rttMs: number;
+  readonly delayMs: number;
+  readonly bytesUp: number;
+  readonly bytesDown: number;
+}
+
+/** What a source tells its peer. After any of these, and after any arrival, it calls `wake`. */
+export interface SourceHost {
+  readonly matchStart?: MatchStart;
+  readonly ending?: Ending;
+  /** The members changed, or the lobby did. */
+  roster(): void;
+  /** Once. With `needsSnapshot`, the turns on offer start after that turn and not at the opening. */
+  start(matchStart: MatchStart, needsSnapshot: number | undefined): void;
+  /** The turns that follow this peer's state are gone or void: it needs a snapshot of `minTurn` or later. */
+  gap(minTurn: number): void;
+  verdict(verdict: Verdict): void;
+  refused(command: Uint8Array, reason: string): void;
+  side(from: number, bytes: Uint8Array): void;
+  /** The source has stopped for good. */
+  fail(error: LockstepError): void;
+  /** Asks for a call of `tick` soon. */
+  wake(): void;
+}
+
+/** The room before the start. */
+export interface LobbyControls {
+  readonly owner: number;
+  /** The creator's terms, once they are here. */
+  readonly payload: SetupPayload | undefined;
+  /** How much of the terms has arrived, from 0 to 1. */
+  readonly progress: number;
+  setReady(ready: boolean): void;
+  setPayload(payload: SetupPayload): void;
+  ask(request: ClientMessage<'profile' | 'kick' | 'start'>): void;
+}
+
+/** Sealed turns, and when to play them. */
+export interface TurnFeed {
+  /** The local time at which a turn should run; Infinity while the match is paused. */
+  dueAt(turn: number): number;
+  /** Hands over a turn, if it is here. Turns are asked for in order. */
+  take(turn: number): Turn | undefined;
+}
+
+/** Takes a player's commands and yields sealed turns. */
+export interface TurnSource extends TurnFeed {
+  /** This peer's id, which for a player is the seat. */
+  readonly self: number;
+  /** After the start, `ready` marks those who hold a good state, and so can give a snapshot. */
+  readonly members: readonly RosterEntry[];
+  readonly refereed: boolean;
+  readonly lobby?: LobbyControls;
+  /** `joining`: connected, but not yet caught up. */
+  readonly phase: 'joining' | 'playing' | 'reconnecting';
+  readonly stalls: readonly StallCause[];
+  readonly pausedBy: number | undefined;
+  readonly speedPercent: number;
+  readonly figures: LinkFigures;
+  /** This player's commands that `take` has not yet handed over, in order. */
+  readonly pending: readonly PendingCommand[];
+  /** The turn that a command sent now is expected in. */
+  readonly commandTurn: number;
+
+  send(command: Uint8Array): void;
+  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void;
+  /** To a peer's id or `EVERYONE`. It may be lost if a link breaks. */
+  sendSide(to: number, bytes: Uint8Array): void;
+  /** The peer now holds a good state at this turn: the opening, or a checked snapshot. */
+  loaded(turn: number): void;
+  /** The peer's state is bad, until the next `loaded`. */
+  sitOut(): void;
+  /** The peer ran a turn. A thin client has no check to give. */
+  ran(turn: number, checksum: number | undefined): void;
+  /** The check that the peers agree on for a turn, once they do. Kept at least until the next `tick`. */
+  agreedAt(turn: number): number | undefined;
+  /** Does what is due, and returns when to call again. */
+  tick(): number;
+  leave(): void;
+}
+
+export type OpenSource = (request: JoinRequest, host: SourceHost) => TurnSource;

@@ -1,0 +1,87 @@
+import { JitterEstimator } from '../../lockstep/jitter-estimator.ts';
+import { MAX_DELAY_MS } from '../../protocol/messages.ts';
+import { widen } from '../../protocol/serial-number.ts';
+import type { Heartbeat, Report } from '../messages.ts';
+
+/** Higher than a room's, since a late bundle on any of a peer's links stalls it. */
+const LATENESS_COST_MS = 8000;
+/** The jitter seen so far understates its tail, so a margin beyond a quiet link's gets a share on top. */
+const HEADROOM = 0.5;
+const MAX_HEADROOM_MS = 50;
+const QUIET_MARGIN_MS = 40;
+/** A longer run of lost pulses is an outage, which no delay should try to cover. */
+const MAX_LOST_HEARTBEATS = 12;
+/** So that one delayed pulse is not taken for the link's own transit. */
+const SAMPLES_TO_MEASURE = 3;
+
+/** Measures one link from the stamps on its pulses. Each end's link clock starts when that end opens. */
+export class LinkEstimator {
+  /** How this peer's pulses arrive at the other end. */
+  reported: Report | undefined;
+  /** The other end's link clock, on its newest pulse. */
+  stampMs = 0;
+  private readonly inbound = new JitterEstimator(LATENESS_COST_MS);
+  private openedAtMs = 0;
+  private samples = 0;
+  private closed = 0;
+
+  get isMeasured(): boolean {
+    return this.reported !== undefined && this.samples >= SAMPLES_TO_MEASURE;
+  }
+
+  get rttMs(): number {
+    return this.reported ? Math.max(0, this.inbound.floorMs + this.reported.floorMs) : 0;
+  }
+
+  /** The delay that this link needs if both ends play a turn at the same moment. */
+  get oneWayMs(): number {
+    return this.rttMs / 2 + (this.reported?.marginMs ?? 0);
+  }
+
+  /** Added to a time on the other end's link clock, this gives the time here. */
+  get offsetMs(): number {
+    return this.openedAtMs + this.inbound.floorMs - this.rttMs / 2;
+  }
+
+  restart(nowMs: number): void {
+    this.openedAtMs = nowMs;
+    this.samples = 0;
+    this.reported = undefined;
+  }
+
+  linkTime(localMs: number): number {
+    return Math.round(localMs - this.openedAtMs);
+  }
+
+  /** When to send, by the newest report, for a pulse to be there `leadMs` after the newest one left there. */
+  sendBy({ floorMs, marginMs, leadMs }: Report): number {
+    return this.openedAtMs + this.stampMs + leadMs - floorMs - marginMs;
+  }
+
+  report(serial: number, leadMs: number): Report | undefined {
+    if (this.samples < SAMPLES_TO_MEASURE) return undefined;
+    const { floorMs, targetMs } = this.inbound;
+    const seenMs = targetMs - floorMs;
+    const headroomMs = Math.min(MAX_HEADROOM_MS, HEADROOM * Math.max(0, seenMs - QUIET_MARGIN_MS));
+    const marginMs = Math.min(MAX_DELAY_MS, Math.ceil(seenMs + headroomMs));
+    return { floorMs: Math.round(floorMs), marginMs, serial, leadMs: Math.round(leadMs) };
+  }
+
+  observe(heartbeat: Heartbeat, nowMs: number, stepMs: number): void {
+    const { inbound } = this;
+    const arrivalMs = nowMs - this.openedAtMs;
+    const isFirst = this.samples++ === 0;
+    const stampMs = widen(heartbeat.stampMs, isFirst ? 0 : Math.round(arrivalMs - inbound.floorMs));
+    const transitMs = arrivalMs - stampMs;
+    if (isFirst) inbound.restart(transitMs, nowMs);
+    else {
+      // The turns that lost pulses closed have only arrived now.
+      const sent = Math.min(heartbeat.closed - this.closed, Math.round((stampMs - this.stampMs) / stepMs));
+      const lost = sent > MAX_LOST_HEARTBEATS + 1 ? 0 : Math.max(0, sent - 1);
+      for (let age = lost; age >= 0; age--) inbound.add(transitMs + age * stepMs, nowMs);
+    }
+    this.stampMs = stampMs;
+    this.closed = heartbeat.closed;
+    this.reported = heartbeat.report ?? this.reported;
+  }
+}

@@ -1,0 +1,164 @@
+import { malformed } from '../../../sim/bytes.ts';
+import { LockstepError, messageOf } from '../../../sim/errors.ts';
+import type { PeerConnector, PeerLink } from '../../protocol/link.ts';
+import { pack, unpack } from '../../protocol/shape.ts';
+import {
+  GENERATIONS,
+  type Heartbeat,
+  type MeshMessage,
+  meshMessage,
+  type Progress,
+  type Report,
+  readHeartbeat,
+  writeHeartbeat,
+} from '../messages.ts';
+import { LinkEstimator } from './link-estimator.ts';
+
+const REDIAL_MS = 200;
+/** Side messages for a reader this far behind are dropped. */
+const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
+
+export interface PeerConnectionPorts {
+  /** This peer's. */
+  readonly run: number;
+  now(): number;
+  stepMs(): number;
+  /** What was sent on an earlier link may have been lost. */
+  opened(connection: PeerConnection): void;
+  /** These two throw a `malformed` error to have the other peer banned. */
+  message(connection: PeerConnection, message: MeshMessage): void;
+  heartbeat(connection: PeerConnection, heartbeat: Heartbeat): void;
+  fail(error: LockstepError): void;
+  wake(): void;
+}
+
+const startsGeneration = ({ kind }: MeshMessage): boolean => kind === 'view' || kind === 'stint';
+
+/** The way to whoever holds one seat: a link, and another whenever that one closes. */
+export class PeerConnection {
+  readonly estimator = new LinkEstimator();
+  isOpen = false;
+  /** Of the program that last said hello. */
+  run: number | undefined;
+  /** The view that the other peer's messages belong to. */
+  viewNumber = -1;
+  heardAtMs = Number.NEGATIVE_INFINITY;
+  reportedAtMs = Number.NEGATIVE_INFINITY;
+  private bannedRun: number | undefined;
+  private link: PeerLink | undefined;
+  private hasHello = false;
+  private dialAtMs = Number.NEGATIVE_INFINITY;
+  private generationOut = 0;
+  private generationIn = 0;
+  private readonly earlier = { up: 0, down: 0 };
+
+  constructor(
+    readonly seat: number,
+    private readonly connector: PeerConnector,
+    private readonly ports: PeerConnectionPorts,
+  ) {}
+
+  /** It sent bytes that make no sense, and is no longer listened to. */
+  get isBanned(): boolean {
+    return this.run !== undefined && this.run === this.bannedRun;
+  }
+
+  get traffic(): { up: number; down: number } {
+    const { up = 0, down = 0 } = this.link?.traffic ?? {};
+    return { up: this.earlier.up + up, down: this.earlier.down + down };
+  }
+
+  ban(): void {
+    this.bannedRun = this.run;
+  }
+
+  /** Does nothing while there is a link. */
+  dial(): void {
+    if (this.link || this.ports.now() < this.dialAtMs) return;
+    const whileCurrent =
+      <T>(handle: (value: T) => void) =>
+      (value: T): void => {
+        if (this.link !== link) return;
+        try {
+          handle(value);
+        } catch (cause) {
+          if (!(cause instanceof LockstepError))
+            this.ports.fail(new LockstepError('failed', messageOf(cause), { cause }));
+          else if (cause.code !== 'malformed') this.ports.fail(cause);
+          else if (this.hasHello) this.ban();
+          else this.hangUp();
+        }
+        this.ports.wake();
+      };
+    const link = this.connector.connect(this.seat, {
+      open: whileCurrent<void>(() => this.open()),
+      message: whileCurrent((bytes: Uint8Array) => this.receive(bytes)),
+      latest: whileCurrent((bytes: Uint8Array) => this.receiveHeartbeat(bytes)),
+      close: whileCurrent<string>(() => this.hangUp()),
+    });
+    this.link = link;
+  }
+
+  /** Dropped unless the link is open: whatever matters is said again on the next. */
+  send(message: MeshMessage, packed?: Uint8Array): void {
+    const isBulk = message.kind === 'side';
+    if (!this.isOpen || (isBulk && (this.link?.backlog ?? 0) > MAX_SIDE_BACKLOG_BYTES)) return;
+    if (startsGeneration(message)) this.generationOut++;
+    this.link?.send(packed ?? pack(meshMessage, message), isBulk);
+  }
+
+  sendHeartbeat({ closed, reached, sum, busy }: Progress, atMs: number, report: Report | undefined): void {
+    const stampMs = this.estimator.linkTime(atMs);
+    this.link?.sendLatest(
+      writeHeartbeat({ closed, reached, sum, busy, generation: this.generationOut, stampMs, report }),
+    );
+  }
+
+  hangUp(): void {
+    Object.assign(this.earlier, this.traffic);
+    this.link?.close();
+    this.link = undefined;
+    this.isOpen = false;
+    this.dialAtMs = this.ports.now() + REDIAL_MS;
+  }
+
+  private open(): void {
+    this.isOpen = true;
+    this.hasHello = false;
+    this.viewNumber = -1;
+    this.generationOut = 0;
+    this.generationIn = 0;
+    this.estimator.restart(this.ports.now());
+    this.send({ kind: 'hello', run: this.ports.run });
+    this.ports.opened(this);
+  }
+
+  private receive(bytes: Uint8Array): void {
+    if (this.hasHello && this.isBanned) return;
+    const message = unpack(meshMessage, bytes);
+    if ((message.kind === 'hello') === this.hasHello) throw malformed('a hello comes first, and once');
+    if (message.kind === 'hello') {
+      this.hasHello = true;
+      this.run = message.run;
+      return;
+    }
+    this.heardAtMs = this.ports.now();
+    if (startsGeneration(message)) this.generationIn++;
+    if (message.kind === 'view') this.viewNumber = message.view.number;
+    this.ports.message(this, message);
+  }
+
+  private receiveHeartbeat(bytes: Uint8Array): void {
+    if (!this.hasHello || this.isBanned) return;
+    const heartbeat = readHeartbeat(bytes);
+    this.heardAtMs = this.ports.now();
+    if (heartbeat.report) this.reportedAtMs = this.heardAtMs;
+    this.estimator.observe(heartbeat, this.heardAtMs, this.ports.stepMs());
+    if (heartbeat.generation === this.generationIn % GENERATIONS) this.ports.heartbeat(this, heartbeat);
+  }
+}
+
+export function sendToAll(connections: readonly PeerConnection[], message: MeshMessage): void {
+  const packed = pack(meshMessage, message);
+  for (const connection of connections) connection.send(message, packed);
+}

@@ -1,0 +1,30 @@
+import type { StallCause, TurnSource } from '../lockstep/turn-source.ts';
+import type { Playhead } from '../playback/playhead.ts';
+
+/** What a match is doing. Waiting is a status, not an error. */
+export interface MatchStatus {
+  /** `catching-up`: fetching a snapshot, or running the turns that it missed. */
+  readonly kind: 'playing' | 'waiting' | 'paused' | 'reconnecting' | 'catching-up' | 'ended';
+  /** Who is late, and why. While `playing`, these are the players being skipped. */
+  readonly waitingFor: readonly StallCause[];
+  readonly pausedBy?: number;
+}
+
+const HELD_MS = 100;
+/** When turns are this late and nobody is said to hold them up, the fault is this peer's own link. */
+const OWN_LINK_MS = 600;
+
+export function statusOf(
+  source: TurnSource,
+  { overdueMs, turn }: Pick<Playhead, 'overdueMs'> & { turn: number },
+): MatchStatus {
+  const { phase, stalls, pausedBy, self } = source;
+  if (phase !== 'playing')
+    return { kind: phase === 'joining' ? 'catching-up' : phase, waitingFor: [], pausedBy };
+  if (pausedBy !== undefined) return { kind: 'paused', waitingFor: [], pausedBy };
+  if (stalls.length === 0 && overdueMs > OWN_LINK_MS)
+    return { kind: 'waiting', waitingFor: [{ player: self, cause: 'network' }] };
+  const isHeld =
+    stalls.length > 0 && (overdueMs > HELD_MS || source.dueAt(turn + 1) === Number.POSITIVE_INFINITY);
+  return { kind: isHeld ? 'waiting' : 'playing', waitingFor: stalls };
+}

@@ -1,0 +1,42 @@
+import type { CommandOf, Departure, EffectOf, Game, OptionsOf, Setup, StateOf } from '../../sim/game.ts';
+import type { Ending } from '../lockstep/ending.ts';
+
+/** A turn that has just run. */
+export interface TurnEvent<G extends Game = Game> {
+  readonly turn: number;
+  readonly commands: readonly CommandOf<G>[];
+  /** The seats taken on this turn. */
+  readonly joined: readonly number[];
+  /** The seats given up on this turn. */
+  readonly left: readonly Departure[];
+  /** XXH64 of the snapshot after this turn, as 16 hex digits. */
+  readonly hash: string;
+}
+
+/** What a live match and a replay both tell a renderer. */
+export interface PlaybackEvents<G extends Game = Game> {
+  turn: TurnEvent<G>;
+  /** Emitted by the rules: once, and only from confirmed turns. */
+  effect: EffectOf<G>;
+  /** `state` is now another object, so whatever holds parts of the old one must look again. */
+  reset: { readonly turn: number; readonly cause: 'seek' | 'rejoin' | 'repair' };
+  end: Ending;
+}
+
+/** A game being played, live or from a replay: all that a renderer needs. */
+export interface Playback<G extends Game = Game> {
+  /** The confirmed state. Only the rules may write to it. */
+  readonly state: StateOf<G>;
+  readonly setup: Setup<OptionsOf<G>>;
+  /** The last turn that ran; 0 before the first. */
+  readonly turn: number;
+  /** The hash after `turn`, as 16 hex digits. */
+  readonly hash: string;
+  /** How far the time is from this turn to the next, from 0 to 1, for drawing in between. */
+  readonly alpha: number;
+  /** Subscribes to an event, and returns a function that unsubscribes. */
+  on<Name extends keyof PlaybackEvents>(
+    name: Name,
+    listener: (event: PlaybackEvents<G>[Name]) => void,
+  ): () => void;
+}

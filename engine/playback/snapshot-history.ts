@@ -1,0 +1,100 @@
+import type { World } from '../../sim/world.ts';
+import { TurnList } from '../lockstep/turn-list.ts';
+import type { Turn } from '../protocol/log.ts';
+
+/** Snapshots kept for a desync report stay within this, but the oldest and the newest always stay. */
+export const MAX_HISTORY_BYTES = 32 * 1024 * 1024;
+const MAX_SNAPSHOTS = 512;
+const MAX_SPARE_BUFFERS = 2;
+
+interface Kept {
+  readonly turn: number;
+  readonly buffer: Uint8Array;
+  readonly length: number;
+}
+
+/** What a peer knew of a disputed turn. */
+export interface StateDump {
+  /** The state at the disputed turn or, if that was thinned away, at the first one kept after it. */
+  readonly snapshot: Uint8Array;
+  /** A state that everyone agreed on, and every turn run since. */
+  readonly base: Uint8Array;
+  readonly turns: readonly Turn[];
+}
+
+const bytesOf = ({ buffer, length }: Kept): Uint8Array => buffer.subarray(0, length);
+
+/** This peer's snapshots, checks and turns, from the last agreed turn on. */
+export class SnapshotHistory {
+  readonly checksums = new TurnList<number>();
+  private readonly turns = new TurnList<Turn>();
+  private kept: Kept[] = [];
+  private keptBytes = 0;
+  private readonly spare: Uint8Array[] = [];
+
+  constructor(private readonly maxBytes = MAX_HISTORY_BYTES) {}
+
+  get newest(): Uint8Array {
+    return bytesOf(this.kept[this.kept.length - 1]);
+  }
+
+  get heldBytes(): number {
+    return this.keptBytes;
+  }
+
+  restart(world: World): void {
+    this.kept = [];
+    this.keptBytes = 0;
+    this.checksums.restart(world.turn);
+    this.turns.restart(world.turn);
+    this.keep(world);
+  }
+
+  add(world: World, entries: Turn): void {
+    this.checksums.push(world.checksum);
+    this.turns.push(entries);
+    this.keep(world);
+    while (this.kept.length > 2 && (this.keptBytes > this.maxBytes || this.kept.length > MAX_SNAPSHOTS))
+      this.thin();
+  }
+
+  agree(turn: number): void {
+    this.checksums.dropThrough(turn);
+    while (this.kept.length > 1 && this.kept[1].turn <= turn) this.drop(0);
+    this.turns.dropThrough(this.kept[0].turn);
+  }
+
+  testify(turn: number): StateDump | undefined {
+    const kept = this.kept.find((each) => each.turn >= turn);
+    if (!kept || this.kept[0].turn >= turn) return undefined;
+    return {
+      snapshot: bytesOf(kept).slice(),
+      base: bytesOf(this.kept[0]).slice(),
+      turns: this.turns.between(0),
+    };
+  }
+
+  private keep({ turn, bytes }: World): void {
+    let buffer = this.spare.pop();
+    if (!buffer || buffer.length < bytes.length) buffer = new Uint8Array(Math.ceil(bytes.length * 1.05) + 16);
+    buffer.set(bytes);
+    this.kept.push({ turn, buffer, length: bytes.length });
+    this.keptBytes += buffer.length;
+  }
+
+  /** Drops the oldest of the least round turns, so that all peers tend to keep the same ones. */
+  private thin(): void {
+    const roundness = (index: number): number => (this.kept[index].turn & -this.kept[index].turn) >>> 0;
+    let victim = 1;
+    for (let index = 2; index < this.kept.length - 1; index++) {
+      if (roundness(index) < roundness(victim)) victim = index;
+    }
+    this.drop(victim);
+  }
+
+  private drop(index: number): void {
+    const { buffer } = index === 0 ? (this.kept.shift() as Kept) : this.kept.splice(index, 1)[0];
+    this.keptBytes -= buffer.length;
+    if (this.spare.length < MAX_SPARE_BUFFERS) this.spare.push(buffer);
+  }
+}

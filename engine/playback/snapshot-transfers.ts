@@ -1,0 +1,40 @@
+import { deflateSync, inflateSync } from 'fflate';
+import type { SideChannel } from '../protocol/side-channel.ts';
+import { type PayloadSource, type TransferPorts, Transfers } from '../protocol/transfers.ts';
+import type { SnapshotHistory } from './snapshot-history.ts';
+
+/** Transfers between peers. Snapshots are mostly small numbers in wide columns, so they deflate well. */
+export function snapshotTransfers(
+  side: SideChannel,
+  ports: Pick<TransferPorts, 'now' | 'serve' | 'served'>,
+): Transfers {
+  const transfers: Transfers = new Transfers({
+    ...ports,
+    send: side.open('transfer', (from, bytes) => transfers.receive(from, bytes)),
+    compression: {
+      pack: (piece) => deflateSync(piece, { level: 1 }),
+      unpack: (packed, size) => inflateSync(packed, { out: new Uint8Array(size) }),
+    },
+  });
+  return transfers;
+}
+
+/**
+ * A donor's answer: its newest snapshot, once that is of `minTurn` or later. It is held back for
+ * `lagTurns`, so that a spectator who is kept behind cannot learn the present by asking.
+ */
+export function donate(
+  history: SnapshotHistory,
+  minTurn: number,
+  lagTurns: number,
+  isGood: () => boolean,
+): PayloadSource {
+  let pinned: { turn: number; snapshot: Uint8Array } | undefined;
+  return () => {
+    if (!isGood()) return undefined;
+    const turn = history.checksums.last;
+    if (turn < minTurn) return 'later';
+    pinned ??= { turn, snapshot: history.newest.slice() };
+    return turn >= pinned.turn + lagTurns ? pinned.snapshot : 'later';
+  };
+}

@@ -1,0 +1,172 @@
+// A match is a setup and a log of sealed turns. The wire, replays and the relay's stores all use the
+// encodings in this file, so they are format.
+import { malformed, Reader, Writer } from '../../sim/bytes.ts';
+import { type CommandCodec, MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
+import type { Command } from '../../sim/commands/field.ts';
+import {
+  type Departure,
+  type Game,
+  MAX_NAME_LENGTH,
+  MAX_PLAYERS,
+  MAX_TURN_MS,
+  turnMsOf,
+} from '../../sim/game.ts';
+import { MAX_SEED_LENGTH } from '../../sim/spec.ts';
+import type { SetupSpec, TurnInput } from '../../sim/world.ts';
+import { bytes, list, oneOf, record, type Shape, text, uint, union, type ValueOf } from './shape.ts';
+
+export const MAX_OPTIONS_BYTES = 32 * 1024 * 1024;
+export const MAX_DECLARATION_BYTES = 32 * 1024;
+export const MAX_PLAYER_DATA_BYTES = 1024;
+export const MAX_REASON_LENGTH = 200;
+export const MIN_SPEED_PERCENT = 10;
+export const MAX_SPEED_PERCENT = 800;
+
+export const seat = uint(MAX_PLAYERS - 1);
+export const seats = list(seat, MAX_PLAYERS);
+export const speedPercent = uint(MAX_SPEED_PERCENT, MIN_SPEED_PERCENT);
+
+/** JSON.parse takes any depth, but JSON.stringify overflows the stack. Player data cannot get this deep. */
+const MAX_JSON_DEPTH = 512;
+
+function isDeeper(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((each) => isDeeper(each, depth - 1));
+}
+
+/** JSON that is small enough to be written again without passing the same limit. */
+export function json(maxBytes: number): Shape<unknown> {
+  return {
+    write: (writer, value) => writer.json(value ?? null),
+    read(reader) {
+      const value = reader.json(maxBytes);
+      if (isDeeper(value, MAX_JSON_DEPTH)) throw malformed(`JSON is nested more than ${MAX_JSON_DEPTH} deep`);
+      // `1e21` grows when it is written again, and a room must not pass on what its peers would refuse.
+      if (new Writer().json(value).length > maxBytes)
+        throw malformed(`JSON is over its limit of ${maxBytes} bytes`);
+      return value;
+    },
+  };
+}
+
+export const seed: Shape<number | string> = {
+  write: (writer, value) => writer.json(value),
+  read(reader) {
+    const value = reader.json(MAX_SEED_LENGTH * 6 + 2);
+    if (Number.isFinite(value) || (typeof value === 'string' && value.length <= MAX_SEED_LENGTH)) {
+      return value as number | string;
+    }
+    throw malformed(`a seed is a number, or a string of at most ${MAX_SEED_LENGTH} characters`);
+  },
+};
+
+const event = union({
+  arrival: { player: seat },
+  departure: { player: seat, reason: oneOf(['left', 'timeout', 'desync', 'misbehaved', 'unclaimed']) },
+  /** Stands in for a command that a referee turned down, so that a seat's commands can be counted. */
+  refused: { player: seat, reason: text(MAX_REASON_LENGTH) },
+  pause: { player: seat },
+  speed: { player: seat, percent: speedPercent },
+  end: { reason: oneOf(['turns', 'abandoned', 'desync']) },
+});
+
+export type Entry =
+  { readonly kind: 'command'; readonly player: number; readonly bytes: Uint8Array } | ValueOf<typeof event>;
+
+/** A sealed turn. Its commands are in seat order, then in the order sent. */
+export type Turn = readonly Entry[];
+
+/** Why the log ends, where the rules did not end the match first. */
+export type LogEnd = Extract<Entry, { kind: 'end' }>['reason'];
+
+const NO_BYTES = new Uint8Array(0);
+const NO_ENTRIES: Turn = [];
+
+/** Entries end to end, with no count: an empty turn is no bytes. A command's first byte is its seat. */
+export function encodeTurn(turn: Turn): Uint8Array {
+  if (turn.length === 0) return NO_BYTES;
+  const writer = new Writer();
+  for (const entry of turn) {
+    if (entry.kind === 'command') writer.byte(entry.player).bytes(entry.bytes);
+    else event.write(writer.byte(MAX_PLAYERS), entry);
+  }
+  return writer.take();
+}
+
+export function decodeTurn(encoded: Uint8Array): Turn {
+  if (encoded.length === 0) return NO_ENTRIES;
+  const reader = new Reader(encoded);
+  const turn: Entry[] = [];
+  while (reader.remaining > 0) {
+    const player = reader.uint(MAX_PLAYERS);
+    if (player === MAX_PLAYERS) turn.push(event.read(reader));
+    else turn.push({ kind: 'command', player, bytes: reader.bytes(MAX_COMMAND_BYTES) });
+  }
+  return turn;
+}
+
+/** What the rules see of a turn. A command that does not decode is left out, alike on every peer. */
+export function inputOf(turn: Turn, codec: CommandCodec): TurnInput {
+  const commands: Command[] = [];
+  const joined: number[] = [];
+  const left: Departure[] = [];
+  for (const entry of turn) {
+    if (entry.kind === 'command') {
+      const command = codec.decode(entry.bytes, entry.player);
+      if (command) commands.push(command);
+    } else if (entry.kind === 'arrival') joined.push(entry.player);
+    else if (entry.kind === 'departure') left.push({ player: entry.player, reason: entry.reason });
+  }
+  return { commands, joined, left };
+}
+
+export function endOf(turn: Turn): LogEnd | undefined {
+  const last = turn.at(-1);
+  return last?.kind === 'end' ? last.reason : undefined;
+}
+
+/** Which rules a match runs. `commands` is their declaration, so that a log reads without game code. */
+export const identityFields = {
+  game: text(MAX_NAME_LENGTH),
+  version: text(MAX_NAME_LENGTH),
+  turnMs: uint(MAX_TURN_MS, 1),
+  commands: json(MAX_DECLARATION_BYTES),
+};
+
+export const seatingFields = {
+  seed,
+  players: uint(MAX_PLAYERS, 1),
+  vacant: seats,
+  playerData: list(json(MAX_PLAYER_DATA_BYTES), MAX_PLAYERS),
+};
+
+/** Everything that a match starts from. */
+export const setupRecord = record({ ...identityFields, ...seatingFields, options: bytes(MAX_OPTIONS_BYTES) });
+export type SetupRecord = ValueOf<typeof setupRecord>;
+export type Identity = Pick<SetupRecord, keyof typeof identityFields>;
+export type Seating = Pick<SetupRecord, keyof typeof seatingFields>;
+
+export function identityOf(game: Game): Identity {
+  return { game: game.name, version: game.version, turnMs: turnMsOf(game), commands: game.commands };
+}
+
+export function setupRecordOf(game: Game, spec: SetupSpec): SetupRecord {
+  return { ...identityOf(game), ...spec };
+}
+
+/** Says how `ours` differs from the rules that `holder` ("the room", "the replay") has, if it does. */
+export function identityMismatch(
+  ours: Identity,
+  theirs: Identity,
+  holder: string,
+): { code: string; message: string } | undefined {
+  const show = JSON.stringify;
+  for (const key of ['game', 'version', 'turnMs'] as const) {
+    if (ours[key] === theirs[key]) continue;
+    const message = `${holder} has ${key} ${show(theirs[key])}, but this program has ${key} ${show(ours[key])}`;
+    return { code: key === 'turnMs' ? 'setup-mismatch' : `${key}-mismatch`, message };
+  }
+  if (show(ours.commands) === show(theirs.commands)) return undefined;
+  const message = `${holder} has other commands than this program, though both say version ${show(ours.version)}`;
+  return { code: 'version-mismatch', message };
+}

@@ -1,0 +1,213 @@
+// The messages between a peer and a room. docs/protocol.md describes them byte by byte.
+import { MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
+import { LockstepError } from '../../sim/errors.ts';
+import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import {
+  identityFields,
+  json,
+  MAX_OPTIONS_BYTES,
+  MAX_PLAYER_DATA_BYTES,
+  seat,
+  seatingFields,
+  seats,
+  seed,
+  speedPercent,
+} from './log.ts';
+import { requestedSettingsShape, settingsShape } from './settings.ts';
+import {
+  bytes,
+  flag,
+  int,
+  list,
+  oneOf,
+  optional,
+  record,
+  text,
+  uint,
+  uint32,
+  union,
+  unpack,
+  type ValueOf,
+} from './shape.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+/** A player's peer id is their seat. Spectators follow, and then three ids with a meaning. */
+export const FIRST_SPECTATOR = MAX_PLAYERS;
+export const MAX_SPECTATORS = 128;
+export const MAX_MESH_PLAYERS = 8;
+export const REFEREE = 253;
+export const EVERYONE = 254;
+export const ROOM = 255;
+
+/** The largest message that a peer sends. */
+export const MAX_FRAME_BYTES = 64 * 1024;
+export const MAX_SIDE_BYTES = 60 * 1024;
+export const MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024;
+export const MAX_TURN_BYTES = 16 * 1024 * 1024;
+export const MAX_BUNDLE_COMMANDS = 256;
+export const MAX_FRAME_TURNS = 1024;
+/** A player's commands that are sent but not yet sealed. */
+export const MAX_PENDING_COMMANDS = 4096;
+export const MAX_PENDING_BYTES = 1024 * 1024;
+export const MAX_DELAY_MS = 8000;
+/** A peer with nothing to say sends an empty bundle this often, and the room answers. */
+export const HEARTBEAT_MS = 250;
+export const MAX_SECRET_LENGTH = 128;
+export const MAX_TOKEN_LENGTH = 4096;
+export const MAX_MESSAGE_LENGTH = 1000;
+
+export const peerId = uint(ROOM);
+const turn = uint(2 ** 40);
+const name = text(MAX_NAME_LENGTH);
+const playerData = json(MAX_PLAYER_DATA_BYTES);
+const checksums = list(uint32, MAX_FRAME_TURNS);
+const sideMessage = { peer: peerId, bytes: bytes(MAX_SIDE_BYTES) };
+
+/** Where a saved game stands, as far as a room must know. */
+export const savedShape = record({ ...seatingFields, turn, present: seats });
+export type Saved = ValueOf<typeof savedShape>;
+
+export const toRoom = union({
+  hello: {
+    protocol: uint(),
+    room: name,
+    token: optional(text(MAX_TOKEN_LENGTH)),
+    ...identityFields,
+    spectator: flag,
+    seat: optional(seat),
+    name,
+    data: playerData,
+    engine: name,
+    secret: text(MAX_SECRET_LENGTH),
+    /** Tells this run of the program from another that holds the same secret. */
+    incarnation: uint32,
+    /** `return`: the secret must hold a seat. `again`: this run has been welcomed before. */
+    claim: oneOf(['new', 'return', 'again']),
+    /** What a peer whose link broke has already received. */
+    resume: optional(record({ turn, agreed: turn })),
+    clockMs: int,
+    // The creator's wishes make the room; anyone else's are compared with it.
+    lobby: flag,
+    thin: flag,
+    /** The peers seal their own turns, and use the room only to meet and to signal. */
+    mesh: flag,
+    players: optional(uint(MAX_PLAYERS, 1)),
+    vacant: optional(seats),
+    seed: optional(seed),
+    settings: requestedSettingsShape,
+    saved: optional(savedShape),
+  },
+  bundle: {
+    /** The sender's clock, since its last bundle or its hello. */
+    elapsedMs: uint(),
+    /** It has turns that it has not had time to run. */
+    busy: flag,
+    /** For the first turn that it has not closed. */
+    commands: list(bytes(MAX_COMMAND_BYTES), MAX_BUNDLE_COMMANDS),
+    /** How many more turns it has no more commands for. */
+    closes: uint(),
+    checksums,
+  },
+  side: sideMessage,
+  /** "I have caught up: wait for me, and count my checks, which start after this turn." */
+  enter: { turn },
+  /** "I have no good state: do not wait for me." */
+  sitOut: {},
+  delay: { ms: uint(MAX_DELAY_MS) },
+  pause: {},
+  resume: {},
+  speed: { percent: speedPercent },
+  leave: {},
+  ready: { payload: uint32, ready: flag },
+  profile: { name, data: playerData },
+  /** "Fetch my terms again." */
+  revise: {},
+  kick: { peer: peerId },
+  start: { players: optional(uint(MAX_PLAYERS, 1)) },
+});
+
+const member = record({ id: peerId, name, data: playerData, engine: name, connected: flag, ready: flag });
+export const verdictFields = {
+  turn,
+  /** The peers, by the check that they gave. Unless it is a tie, the first group is believed. */
+  groups: list(list(peerId, MAX_PLAYERS + 1), MAX_PLAYERS + 1),
+  tie: flag,
+  /** Those who may not repair. */
+  stopped: list(peerId, MAX_PLAYERS),
+};
+
+export const toPeer = union({
+  /** The same in every version of the protocol. The link closes after it. */
+  refusal: { code: name, message: text(MAX_MESSAGE_LENGTH) },
+  turns: {
+    /** The room's clock, since its last `turns` or its welcome. */
+    elapsedMs: uint(),
+    /** The change in the slowest transit of this peer's bundles since the last report. */
+    transitChangeMs: optional(int),
+    turns: list(bytes(MAX_TURN_BYTES), MAX_FRAME_TURNS),
+    checksums,
+  },
+  side: sideMessage,
+  /** A transit is the receiver's clock on arrival less the sender's on sending. */
+  welcome: { clockMs: int, transitMs: int },
+  roster: {
+    self: peerId,
+    owner: peerId,
+    /** The check of the room's terms, once it has them. */
+    payload: optional(uint32),
+    members: list(member, MAX_PLAYERS + MAX_SPECTATORS),
+  },
+  start: {
+    ...seatingFields,
+    settings: settingsShape,
+    refereed: flag,
+    /** The turn that the room's log starts after. */
+    origin: turn,
+    /** The seats present at `origin`, and those of them that somebody held. A mesh starts from these. */
+    present: seats,
+    founders: seats,
+    /** The `turns` messages that follow start after these. */
+    after: turn,
+    agreed: turn,
+    /** How many of this seat's commands the log holds up to `sealed`. */
+    sealed: turn,
+    loggedCommands: uint(),
+    /** The room is waiting for this peer already. */
+    awaited: flag,
+  },
+  pace: { turn: int, atMs: int, percent: speedPercent, running: flag, pausedBy: optional(seat) },
+  waiting: {
+    stalls: list(
+      record({ player: optional(seat), cause: oneOf(['network', 'cpu', 'store']) }),
+      MAX_PLAYERS + 1,
+    ),
+  },
+  verdict: verdictFields,
+});
+
+/** What the creator gives the room and the room gives everyone, unread: too large for one message. */
+export const setupPayloadShape = record({
+  options: bytes(MAX_OPTIONS_BYTES),
+  snapshot: optional(bytes(MAX_SNAPSHOT_BYTES)),
+});
+export type SetupPayload = ValueOf<typeof setupPayloadShape>;
+
+export type ToRoom = ValueOf<typeof toRoom>;
+export type ToPeer = ValueOf<typeof toPeer>;
+export type ClientMessage<Kind extends ToRoom['kind']> = Extract<ToRoom, { kind: Kind }>;
+export type ServerMessage<Kind extends ToPeer['kind']> = Extract<ToPeer, { kind: Kind }>;
+export type Hello = ClientMessage<'hello'>;
+export type Verdict = Omit<ServerMessage<'verdict'>, 'kind'>;
+export type RosterEntry = ValueOf<typeof member>;
+
+/** Reads a connection's first message. The version comes first, so that any two can refuse each other. */
+export function readHello(frame: Uint8Array): Hello {
+  if (frame[0] !== 0 || frame.length < 2)
+    throw new LockstepError('malformed', 'the first message must be a hello');
+  if (frame[1] !== PROTOCOL_VERSION) {
+    const message = `the relay speaks protocol ${PROTOCOL_VERSION}, but this program speaks protocol ${frame[1]}`;
+    throw new LockstepError('protocol-mismatch', message);
+  }
+  return unpack(toRoom, frame) as Hello;
+}

@@ -1,0 +1,23 @@
+import { Writer } from '../../sim/bytes.ts';
+
+/** The first byte of a side message says what it is for. */
+const CHANNELS = ['transfer', 'chat', 'signal', 'view'] as const;
+type Handler = (from: number, bytes: Uint8Array) => void;
+
+/** Messages between peers, outside the log, which a room forwards unread. */
+export class SideChannel {
+  private readonly handlers: (Handler | undefined)[] = [];
+
+  constructor(private readonly carry: (to: number, bytes: Uint8Array) => void) {}
+
+  /** Registers a channel's handler, and returns the function that sends on it. */
+  open(channel: (typeof CHANNELS)[number], handler: Handler): (to: number, bytes: Uint8Array) => void {
+    const tag = CHANNELS.indexOf(channel);
+    this.handlers[tag] = handler;
+    return (to, bytes) => this.carry(to, new Writer(bytes.length + 1).byte(tag).raw(bytes).take());
+  }
+
+  receive(from: number, bytes: Uint8Array): void {
+    this.handlers[bytes[0]]?.(from, bytes.subarray(1));
+  }
+}

@@ -1,0 +1,237 @@
+import { Writer } from '../../sim/bytes.ts';
+import { bytes, oneOf, pack, tryUnpack, uint, union, type ValueOf } from './shape.ts';
+
+const PIECE_BYTES = 16 * 1024;
+/** Few enough pieces in flight that a sender's bundles do not queue long behind them. */
+const WINDOW_PIECES = 8;
+const RETRY_MS = 2000;
+const SILENCE_MS = 6000;
+/** A sender slower than this, overall, is given up on. */
+const SLOWEST_BYTES_PER_MS = 8;
+const MAX_UPLOADS = 8;
+const UPLOAD_INTERVAL_MS = 250;
+const REPEAT_BYTES_PER_MS = 128;
+const MAX_REST_MS = 5000;
+
+const topic = oneOf(['setup', 'snapshot', 'evidence']);
+export type Topic = ValueOf<typeof topic>;
+
+export const transferMessage = union({
+  get: { id: uint(), topic, turn: uint(), index: uint() },
+  piece: { id: uint(), index: uint(), size: uint(), bytes: bytes(2 * PIECE_BYTES) },
+  later: { id: uint() },
+  none: { id: uint() },
+});
+type Message = ValueOf<typeof transferMessage>;
+
+/** Gives what was asked for, says that there is none, or says to be asked again on a later tick. */
+export type PayloadSource = () => Uint8Array | 'later' | undefined;
+
+export interface TransferPorts {
+  now(): number;
+  send(to: number, bytes: Uint8Array): void;
+  serve(to: number, topic: Topic, turn: number): PayloadSource;
+  /** The last piece has been sent. */
+  served?(to: number, topic: Topic, turn: number): void;
+  /** Applied to each piece apart, so that a large parcel never costs one long pause. */
+  readonly compression?: {
+    pack(piece: Uint8Array): Uint8Array;
+    unpack(packed: Uint8Array, size: number): Uint8Array;
+  };
+}
+
+export interface Fetch {
+  readonly from: number;
+  readonly topic: Topic;
+  readonly turn: number;
+  readonly maxBytes: number;
+  /** How long the sender may put off its first piece. */
+  readonly waitMs: number;
+  progress?(fraction: number): void;
+  /** With nothing if the sender refused, fell silent or sent nonsense. */
+  done(bytes: Uint8Array | undefined): void;
+}
+
+interface Download {
+  readonly fetch: Fetch;
+  readonly startedAtMs: number;
+  readonly parcel: Writer;
+  size: number;
+  asked: number;
+  heardAtMs: number;
+  askedAtMs: number;
+}
+
+interface Upload {
+  readonly to: number;
+  readonly request: Extract<Message, { kind: 'get' }>;
+  readonly opensAtMs: number;
+  parcel: PayloadSource | Uint8Array;
+  touchedAtMs: number;
+  piecesSent: number;
+  finished: boolean;
+}
+
+const pieceCount = (size: number): number => Math.max(1, Math.ceil(size / PIECE_BYTES));
+
+/** How long an asker waits for another parcel of a topic, so that asking cannot wear a donor out. */
+function restAfter({ request, piecesSent }: Upload): number {
+  if (piecesSent === 0) return 0;
+  const paidMs = request.topic === 'setup' ? 0 : (piecesSent * PIECE_BYTES) / REPEAT_BYTES_PER_MS;
+  return Math.min(Math.max(UPLOAD_INTERVAL_MS, paidMs), MAX_REST_MS);
+}
+
+/** Moves large parcels in pieces. The receiver pulls, so it sets the rate and recovers from any loss. */
+export class Transfers {
+  private readonly downloads = new Map<number, Download>();
+  private readonly uploads = new Map<string, Upload>();
+  private nextId = 0;
+
+  constructor(private readonly ports: TransferPorts) {}
+
+  /** Returns a function that cancels. */
+  fetch(fetch: Fetch): () => void {
+    const id = this.nextId++;
+    const nowMs = this.ports.now();
+    const times = { startedAtMs: nowMs, heardAtMs: nowMs, askedAtMs: nowMs };
+    const download = { fetch, parcel: new Writer(), size: 0, asked: 0, ...times };
+    this.downloads.set(id, download);
+    this.ask(id, download);
+    return () => this.downloads.delete(id);
+  }
+
+  receive(from: number, packed: Uint8Array): void {
+    const message = tryUnpack(transferMessage, packed);
+    if (message?.kind === 'get') this.answer(from, message);
+    else if (message) {
+      const download = this.downloads.get(message.id);
+      if (download?.fetch.from !== from) return;
+      download.heardAtMs = this.ports.now();
+      if (message.kind === 'none') this.finish(message.id, download);
+      else if (message.kind === 'piece') this.store(download, message);
+    }
+  }
+
+  /** Gives up at once on a peer that has gone. */
+  forget(isGone: (peer: number) => boolean): void {
+    for (const [id, download] of [...this.downloads])
+      if (isGone(download.fetch.from)) this.finish(id, download);
+    for (const [key, upload] of this.uploads) if (isGone(upload.to)) this.uploads.delete(key);
+  }
+
+  tick(): number {
+    if (this.downloads.size + this.uploads.size === 0) return Number.POSITIVE_INFINITY;
+    const nowMs = this.ports.now();
+    for (const [key, upload] of this.uploads) {
+      if (nowMs - upload.touchedAtMs > SILENCE_MS) this.uploads.delete(key);
+      else if (typeof upload.parcel === 'function') this.open(key, upload);
+    }
+    for (const [id, download] of [...this.downloads]) {
+      const limitMs = download.fetch.waitMs + download.parcel.length / SLOWEST_BYTES_PER_MS;
+      if (nowMs - download.heardAtMs > SILENCE_MS || nowMs - download.startedAtMs > limitMs) {
+        this.finish(id, download);
+      } else if (nowMs - download.askedAtMs >= RETRY_MS) {
+        download.asked = download.parcel.length / PIECE_BYTES;
+        this.ask(id, download);
+      }
+    }
+    return nowMs + UPLOAD_INTERVAL_MS;
+  }
+
+  private send(to: number, message: Message): void {
+    this.ports.send(to, pack(transferMessage, message));
+  }
+
+  private ask(id: number, download: Download): void {
+    const { from, topic, turn } = download.fetch;
+    const through = Math.min(pieceCount(download.size), download.parcel.length / PIECE_BYTES + WINDOW_PIECES);
+    download.askedAtMs = this.ports.now();
+    while (download.asked < through)
+      this.send(from, { kind: 'get', id, topic, turn, index: download.asked++ });
+  }
+
+  private store(download: Download, { id, index, size, bytes }: Extract<Message, { kind: 'piece' }>): void {
+    const { parcel, fetch } = download;
+    if (index * PIECE_BYTES !== parcel.length) return;
+    if (index === 0) download.size = size;
+    const expected = Math.min(PIECE_BYTES, download.size - parcel.length);
+    let piece: Uint8Array | undefined;
+    try {
+      piece = this.ports.compression?.unpack(bytes, expected) ?? bytes;
+    } catch {
+      // Bytes that do not inflate fail the transfer, just below.
+    }
+    if (size > fetch.maxBytes || piece?.length !== expected) this.finish(id, download);
+    else if (parcel.raw(piece).length === download.size) this.finish(id, download, parcel.take());
+    else {
+      fetch.progress?.(parcel.length / download.size);
+      this.ask(id, download);
+    }
+  }
+
+  private finish(id: number, download: Download, parcel?: Uint8Array): void {
+    if (this.downloads.delete(id)) download.fetch.done(parcel);
+  }
+
+  private answer(to: number, request: Upload['request']): void {
+    const key = `${to} ${request.topic}`;
+    const nowMs = this.ports.now();
+    let upload = this.uploads.get(key);
+    if (upload?.request.id !== request.id || upload.request.turn !== request.turn) {
+      if (request.index > 0) {
+        this.send(to, { kind: 'none', id: request.id });
+        return;
+      }
+      const opensAtMs = upload ? upload.opensAtMs + restAfter(upload) : 0;
+      const parcel = this.ports.serve(to, request.topic, request.turn);
+      upload = {
+        to,
+        request,
+        parcel,
+        opensAtMs: Math.max(nowMs, opensAtMs),
+        touchedAtMs: 0,
+        piecesSent: 0,
+        finished: false,
+      };
+      this.uploads.set(key, upload);
+    }
+    upload.touchedAtMs = nowMs;
+    if (typeof upload.parcel !== 'function') this.sendPiece(upload, upload.parcel, request.index);
+    else if (!this.open(key, upload)) this.send(to, { kind: 'later', id: request.id });
+  }
+
+  /** Returns whether the asker has had an answer. */
+  private open(key: string, upload: Upload): boolean {
+    const underWay = [...this.uploads.values()].filter(
+      ({ piecesSent, finished }) => piecesSent > 0 && !finished,
+    );
+    if (this.ports.now() < upload.opensAtMs || underWay.length >= MAX_UPLOADS) return false;
+    const parcel = (upload.parcel as PayloadSource)();
+    if (parcel === 'later') return false;
+    if (parcel) {
+      upload.parcel = parcel;
+      this.sendPiece(upload, parcel, 0);
+    } else {
+      this.uploads.delete(key);
+      this.send(upload.to, { kind: 'none', id: upload.request.id });
+    }
+    return true;
+  }
+
+  private sendPiece(upload: Upload, parcel: Uint8Array, index: number): void {
+    const { id, topic, turn } = upload.request;
+    const count = pieceCount(parcel.length);
+    if (index >= count || ++upload.piecesSent > 2 * count + 4 * WINDOW_PIECES) return;
+    const piece = parcel.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
+    this.send(upload.to, {
+      kind: 'piece',
+      id,
+      index,
+      size: parcel.length,
+      bytes: this.ports.compression?.pack(piece) ?? piece,
+    });
+    if (index < count - 1) return;
+    upload.finished = true;
+    this.ports.served?.(upload.to, topic, turn);
+  }
+}

@@ -1,0 +1,111 @@
+// Who may come into a room, and as whom.
+import { LockstepError } from '../../sim/errors.ts';
+import { seatsUpTo } from '../../sim/spec.ts';
+import { identityMismatch } from '../protocol/log.ts';
+import { FIRST_SPECTATOR, type Hello, MAX_SPECTATORS } from '../protocol/messages.ts';
+import type { MatchSettings } from '../protocol/settings.ts';
+import { Member } from './member.ts';
+import { type RoomConfig, seatCount } from './room-config.ts';
+import type { Roster } from './roster.ts';
+import type { Session } from './session/session.ts';
+
+const quoted = JSON.stringify;
+
+/** Throws, naming the first thing that a joiner asked for and the room does not have. */
+function compareRequested(config: RoomConfig, hello: Hello, seats: number): void {
+  const mismatch = identityMismatch(hello, config, 'the room');
+  if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
+  const settings = Object.keys(config.settings) as (keyof MatchSettings)[];
+  const pairs: (readonly [string, unknown, unknown])[] = [
+    ['thin clients', hello.thin, config.thin],
+    ['mesh', hello.mesh, config.mesh],
+    // A lobby may start with fewer seats than it was opened with.
+    ['players', hello.players === seats ? undefined : hello.players, config.players],
+    ['vacant', hello.vacant, config.vacant],
+    // A thin client may not learn the seed, not even from a refusal.
+    ['seed', config.thin ? undefined : hello.seed, config.seed],
+    ['a save at turn', hello.saved?.turn, config.saved?.turn ?? 'none'],
+    ...settings.map((key) => [key, hello.settings[key], config.settings[key]] as const),
+  ];
+  for (const [name, asked, held] of pairs) {
+    if (asked === undefined || quoted(asked) === quoted(held)) continue;
+    throw new LockstepError(
+      'setup-mismatch',
+      `the room has ${name} ${quoted(held)}, but this program asked for ${quoted(asked)}`,
+    );
+  }
+}
+
+/** The id for a newcomer. A seat once played stays its holder's, who alone has its secret. */
+function chooseId(
+  config: RoomConfig,
+  roster: Roster,
+  hello: Hello,
+  limits: { seats: number; spectators: number },
+): number {
+  const isFree = (id: number): boolean => !roster.get(id);
+  const room = `room ${quoted(hello.room)}`;
+  if (hello.spectator) {
+    const count = config.thin ? 0 : Math.min(limits.spectators, MAX_SPECTATORS);
+    const id = seatsUpTo(count)
+      .map((index) => FIRST_SPECTATOR + index)
+      .find(isFree);
+    if (id === undefined)
+      throw new LockstepError('room-full', `${room} takes ${count} spectators and no more`);
+    return id;
+  }
+  if (hello.seat !== undefined) {
+    if (hello.seat >= limits.seats)
+      throw new LockstepError('no-seat', `${room} has seats 0 to ${limits.seats - 1}, not ${hello.seat}`);
+    if (!isFree(hello.seat)) throw new LockstepError('seat-taken', `seat ${hello.seat} of ${room} is taken`);
+    return hello.seat;
+  }
+  const free = seatsUpTo(limits.seats).filter(isFree);
+  const seat = free.find((each) => !config.vacant.includes(each)) ?? free.at(0);
+  if (seat === undefined)
+    throw new LockstepError('room-full', `${room} is full: all ${limits.seats} seats are taken`);
+  return seat;
+}
+
+/** Frees the seats of late joiners who went before they played. A mesh's room cannot tell who has. */
+function freeUnusedSeats(config: RoomConfig, roster: Roster, nowMs: number): void {
+  for (const member of config.mesh ? [] : [...roster.members]) {
+    const isGone = !member.link && nowMs - member.heardAtMs > config.settings.timeoutMs;
+    if (isGone && !member.hasPlayed) roster.remove(member);
+  }
+}
+
+/** Finds the member that a hello is from, or adds one. Throws the refusal. */
+export function identify(
+  {
+    config,
+    roster,
+    session,
+    spectators,
+  }: { config: RoomConfig; roster: Roster; session?: Session; spectators: number },
+  hello: Hello,
+  secretHash: string,
+  nowMs: number,
+): Member {
+  const seats = session?.scheduler.seats.length ?? seatCount(config);
+  compareRequested(config, hello, seats);
+  const known = roster.members.find((member) => member.secretHash === secretHash);
+  if (known) {
+    if (hello.claim === 'again' && known.incarnation !== hello.incarnation) {
+      throw new LockstepError('replaced', 'another program took this seat with its secret');
+    }
+    if (session?.barred.has(known.id)) throw new LockstepError('desync', 'this seat was stopped by a desync');
+    return known;
+  }
+  if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
+  if (!hello.spectator && (hello.claim === 'return' || hello.resume)) {
+    throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
+  }
+  if (session?.publisher.ended && !hello.resume)
+    throw new LockstepError('ended', "this room's match has ended");
+  if (!hello.spectator) freeUnusedSeats(config, roster, nowMs);
+  const id = chooseId(config, roster, hello, { seats, spectators });
+  const member = Object.assign(new Member(id, secretHash, nowMs), { name: hello.name, data: hello.data });
+  roster.members.push(member);
+  return member;
+}

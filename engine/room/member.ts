@@ -1,0 +1,87 @@
+import { Writer } from '../../sim/bytes.ts';
+import { packTurns } from '../protocol/hot-messages.ts';
+import type { Link } from '../protocol/link.ts';
+import {
+  FIRST_SPECTATOR,
+  type Hello,
+  MAX_MESSAGE_LENGTH,
+  type ToPeer,
+  toPeer,
+} from '../protocol/messages.ts';
+import { pack } from '../protocol/shape.ts';
+
+const KEPT_BUFFER_BYTES = 1024;
+
+export function refuse(link: Link, code: string, message: string): void {
+  link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
+  link.close();
+}
+
+/** A person in a room, and their connection if they have one. */
+export class Member {
+  name = '';
+  data: unknown = null;
+  engine = '';
+  incarnation = 0;
+  ready = false;
+  /** The match has waited for this member, so the seat is theirs for good. */
+  hasPlayed = false;
+  delayMs = 0;
+  link: Link | undefined;
+  /** How far this connection has been sent the log; absent until it has been sent `start`. */
+  cursor: { turn: number; agreed: number } | undefined;
+  stampedAtMs = 0;
+  private writer = new Writer();
+  private peerClockMs = 0;
+  private slowestTransitMs: number | undefined;
+  private reportedTransitMs = 0;
+
+  constructor(
+    public id: number,
+    readonly secretHash: string,
+    public heardAtMs: number,
+  ) {}
+
+  get isPlayer(): boolean {
+    return this.id < FIRST_SPECTATOR;
+  }
+
+  connect(link: Link, hello: Hello, nowMs: number): void {
+    this.link = link;
+    this.cursor = undefined;
+    this.incarnation = hello.incarnation;
+    this.engine = hello.engine;
+    this.heardAtMs = nowMs;
+    this.stampedAtMs = Math.floor(nowMs);
+    this.peerClockMs = hello.clockMs;
+    this.slowestTransitMs = undefined;
+    this.reportedTransitMs = this.stampedAtMs - hello.clockMs;
+    this.send({ kind: 'welcome', clockMs: this.stampedAtMs, transitMs: this.reportedTransitMs });
+  }
+
+  noteBundle(elapsedMs: number, nowMs: number): void {
+    this.peerClockMs += elapsedMs;
+    const transitMs = Math.floor(nowMs) - this.peerClockMs;
+    this.slowestTransitMs = Math.max(this.slowestTransitMs ?? transitMs, transitMs);
+  }
+
+  send(message: ToPeer): void {
+    this.link?.send(pack(toPeer, message), message.kind === 'side');
+  }
+
+  /** With no turns and no checks, this is the room's heartbeat. */
+  sendTurns(turns: readonly Uint8Array[], checksums: readonly number[], nowMs: number): void {
+    const elapsedMs = Math.floor(nowMs) - this.stampedAtMs;
+    this.stampedAtMs += elapsedMs;
+    let transitChangeMs: number | undefined;
+    if (this.slowestTransitMs !== undefined) {
+      transitChangeMs = this.slowestTransitMs - this.reportedTransitMs;
+      this.reportedTransitMs = this.slowestTransitMs;
+      this.slowestTransitMs = undefined;
+    }
+    const frame = packTurns(this.writer, { elapsedMs, transitChangeMs, turns, checksums });
+    // A buffer that grew for a catch-up is not worth keeping.
+    if (frame.length > KEPT_BUFFER_BYTES) this.writer = new Writer();
+    this.link?.send(frame);
+  }
+}

@@ -1,0 +1,75 @@
+// What a host may plug into a room's pipeline: admit → filter → seal → commit → publish.
+
+import { type CommandFilter, type CommandRates, DEFAULT_COMMAND_RATES } from '../lockstep/scheduler.ts';
+import type { MatchStart } from '../lockstep/turn-source.ts';
+import type { Turn } from '../protocol/log.ts';
+import type { RosterEntry, Verdict } from '../protocol/messages.ts';
+
+export interface RoomLimits extends CommandRates {
+  readonly spectators: number;
+  /** The options, and the snapshot of a saved game. */
+  readonly setupBytes: number;
+}
+
+export const DEFAULT_ROOM_LIMITS: RoomLimits = {
+  ...DEFAULT_COMMAND_RATES,
+  spectators: 64,
+  setupBytes: 32 * 1024 * 1024,
+};
+
+/** What must be stored before any peer hears of it. Store `opening`, then `meta`, then the rest. */
+export interface Commit {
+  /** In a room's first commit only. */
+  readonly matchStart?: MatchStart;
+  /** Settings and digests of seat secrets, when they changed. It replaces the last, and stays out of replays. */
+  readonly meta?: Uint8Array;
+  /** Encoded turns, the first of which follows `turnsAfter`. */
+  readonly turnsAfter: number;
+  readonly turns: readonly Uint8Array[];
+  readonly checksumsAfter: number;
+  readonly checksums: readonly number[];
+  /** The last of these turns ends the log. */
+  readonly ends: boolean;
+}
+
+/** All of a room's commits, read back. */
+export interface StoredRoom {
+  readonly matchStart: Omit<MatchStart, 'settings'>;
+  readonly meta: Uint8Array;
+  readonly turns: Iterable<Uint8Array>;
+  readonly checksums: Iterable<number>;
+}
+
+/** A referee's way to the peers. */
+export interface RefereePort {
+  readonly thin: boolean;
+  now(): number;
+  members(): readonly RosterEntry[];
+  send(to: number, side: Uint8Array): void;
+}
+
+/** Runs the game beside a room. If a method throws, that room closes and no other. */
+export interface RoomReferee extends CommandFilter {
+  /** For a room of thin clients, none of whom may know the seed, not even the creator. */
+  readonly seed: number | string;
+  open(matchStart: MatchStart, port: RefereePort): void;
+  /** Runs a committed turn, and returns its check. `isOld`: an earlier owner of the room had run it. */
+  run(turn: Turn, isOld?: boolean): number;
+  /** Comes before `agreed` of the same turn. */
+  verdict(verdict: Verdict): void;
+  agreed(turn: number): void;
+  /** A peer has been sent `start` on a new connection. */
+  greeted(peer: number): void;
+  side(from: number, bytes: Uint8Array): void;
+  /** Called after each input. Returns when to call again. */
+  tick(): number;
+}
+
+export interface RoomPorts {
+  readonly limits?: Partial<RoomLimits>;
+  /** What is kept of a seat secret. Without it, the secret itself. */
+  secretHash?(secret: string): string;
+  /** Answer later with `Room.committed`; no other commit is made meanwhile. Without it, nothing waits. */
+  commit?(commit: Commit): void;
+  readonly referee?: RoomReferee;
+}

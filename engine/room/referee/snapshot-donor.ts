@@ -1,0 +1,64 @@
+import type { World } from '../../../sim/world.ts';
+import { SnapshotHistory } from '../../playback/snapshot-history.ts';
+import { donate, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
+import type { Turn } from '../../protocol/log.ts';
+import { FIRST_SPECTATOR, type Verdict } from '../../protocol/messages.ts';
+import type { SideChannel } from '../../protocol/side-channel.ts';
+import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
+import type { Audience } from './peer-service.ts';
+
+/** Disputed states are kept for the peers' reports: this many, for this long. */
+const MAX_EXHIBITS = 4;
+const EXHIBIT_MS = 30_000;
+
+/** Gives a lockstep room's peers the referee's state: to join or repair from, and to compare with. */
+export class Donor implements Audience {
+  private readonly history = new SnapshotHistory();
+  private readonly transfers: Transfers;
+  private exhibits: { turn: number; snapshot: Uint8Array; untilMs: number }[] = [];
+
+  constructor(
+    world: World,
+    side: SideChannel,
+    private readonly now: () => number,
+    private readonly spectatorLagTurns: number,
+  ) {
+    this.history.restart(world);
+    this.transfers = snapshotTransfers(side, {
+      now,
+      serve: (to, topic, turn) => this.serve(to, topic, turn),
+    });
+  }
+
+  ran(world: World, entries: Turn): void {
+    this.history.add(world, entries);
+  }
+
+  greeted(peer: number): void {
+    this.transfers.forget((each) => each === peer);
+  }
+
+  verdict({ turn }: Verdict): void {
+    const snapshot = this.history.testify(turn)?.snapshot;
+    if (!snapshot) return;
+    this.exhibits = [...this.exhibits, { turn, snapshot, untilMs: this.now() + EXHIBIT_MS }].slice(
+      -MAX_EXHIBITS,
+    );
+  }
+
+  agreed(turn: number): void {
+    this.history.agree(turn);
+  }
+
+  tick(): number {
+    if (this.exhibits.length > 0 && this.exhibits[0].untilMs < this.now()) this.exhibits.shift();
+    return this.transfers.tick();
+  }
+
+  private serve(to: number, topic: Topic, turn: number): PayloadSource {
+    const isPlayer = to < FIRST_SPECTATOR;
+    if (topic === 'snapshot')
+      return donate(this.history, turn, isPlayer ? 0 : this.spectatorLagTurns, () => true);
+    return () => (isPlayer ? this.exhibits.find((each) => each.turn === turn)?.snapshot : undefined);
+  }
+}

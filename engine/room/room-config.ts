@@ -1,0 +1,81 @@
+// What a room's creator decided.
+
+import { LockstepError } from '../../sim/errors.ts';
+import { MAX_PLAYERS } from '../../sim/game.ts';
+import { seatsUpTo } from '../../sim/spec.ts';
+import { identityFields, seats, seed } from '../protocol/log.ts';
+import { type Hello, MAX_MESH_PLAYERS, savedShape } from '../protocol/messages.ts';
+import { settingsFrom, settingsShape } from '../protocol/settings.ts';
+import { flag, optional, record, uint, type ValueOf } from '../protocol/shape.ts';
+import type { RoomPorts } from './ports.ts';
+
+const LOBBY_SEATS = 8;
+
+export const roomConfigShape = record({
+  ...identityFields,
+  lobby: flag,
+  thin: flag,
+  mesh: flag,
+  players: uint(MAX_PLAYERS, 1),
+  vacant: seats,
+  seed,
+  settings: settingsShape,
+  saved: optional(savedShape),
+});
+export type RoomConfig = ValueOf<typeof roomConfigShape>;
+export const seatCount = (config: RoomConfig): number => config.saved?.players ?? config.players;
+
+export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
+  const { game, version, turnMs, commands, lobby, thin, mesh, saved } = hello;
+  const players = hello.players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
+  if (hello.resume || hello.claim === 'return' || players === undefined) {
+    const advice =
+      hello.claim === 'new' ? '; pass `players` to create it' : '; the match that this seat was in is over';
+    throw new LockstepError('no-room', `there is no room ${JSON.stringify(hello.room)}${advice}`);
+  }
+  if (thin && !ports.referee)
+    throw new LockstepError('no-referee', 'thin clients need a relay with a referee');
+  const all = seatsUpTo(saved?.players ?? players);
+  const vacant = hello.vacant ?? all.filter((seat) => saved?.present.includes(seat) === false);
+  const named = [...vacant, ...(saved?.present ?? []), ...(saved?.vacant ?? [])];
+  if (named.some((seat) => seat >= all.length) || all.every((seat) => vacant.includes(seat))) {
+    throw new LockstepError(
+      'bad-argument',
+      `vacant must name some, not all, of seats 0 to ${all.length - 1}`,
+    );
+  }
+  const settings = settingsFrom(hello.settings);
+  if (mesh && (ports.referee || ports.commit || settings.lateness === 'skip')) {
+    throw new LockstepError(
+      'needs-room',
+      'a mesh cannot have a referee, a store or lateness "skip": those need a room',
+    );
+  }
+  if (mesh && all.length > MAX_MESH_PLAYERS) {
+    throw new LockstepError(
+      'needs-room',
+      `a mesh has at most ${MAX_MESH_PLAYERS} seats; ${all.length} need a room`,
+    );
+  }
+  if (saved && settings.turns > 0 && settings.turns <= saved.turn) {
+    throw new LockstepError(
+      'bad-argument',
+      `turns is ${settings.turns}, but the save is at turn ${saved.turn}`,
+    );
+  }
+  const seed = saved?.seed ?? (thin ? ports.referee?.seed : hello.seed) ?? hello.incarnation;
+  return {
+    game,
+    version,
+    turnMs,
+    commands,
+    lobby,
+    thin,
+    mesh,
+    players,
+    seed,
+    settings,
+    saved,
+    vacant: all.filter((seat) => vacant.includes(seat)),
+  };
+}

@@ -1,0 +1,26 @@
+import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
+import { MAX_SECRET_LENGTH } from '../protocol/messages.ts';
+import { flag, list, optional, record, text, uint, uint32, type ValueOf } from '../protocol/shape.ts';
+import { roomConfigShape } from './room-config.ts';
+
+/** What a room needs, beside its log, to go on in another process. Stores keep it, so it is format. */
+export const metaShape = record({
+  format: uint(1, 1),
+  config: roomConfigShape,
+  pausedBy: optional(seat),
+  seats: list(
+    record({
+      id: seat,
+      secretHash: text(MAX_SECRET_LENGTH),
+      incarnation: uint32,
+      name: text(MAX_NAME_LENGTH),
+      data: json(MAX_PLAYER_DATA_BYTES),
+      budgetMs: uint(),
+      barred: flag,
+    }),
+    MAX_PLAYERS,
+  ),
+});
+
+export type Meta = ValueOf<typeof metaShape>;

@@ -1,0 +1,319 @@
+import { malformed } from '../../sim/bytes.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { DepartureReason } from '../../sim/game.ts';
+import type { MatchStart } from '../lockstep/turn-source.ts';
+import { readFromPeer } from '../protocol/hot-messages.ts';
+import type { Link } from '../protocol/link.ts';
+import {
+  EVERYONE,
+  HEARTBEAT_MS,
+  type Hello,
+  MAX_FRAME_BYTES,
+  REFEREE,
+  ROOM,
+  setupPayloadShape,
+  type ToRoom,
+} from '../protocol/messages.ts';
+import { pack, unpack } from '../protocol/shape.ts';
+import { identify } from './admission.ts';
+import { Lobby } from './lobby.ts';
+import { Member, refuse } from './member.ts';
+import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
+import { type RoomConfig, roomConfigFrom } from './room-config.ts';
+import { metaShape } from './room-meta.ts';
+import { Roster } from './roster.ts';
+import { Session } from './session/session.ts';
+
+const SWEEP_MS = 500;
+/** Before the start no turn is held up, so a short timeout would only keep slow links out. */
+const MIN_LOBBY_TIMEOUT_MS = 10_000;
+/** A lobby keeps a place, and its ownership, this long for someone whose link broke. */
+const LOBBY_GRACE_MS = 5000;
+/** Side messages for a reader this far behind are dropped, so that no member can flood another out. */
+const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
+
+/**
+ * Seals the turns of one match without running the game, and without I/O: each input carries the time,
+ * output goes to the links, and `deadlineMs` says when to call `tick`. No input throws.
+ */
+export class Room {
+  deadlineMs = Number.POSITIVE_INFINITY;
+  /** Set once the room is finished with, to the code that it closed with. */
+  closed: string | undefined;
+  /** The cause, if a referee or a broken invariant closed the room. */
+  failure: unknown;
+  private readonly roster = new Roster();
+  private readonly byLink = new Map<Link, Member>();
+  private readonly limits: RoomLimits;
+  private readonly lobby: Lobby;
+  private session: Session | undefined;
+  private sweepAtMs = 0;
+  private endedAtMs: number | undefined;
+
+  private constructor(
+    private readonly config: RoomConfig,
+    private readonly ports: RoomPorts,
+    private nowMs: number,
+  ) {
+    this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
+    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, {
+      now: () => this.nowMs,
+      expel: (member, code, message) => this.expel(member, 'left', code, message),
+      close: (code, message) => this.close(code, message),
+    });
+  }
+
+  /** Throws if this hello cannot make a room. Its sender must be admitted next. */
+  static create(hello: Hello, ports: RoomPorts, nowMs: number): Room {
+    return new Room(roomConfigFrom(hello, ports), ports, nowMs);
+  }
+
+  /** Goes on from what a store kept. Throws if that is damaged. */
+  static restore(stored: StoredRoom, ports: RoomPorts, nowMs: number): Room {
+    const meta = unpack(metaShape, stored.meta);
+    const room = new Room(meta.config, ports, nowMs);
+    const { setup, snapshot } = stored.matchStart;
+    room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot }));
+    for (const { id, secretHash, incarnation, name, data } of meta.seats) {
+      room.roster.members.push(
+        Object.assign(new Member(id, secretHash, nowMs), { incarnation, name, data, hasPlayed: true }),
+      );
+    }
+    const session = room.open({ setup, snapshot, settings: meta.config.settings });
+    session.recall(stored, meta, nowMs);
+    session.begin();
+    room.deadlineMs = nowMs + SWEEP_MS;
+    return room;
+  }
+
+  /** The last sealed turn; absent before the start. */
+  get turn(): number | undefined {
+    return this.session?.scheduler.sealed;
+  }
+
+  /** What `restore` needs beside the log; absent before the start. */
+  get meta(): Uint8Array | undefined {
+    return this.session?.meta();
+  }
+
+  admit(link: Link, hello: Hello, nowMs: number): void {
+    this.input(nowMs, () => {
+      let member: Member;
+      try {
+        const { config, roster, session, limits } = this;
+        const secretHash = this.ports.secretHash?.(hello.secret) ?? hello.secret;
+        member = identify(
+          { config, roster, session, spectators: limits.spectators },
+          hello,
+          secretHash,
+          nowMs,
+        );
+      } catch (error) {
+        if (!(error instanceof LockstepError)) throw error;
+        refuse(link, error.code, error.message);
+        return;
+      }
+      const isNewRun = member.incarnation !== hello.incarnation;
+      const earlier = this.unlink(member);
+      if (earlier && isNewRun) refuse(earlier, 'replaced', 'another program took this seat with its secret');
+      else earlier?.close();
+      this.byLink.set(link, member);
+      member.connect(link, hello, nowMs);
+      if (this.session) this.session.connect(member, hello.resume, isNewRun);
+      else {
+        Object.assign(member, { ready: false, name: hello.name, data: hello.data });
+        if (!this.lobby.payload && member === this.roster.owner) this.lobby.fetchPayload(member);
+      }
+    });
+  }
+
+  receive(link: Link, frame: Uint8Array, nowMs: number): void {
+    const member = this.byLink.get(link);
+    if (!member) return;
+    this.input(nowMs, () => {
+      member.heardAtMs = nowMs;
+      try {
+        if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
+        this.dispatch(member, readFromPeer(frame));
+      } catch (error) {
+        if (!(error instanceof LockstepError && error.code === 'malformed')) throw error;
+        this.expel(member, 'misbehaved', 'malformed', error.message);
+      }
+    });
+  }
+
+  /** The link broke, and the seat is kept for a return. With `misbehaved`, the host cut it for a fault. */
+  disconnect(link: Link, nowMs: number, misbehaved = false): void {
+    const member = this.byLink.get(link);
+    if (member) this.input(nowMs, () => this.release(member, misbehaved ? 'misbehaved' : undefined));
+  }
+
+  committed(nowMs: number): void {
+    this.input(nowMs, () => this.session?.publisher.committed(nowMs));
+  }
+
+  tick(nowMs: number): void {
+    this.input(nowMs, () => {
+      if (nowMs >= this.sweepAtMs) this.sweep();
+    });
+  }
+
+  /** Tells everyone why. Without a message their links just close, and they try to come back. */
+  close(code: string, message?: string): void {
+    this.closed ??= code;
+    this.deadlineMs = Number.POSITIVE_INFINITY;
+    for (const member of this.roster.members) {
+      const link = this.unlink(member);
+      if (link && message) refuse(link, code, message);
+      else link?.close();
+    }
+  }
+
+  private input(nowMs: number, handle: () => void): void {
+    if (this.closed) return;
+    this.nowMs = nowMs;
+    try {
+      this.session?.charge(nowMs);
+      handle();
+      if (!this.closed) this.advance(nowMs);
+    } catch (error) {
+      this.failure = error;
+      this.close(
+        error instanceof LockstepError ? error.code : 'room-failed',
+        `the room stopped: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  private advance(nowMs: number): void {
+    const { lobby, roster } = this;
+    if (!this.session) this.startIfReady();
+    const { session } = this;
+    const deadlineMs = Math.min(
+      lobby.transfers.tick(),
+      session?.advance(nowMs) ?? Number.POSITIVE_INFINITY,
+      (session && this.ports.referee?.tick()) ?? Number.POSITIVE_INFINITY,
+      roster.flush(nowMs),
+      Math.max(this.sweepAtMs, nowMs),
+    );
+    if (!this.closed) this.deadlineMs = deadlineMs;
+    if (session?.publisher.ended) this.endedAtMs ??= nowMs;
+    if (this.byLink.size > 0) return;
+    const isDone =
+      session?.publisher.ended && session.publisher.isIdle && !roster.members.some(({ ready }) => ready);
+    if (session ? isDone : roster.members.length === 0) this.close('ended');
+  }
+
+  private startIfReady(): void {
+    const seating = this.lobby.seatEveryone();
+    if (!seating || !this.lobby.payload) return;
+    const { game, version, turnMs, commands, settings } = this.config;
+    const { options, snapshot } = this.lobby.payload;
+    const session = this.open({
+      setup: { game, version, turnMs, commands, ...seating, options },
+      settings,
+      snapshot,
+    });
+    for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
+    session.begin();
+    for (const member of this.roster.members) session.connect(member, undefined, false);
+    this.roster.touch();
+  }
+
+  private open(matchStart: MatchStart): Session {
+    this.ports.referee?.open(matchStart, {
+      thin: this.config.thin,
+      now: () => this.nowMs,
+      members: () => this.roster.entries,
+      send: (to, bytes) => this.forward(REFEREE, to, bytes),
+    });
+    this.session = new Session(this.config, matchStart, this.roster, this.ports, this.limits, this.nowMs);
+    return this.session;
+  }
+
+  private dispatch(member: Member, message: ToRoom): void {
+    const { session, nowMs } = this;
+    switch (message.kind) {
+      case 'hello':
+        throw malformed('a second hello');
+      case 'bundle':
+        member.noteBundle(message.elapsedMs, nowMs);
+        session?.receive(member, message, nowMs);
+        // Answering heartbeats, rather than timing its own, spares the room a timer for each member.
+        if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
+        session?.publisher.publish(member, true, nowMs);
+        if (nowMs - member.stampedAtMs >= 1) member.sendTurns([], [], nowMs);
+        break;
+      case 'side':
+        if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
+        else if (message.peer !== REFEREE) this.forward(member.id, message.peer, message.bytes);
+        else if (session) this.ports.referee?.side(member.id, message.bytes);
+        break;
+      case 'delay':
+        member.delayMs = message.ms;
+        break;
+      case 'leave':
+        this.release(member, 'left')?.close();
+        break;
+      case 'ready':
+      case 'profile':
+      case 'revise':
+      case 'kick':
+      case 'start':
+        if (!session) this.lobby.receive(member, message);
+        break;
+      default:
+        session?.receive(member, message, nowMs);
+    }
+  }
+
+  private forward(from: number, to: number, bytes: Uint8Array): void {
+    for (const member of this.roster.members) {
+      const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
+      if (isAddressed && (member.link?.backlog ?? 0) < MAX_SIDE_BACKLOG_BYTES)
+        member.send({ kind: 'side', peer: from, bytes });
+    }
+  }
+
+  private sweep(): void {
+    const { session, nowMs } = this;
+    const { timeoutMs, spectatorDelayMs } = this.config.settings;
+    this.sweepAtMs = nowMs + SWEEP_MS;
+    for (const member of [...this.roster.members]) {
+      const seat = member.isPlayer ? session?.scheduler.seats[member.id] : undefined;
+      if (seat && !member.link && !seat.staying) continue;
+      const lobbyMs = member.link ? Math.max(timeoutMs, MIN_LOBBY_TIMEOUT_MS) : LOBBY_GRACE_MS;
+      if (nowMs - member.heardAtMs > (session ? timeoutMs : lobbyMs) || (seat && session?.isStuck(member.id)))
+        this.release(member, 'timeout')?.close();
+    }
+    if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs / (session?.speed ?? 1))
+      this.close('ended', 'the match has ended');
+  }
+
+  private expel(member: Member, reason: DepartureReason, code: string, message: string): void {
+    const link = this.release(member, reason);
+    if (link) refuse(link, code, message);
+  }
+
+  /** Parts a member from their link, which is returned, and with a reason also from the match. */
+  private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
+    const link = this.unlink(member);
+    if (!this.session && this.config.lobby && !reason) member.ready = false;
+    else if (!this.session || !member.isPlayer) this.roster.remove(member);
+    else if (reason) {
+      member.heardAtMs = Number.NEGATIVE_INFINITY;
+      this.session.dismiss(member.id, reason);
+    }
+    this.lobby.transfers.forget((peer) => peer === member.id);
+    return link;
+  }
+
+  private unlink(member: Member): Link | undefined {
+    const { link } = member;
+    if (link) this.byLink.delete(link);
+    member.link = undefined;
+    member.cursor = undefined;
+    this.roster.touch();
+    return link;
+  }
+}

@@ -1,0 +1,143 @@
+import type { Scheduler, Seat } from '../../lockstep/scheduler.ts';
+import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
+import { CATCH_UP_MS, Timeline } from '../../lockstep/timeline.ts';
+import type { StallCause } from '../../lockstep/turn-source.ts';
+import { MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
+import type { MatchSettings } from '../../protocol/settings.ts';
+
+const UNATTENDED_MS = 2000;
+
+/** The room's clock: when turns are due, who is holding them up, and what that costs them. */
+export class TurnClock {
+  readonly timeline: Timeline;
+  readonly budget: StallBudget;
+  pausedBy: number | undefined;
+  /** The clock has not started: the awaited players are still making their state. */
+  gathering = true;
+  /** Peers have yet to hear of a change. */
+  changed = false;
+  private chargedUntilMs: number;
+  /** The seats whose players have said, on any connection, that they have a state. */
+  private readonly entered = new Set<number>();
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly settings: MatchSettings,
+    turnMs: number,
+    /** The longest delay of any player, so that a fresh start gives everyone's first bundle time. */
+    private readonly leadMs: () => number,
+    nowMs: number,
+  ) {
+    this.timeline = new Timeline(turnMs);
+    this.timeline.anchor(scheduler.sealed + 1, nowMs);
+    this.budget = new StallBudget(scheduler.seats.length, settings.budgetMs);
+    this.chargedUntilMs = nowMs;
+  }
+
+  get dueAtMs(): number {
+    return this.timeline.dueAt(this.scheduler.sealed + 1);
+  }
+
+  message(lagTurns: number): ServerMessage<'pace'> {
+    const { turn, atMs, percent } = this.timeline;
+    const { pausedBy } = this;
+    const running = !this.gathering && pausedBy === undefined;
+    return { kind: 'pace', turn: turn - lagTurns, atMs, percent, running, pausedBy };
+  }
+
+  pause(player: number): boolean {
+    if (this.pausedBy !== undefined || this.budget.isSpent(player)) return false;
+    this.pausedBy = player;
+    this.changed = true;
+    return true;
+  }
+
+  resume(nowMs: number): void {
+    if (this.pausedBy === undefined) return;
+    const leadMs = this.leadMs();
+    // The restart is part of the pause, or pausing and resuming at once would stop a match for nothing.
+    this.budget.spend(this.pausedBy, leadMs);
+    this.pausedBy = undefined;
+    this.anchor(nowMs + leadMs);
+  }
+
+  /** Faster turns need more bundles on their way at once. Whoever asks pays for the wait for them. */
+  setSpeed(player: number, percent: number, nowMs: number): void {
+    const needsLead = percent > this.timeline.percent && !this.budget.isSpent(player);
+    const waitMs = needsLead ? Math.max(0, nowMs + this.leadMs() - this.dueAtMs) : 0;
+    if (this.pausedBy === undefined) this.budget.spend(player, waitMs);
+    this.anchor(this.dueAtMs + waitMs, percent);
+  }
+
+  /** Bills the time since the last input. Call it before that input changes who is late. */
+  charge(nowMs: number, storeIsSlow: boolean): void {
+    const { budget, pausedBy, scheduler } = this;
+    budget.bill({
+      elapsedMs: nowMs - this.chargedUntilMs,
+      overdueMs: storeIsSlow ? 0 : nowMs - this.dueAtMs,
+      pausedBy,
+      isHolding: (player) => this.isHolding(scheduler.seats[player]),
+      isFree: this.gathering,
+    });
+    this.chargedUntilMs = nowMs;
+    if (pausedBy !== undefined && budget.isSpent(pausedBy)) this.resume(nowMs);
+  }
+
+  /** The player has a state. Call it before the scheduler starts to wait for the seat. */
+  enter({ player, awaited }: Seat): void {
+    if (!this.entered.has(player) || !awaited) this.budget.clearHolding(player);
+    this.entered.add(player);
+  }
+
+  /** When the next turn may be sealed, as things stand; Infinity if that depends on a player. */
+  sealsAt(nowMs: number): number {
+    const { seats } = this.scheduler;
+    if (!this.gathering && !seats.some((seat) => seat.awaited)) {
+      this.gathering = true;
+      this.anchor(nowMs);
+    }
+    if (this.gathering) {
+      if (!seats.some((seat) => seat.awaited) || seats.some((seat) => this.isHolding(seat)))
+        return Number.POSITIVE_INFINITY;
+      this.gathering = false;
+      this.anchor(nowMs + this.leadMs());
+    }
+    if (this.pausedBy !== undefined) return Number.POSITIVE_INFINITY;
+    // With every bundle in, sealing early gives all peers more slack for nothing.
+    let atMs = this.dueAtMs - MAX_DELAY_MS;
+    for (const seat of seats) {
+      if (!this.scheduler.isLate(seat)) continue;
+      if (this.isHolding(seat)) return Number.POSITIVE_INFINITY;
+      atMs = this.dueAtMs;
+    }
+    // Skipping everyone would only run the log away from all who hold the state.
+    const followed = this.scheduler.sealed - UNATTENDED_MS / this.timeline.stepMs;
+    if (!seats.some((seat) => seat.awaited && seat.closed >= followed)) return Number.POSITIVE_INFINITY;
+    if (nowMs > this.dueAtMs + CATCH_UP_MS) this.anchor(nowMs - CATCH_UP_MS);
+    return atMs;
+  }
+
+  /** Those who are noticeably late, whether turns wait for them or skip them. */
+  stalls(nowMs: number, isConnected: (player: number) => boolean): StallCause[] {
+    if (this.pausedBy !== undefined) return [];
+    return this.scheduler.seats
+      .filter((seat) => (this.gathering ? this.isHolding(seat) : this.scheduler.isLate(seat)))
+      .filter((seat) => nowMs >= this.timeline.dueAt(seat.closed + 1) + NOTICE_MS)
+      .map(({ player, busy }) => ({
+        player,
+        cause: isConnected(player) && (busy || this.gathering) ? 'cpu' : 'network',
+      }));
+  }
+
+  private isHolding(seat: Seat): boolean {
+    if (this.gathering) return seat.awaited && !this.entered.has(seat.player);
+    return (
+      this.settings.lateness === 'wait' && !this.budget.isSpent(seat.player) && this.scheduler.isLate(seat)
+    );
+  }
+
+  private anchor(atMs: number, percent?: number): void {
+    this.timeline.anchor(this.scheduler.sealed + 1, atMs, percent);
+    this.changed = true;
+  }
+}

@@ -1,0 +1,4 @@
+export {
+  deterministicRules,
+  type LintConfig,
+} from '../testkit/eslint-preset.ts';

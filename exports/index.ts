@@ -1,0 +1,47 @@
+export type { Ending } from '../engine/lockstep/ending.ts';
+export type { DesyncReport } from '../engine/peer/full/desync-report.ts';
+export type { MatchStatus } from '../engine/peer/status.ts';
+export type { Playback, PlaybackEvents, TurnEvent } from '../engine/playback/playback.ts';
+export type { ChatMessage } from '../engine/protocol/chat.ts';
+export type { MatchSettings } from '../engine/protocol/settings.ts';
+export type { RefereeResult } from '../engine/room/referee/game-referee.ts';
+export { joinMatch, startLocal } from '../match/join.ts';
+export { joinView, type ViewMatch, type ViewMatchEvents } from '../match/join-view.ts';
+export { type Lobby, openLobby } from '../match/lobby.ts';
+export type { Match, MatchEvents, MatchStats, Member } from '../match/match.ts';
+export { type Prediction, type PredictOptions, predict } from '../match/predict.ts';
+export { type RefereeOptions, referee } from '../match/referee.ts';
+export type { JoinOptions, StartOptions } from '../match/request.ts';
+export { type Bot, type BotContext, randomBot } from '../sim/bot.ts';
+export {
+  type Command,
+  type CommandDeclarations,
+  type Field,
+  field,
+  type Order,
+} from '../sim/commands/field.ts';
+export { LockstepError } from '../sim/errors.ts';
+export {
+  type CommandOf,
+  type Departure,
+  defineGame,
+  type EffectOf,
+  type Game,
+  type InitContext,
+  type OptionsOf,
+  type OrderOf,
+  type Setup,
+  type StateOf,
+  type StepContext,
+  type ViewOf,
+} from '../sim/game.ts';
+export { type Fixed, fx } from '../sim/numbers/fx.ts';
+export { math } from '../sim/numbers/math.ts';
+export { createRandom, type Random } from '../sim/numbers/random.ts';
+export { createSimulation, type Simulation } from '../sim/simulation.ts';
+export type { SetupOptions } from '../sim/spec.ts';
+export type { Difference } from '../sim/state/diff.ts';
+export { type ColumnType, type ColumnTypes, Table } from '../sim/state/table.ts';
+export { type LocalRelayOptions, localRelay, type Referee } from '../transport/local-relay.ts';
+export type { Transport } from '../transport/transport.ts';
+export { type WebSocketOptions, webSocket } from '../transport/web-socket.ts';

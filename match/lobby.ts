@@ -1,0 +1,117 @@
+import type { LobbyControls } from '../engine/lockstep/turn-source.ts';
+import type { Peer } from '../engine/peer/full/peer.ts';
+import type { ChatMessage } from '../engine/protocol/chat.ts';
+import type { SetupPayload } from '../engine/protocol/messages.ts';
+import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type OptionsOf } from '../sim/game.ts';
+import { membersOf } from './controls.ts';
+import { startPeer } from './join.ts';
+import type { Match, Member } from './match.ts';
+import {
+  type JoinOptions,
+  joinRequest,
+  playerData,
+  setupPayloadOf,
+  shortText,
+  validOptions,
+} from './request.ts';
+
+/** A room before its match. */
+export interface Lobby<G extends Game = Game> {
+  readonly members: readonly Member[];
+  /** This member's `id`. */
+  readonly self: number;
+  /** The `id` of the member who may set options, kick and start: the creator, or else the oldest player. */
+  readonly owner: number;
+  /** The owner's options, validated; absent while they are on their way. */
+  readonly options: OptionsOf<G> | undefined;
+  /** How much of the options has arrived, from 0 to 1. */
+  readonly progress: number;
+  /** Resolves at the start. Rejects if this member is kicked, leaves or loses the relay. */
+  readonly match: Promise<Match<G>>;
+  /** Takes effect once the options have arrived. A change of options clears it. */
+  setReady(ready?: boolean): void;
+  setProfile(profile: { name?: string; data?: unknown }): void;
+  /** For the owner. */
+  setOptions(options: unknown): void;
+  /** For the owner. */
+  kick(id: number): void;
+  /** For the owner: starts as soon as every other player is ready. Seats up to `players` stay vacant. */
+  start(options?: { players?: number }): void;
+  chat(text: string): void;
+  leave(): void;
+  /** Subscribes, and returns a function that unsubscribes. */
+  on(name: 'change', listener: () => void): () => void;
+  on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
+}
+
+function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Promise<Match<G>>): Lobby<G> {
+  const { game, source, request } = peer;
+  const profile = { name: request.hello.name, data: request.hello.data };
+  let validated: { payload: SetupPayload; options: unknown } | undefined;
+  const asOwner = (): LobbyControls => {
+    if (controls.owner !== source.self)
+      throw new LockstepError('not-owner', "only the lobby's owner may do that");
+    return controls;
+  };
+  return {
+    match,
+    get members() {
+      return membersOf(source);
+    },
+    get self() {
+      return source.self;
+    },
+    get owner() {
+      return controls.owner;
+    },
+    get progress() {
+      return controls.progress;
+    },
+    get options() {
+      const { payload } = controls;
+      if (payload && validated?.payload !== payload)
+        validated = { payload, options: validOptions(game, payload.options) };
+      return (payload && validated?.options) as OptionsOf<G> | undefined;
+    },
+    setReady: (ready = true) => controls.setReady(ready),
+    setProfile({ name = profile.name, data = profile.data }) {
+      Object.assign(profile, { name: shortText('name', name, MAX_NAME_LENGTH), data: playerData(data) });
+      controls.ask({ kind: 'profile', ...profile });
+    },
+    setOptions(options) {
+      if (controls.payload?.snapshot)
+        throw new LockstepError('bad-argument', 'a saved game keeps its options');
+      const payload = setupPayloadOf(options);
+      validOptions(game, payload.options);
+      asOwner().setPayload(payload);
+    },
+    kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, 255) }),
+    start: ({ players = 1 } = {}) =>
+      asOwner().ask({ kind: 'start', players: wholeNumber('players', players, 1, MAX_PLAYERS) }),
+    chat: (text) => peer.say(text),
+    leave: () => peer.stop('left'),
+    on: (name: 'change' | 'chat', listener: (message: ChatMessage) => void) =>
+      peer.events.on(name === 'change' ? 'roster' : 'chat', listener as () => void),
+  };
+}
+
+/**
+ * Enters a room whose match starts when its owner says so, and resolves on connecting. Here `players` is
+ * the most that may sit down (default 8), and only the creator's `options` count.
+ */
+export function openLobby<G extends Game>(game: G, options: Omit<JoinOptions, 'vacant'>): Promise<Lobby<G>> {
+  return new Promise((resolve, reject) => {
+    const request = joinRequest(game, options, { lobby: true });
+    let peer: Peer | undefined;
+    const match = new Promise<Match<G>>((started, failed) => {
+      peer = startPeer(game, request, options, { started: (ready) => started(ready as Match<G>), failed });
+    });
+    // Also marks the match as handled: whoever leaves a lobby never awaits it.
+    match.catch(reject);
+    const stop = peer?.events.on('roster', () => {
+      stop?.();
+      if (peer?.source.lobby) resolve(lobbyOf(peer, peer.source.lobby, match));
+    });
+  });
+}

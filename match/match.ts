@@ -1,0 +1,78 @@
+import type { Ending } from '../engine/lockstep/ending.ts';
+import type { DesyncReport } from '../engine/peer/full/desync-report.ts';
+import type { MatchStatus } from '../engine/peer/status.ts';
+import type { Playback, PlaybackEvents } from '../engine/playback/playback.ts';
+import type { ChatMessage } from '../engine/protocol/chat.ts';
+import type { CommandOf, Game, OrderOf } from '../sim/game.ts';
+
+/** A person in a room. */
+export interface Member {
+  /** A player's seat, or a number from 64 for a spectator. In a lobby, seats close up at the start. */
+  readonly id: number;
+  readonly spectator: boolean;
+  readonly name: string;
+  readonly data: unknown;
+  readonly connected: boolean;
+  /** In a lobby, that they said so. In a match, that they have caught up and are waited for. */
+  readonly ready: boolean;
+}
+
+/** How a match is going on this peer. Totals and means count from its start here. */
+export interface MatchStats {
+  /** The fastest recent round trip. */
+  readonly rttMs: number;
+  /** From closing a turn to playing it. A command also waits, on average, half a turn to be closed. */
+  readonly delayMs: number;
+  /** Time that due turns have waited, even if they were caught up later. */
+  readonly stallMs: number;
+  readonly stallPercent: number;
+  /** Payload, without TCP, UDP or WebSocket headers. */
+  readonly bytesUp: number;
+  readonly bytesDown: number;
+  readonly bytesUpPerSecond: number;
+  readonly bytesDownPerSecond: number;
+  /** What a turn has lately cost to step and hash. */
+  readonly stepMs: number;
+}
+
+/** What a live match tells, beyond what any playback does. */
+export interface MatchEvents<G extends Game = Game> extends PlaybackEvents<G> {
+  desync: DesyncReport;
+  chat: ChatMessage;
+  /** One of this player's commands will not be applied. */
+  refused: { readonly command: CommandOf<G>; readonly reason: string };
+  status: MatchStatus;
+  members: readonly Member[];
+}
+
+/** A live match, as one peer sees it. */
+export interface Match<G extends Game = Game> extends Playback<G> {
+  /** This peer's seat; -1 for a spectator. */
+  readonly player: number;
+  /** Keep it, and pass it to `joinMatch`, to take this seat back after a reload or a crash. */
+  readonly secret: string;
+  readonly members: readonly Member[];
+  readonly status: MatchStatus;
+  readonly stats: MatchStats;
+  /** This player's commands that have not yet run, oldest first: draw them for instant feedback. */
+  readonly pending: readonly CommandOf<G>[];
+  /** 1 is normal. */
+  readonly speed: number;
+  /** Set once the match has stopped on this peer. */
+  readonly ending: Ending | undefined;
+  /** Throws, naming the field, if the game does not declare such an order. After the end it is refused. */
+  send(order: OrderOf<G>): void;
+  /** Stops the turns for everyone, at the cost of this player's budget. */
+  pause(): void;
+  /** Any player may end a pause. */
+  resume(): void;
+  /** From 0.1 to 8, for everyone. */
+  setSpeed(speed: number): void;
+  /** Up to 500 characters, to all who are connected. It also works during a pause. */
+  chat(text: string): void;
+  /** A replay that holds only the present state. Pass it as `from` to continue. */
+  save(): Uint8Array<ArrayBuffer>;
+  /** Sends what is pending, gives up the seat, and ends the match on this peer. */
+  leave(): void;
+  on<Name extends keyof MatchEvents>(name: Name, listener: (event: MatchEvents<G>[Name]) => void): () => void;
+}

@@ -1,0 +1,51 @@
+import { systemClock } from '#platform';
+import { identityMismatch, identityOf } from '../engine/protocol/log.ts';
+import { uninterrupted } from '../engine/room/referee/cpu-budget.ts';
+import { GameReferee, type RefereeResult } from '../engine/room/referee/game-referee.ts';
+import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { defineGame, type Game, turnMsOf } from '../sim/game.ts';
+import { specFor } from '../sim/spec.ts';
+import type { Referee } from '../transport/local-relay.ts';
+
+/** How a referee runs its rooms. */
+export interface RefereeOptions<G extends Game = Game> {
+  /** Called once for each match that started. If it throws or rejects, that is printed and the room goes on. */
+  onResult?(result: RefereeResult<G>): unknown;
+  /** Views a second for each thin client, rounded to one in so many turns. Default 20. */
+  readonly viewRate?: number;
+  /** What the rules of one room may take a turn, on average. By default half of the game's `turnMs`. */
+  readonly turnBudgetMs?: number;
+  /** How far they may get behind that budget, in one call or in many. Default 2,000. */
+  readonly graceMs?: number;
+  /** The seed of every thin room, for tests. By default each gets a random one, which no client learns. */
+  readonly seed?: number | string;
+}
+
+const MAX_BUDGET_MS = 3_600_000;
+
+/**
+ * Runs a game beside each room of a relay. Its hash outranks any majority, it passes each command through
+ * the game's `validate`, and it serves snapshots to lockstep peers or views to thin clients.
+ */
+export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}): Referee {
+  const turnMs = turnMsOf(defineGame(game));
+  const { onResult, viewRate = 20, turnBudgetMs = Math.ceil(turnMs / 2), graceMs = 2000 } = options;
+  wholeNumber('viewRate', viewRate, 1, 1000);
+  wholeNumber('turnBudgetMs', turnBudgetMs, 1, MAX_BUDGET_MS);
+  wholeNumber('graceMs', graceMs, 1, MAX_BUDGET_MS);
+  const seed = options.seed === undefined ? undefined : specFor({ players: 1, seed: options.seed }).seed;
+  const tellHost = async (result: RefereeResult): Promise<unknown> => onResult?.(result as RefereeResult<G>);
+  return {
+    forRoom(hello, interrupter = uninterrupted) {
+      const mismatch = identityMismatch(hello, identityOf(game), 'the referee');
+      if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
+      return new GameReferee(game, {
+        ...{ turnBudgetMs, graceMs, interrupter, now: systemClock.now },
+        room: hello.room,
+        seed: seed ?? crypto.getRandomValues(new Uint32Array(4)).join('-'),
+        viewEveryTurns: Math.max(1, Math.round(1000 / turnMs / viewRate)),
+        report: (result) => void tellHost(result).catch(console.error),
+      });
+    },
+  };
+}

@@ -1,0 +1,176 @@
+// Turns what a user passes when joining into a request, and refuses what cannot be right.
+import { engine } from '#platform';
+import type { JoinRequest } from '../engine/lockstep/turn-source.ts';
+import { describeDifference } from '../engine/peer/full/desync-report.ts';
+import {
+  identityOf,
+  MAX_DECLARATION_BYTES,
+  MAX_OPTIONS_BYTES,
+  MAX_PLAYER_DATA_BYTES,
+} from '../engine/protocol/log.ts';
+import {
+  MAX_SECRET_LENGTH,
+  MAX_TOKEN_LENGTH,
+  type Saved,
+  type SetupPayload,
+} from '../engine/protocol/messages.ts';
+import { type MatchSettings, requestedSettingsOf } from '../engine/protocol/settings.ts';
+import { readSave } from '../replay/recording/save.ts';
+import { Writer } from '../sim/bytes.ts';
+import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS } from '../sim/game.ts';
+import { checksumOf } from '../sim/hash.ts';
+import { selfTest } from '../sim/numbers/self-test.ts';
+import { MAX_SEED_LENGTH, setupOf } from '../sim/spec.ts';
+import { diffValues } from '../sim/state/diff.ts';
+import { encodeValue } from '../sim/state/encode.ts';
+import { World } from '../sim/world.ts';
+import type { Transport } from '../transport/transport.ts';
+
+/** What starts a match, online or not. */
+export interface StartOptions {
+  /** The number of seats. Whoever creates the room must give it. */
+  readonly players?: number;
+  /** The seat to take. By default the lowest free one. */
+  readonly seat?: number;
+  /** Given to the game's `options`: the map, the teams. */
+  readonly options?: unknown;
+  /** By default a random one. */
+  readonly seed?: number | string;
+  /** A saved game or any replay, to be continued. It gives the seats, the seed and the options. */
+  readonly from?: Uint8Array | ArrayBuffer;
+  /** The turn of `from` to continue after. By default its last. */
+  readonly fromTurn?: number;
+  /** Shown to the other members; the rules never see it. */
+  readonly name?: string;
+  /** This player's own choices, as JSON. The rules see them in `setup.playerData`. */
+  readonly data?: unknown;
+  /** For development: stops with the path if anything but `step` writes to the state. Doubles the hashing. */
+  readonly guardState?: boolean;
+}
+
+/** Where and how to join. What a joiner leaves out is the creator's; what a joiner passes is compared. */
+export interface JoinOptions extends StartOptions, Partial<MatchSettings> {
+  readonly transport: Transport;
+  readonly room: string;
+  /** Seats that are not waited for. The rules may play them, and a late joiner may take one. */
+  readonly vacant?: readonly number[];
+  /** Watches, without a seat. */
+  readonly spectator?: boolean;
+  /** An earlier `match.secret`, to take that seat back. */
+  readonly secret?: string | null;
+  /** A signed join token, for a relay that asks for one. */
+  readonly token?: string;
+  /** Gives up joining. It has no effect on a match that has started. */
+  readonly signal?: AbortSignal;
+}
+
+export function shortText(name: string, value: unknown, maxLength: number): string {
+  if (typeof value === 'string' && value.length <= maxLength) return value;
+  throw new LockstepError('bad-argument', `${name} must be a string of at most ${maxLength} characters`);
+}
+
+function assertFits(name: string, size: number, maxBytes: number): void {
+  if (size > maxBytes)
+    throw new LockstepError('bad-argument', `${name} takes ${size} bytes, over the limit of ${maxBytes}`);
+}
+
+export function playerData(data: unknown): unknown {
+  assertFits('data', new Writer().json(data ?? null).length, MAX_PLAYER_DATA_BYTES);
+  return JSON.parse(JSON.stringify(data ?? null));
+}
+
+export function validOptions(game: Game, options: Uint8Array): unknown {
+  return setupOf(game, { seed: 0, players: 1, vacant: [], playerData: [], options }).options;
+}
+
+export function setupPayloadOf(options: unknown): SetupPayload {
+  const encoded = encodeValue(options, 'options');
+  assertFits('options', encoded.length, MAX_OPTIONS_BYTES);
+  return { options: encoded };
+}
+
+function savedGame(
+  game: Game,
+  replay: Uint8Array,
+  fromTurn: number | undefined,
+): { saved: Saved; payload: SetupPayload } {
+  const { setup, snapshot } = readSave(game, replay, fromTurn);
+  const { turn, present, ended } = new World(game, setup, snapshot);
+  if (ended)
+    throw new LockstepError('ended', `the match had ended by turn ${turn}; pass an earlier fromTurn`);
+  const { seed, players, vacant, playerData, options } = setup;
+  return { saved: { seed, players, vacant, playerData, turn, present }, payload: { options, snapshot } };
+}
+
+/** The creator's bytes are the ones used, so the order of a joiner's keys is no difference. */
+function assertSamePayload(game: Game, ours: SetupPayload, theirs: SetupPayload): void {
+  const difference = diffValues(
+    { options: validOptions(game, ours.options) },
+    { options: validOptions(game, theirs.options) },
+  ).find(({ path }) => !path.includes('.keys()'));
+  if (difference)
+    throw new LockstepError(
+      'setup-mismatch',
+      `the room has other options: our ${describeDifference(difference)}`,
+    );
+  if (ours.snapshot && checksumOf(ours.snapshot) !== (theirs.snapshot && checksumOf(theirs.snapshot))) {
+    throw new LockstepError('setup-mismatch', 'the room continues another saved game');
+  }
+}
+
+export function joinRequest(
+  game: Game,
+  given: Omit<JoinOptions, 'transport'>,
+  { lobby = false, thin = false } = {},
+): JoinRequest {
+  const wrong = selfTest();
+  if (wrong) throw new LockstepError('bad-engine', `${engine} cannot play in lockstep: ${wrong}`);
+  const { players, seat, vacant, seed, secret, token, from } = given;
+  const identity = identityOf(game);
+  assertFits(
+    'the declaration of commands',
+    new Writer().json(identity.commands).length,
+    MAX_DECLARATION_BYTES,
+  );
+  if (seed !== undefined && !Number.isFinite(seed))
+    shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
+  const seatNumber = (value: number): number => wholeNumber('a seat', value, 0, MAX_PLAYERS - 1);
+  const { saved, payload } = from
+    ? savedGame(game, from instanceof ArrayBuffer ? new Uint8Array(from) : from, given.fromTurn)
+    : { saved: undefined, payload: setupPayloadOf(given.options) };
+  const states = from !== undefined || given.options !== undefined;
+  if (states) validOptions(game, payload.options);
+  const [incarnation, ...entropy] = crypto.getRandomValues(new Uint32Array(5));
+  return {
+    payload,
+    // A lobby's options may change, and its members see them before they say that they are ready.
+    accept: (theirs) =>
+      states && !lobby ? assertSamePayload(game, payload, theirs) : validOptions(game, theirs.options),
+    hello: {
+      ...identity,
+      room: shortText('room', given.room, MAX_NAME_LENGTH),
+      token: token === undefined ? undefined : shortText('token', token, MAX_TOKEN_LENGTH),
+      spectator: Boolean(given.spectator),
+      seat: seat === undefined ? undefined : seatNumber(seat),
+      name: shortText('name', given.name ?? '', MAX_NAME_LENGTH),
+      data: playerData(given.data),
+      engine,
+      secret: shortText(
+        'secret',
+        secret ?? entropy.map((word) => word.toString(16).padStart(8, '0')).join(''),
+        MAX_SECRET_LENGTH,
+      ),
+      incarnation,
+      claim: typeof secret === 'string' ? 'return' : 'new',
+      lobby,
+      thin,
+      mesh: false,
+      players: players === undefined ? undefined : wholeNumber('players', players, 1, MAX_PLAYERS),
+      vacant: vacant && [...new Set(vacant.map(seatNumber))].sort((a, b) => a - b),
+      seed,
+      settings: requestedSettingsOf(given),
+      saved,
+    },
+  };
+}

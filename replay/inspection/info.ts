@@ -1,0 +1,87 @@
+import { type ReplaySource, withReader } from '../files.ts';
+import { RESET_CAUSES, type RecordedEnd, type ResetCause } from '../format/format.ts';
+import type { ReplayReader } from '../format/reader.ts';
+import { entriesOf } from '../playing/seek.ts';
+
+/** What a replay holds, as far as it can be told without the game. */
+export interface ReplayInfo {
+  readonly game: string;
+  readonly version: string;
+  readonly turnMs: number;
+  readonly seed: number | string;
+  /** `cut`: the file stops short, as after a crash. `damaged`: a record is wrong. What comes before still plays. */
+  readonly status: 'complete' | 'cut' | 'damaged';
+  /** Which turns a damaged record costs. */
+  readonly damage?: string;
+  /** The turn of the first state; 0 unless the recording began in mid-match. */
+  readonly firstTurn: number;
+  readonly lastTurn: number;
+  /** The game time of the recorded turns. */
+  readonly durationMs: number;
+  /** How the match ended, or `stopped` if the recording ended first. Absent if it was cut. */
+  readonly ending?: RecordedEnd['reason'];
+  /** What the rules passed to `end`, as JSON; otherwise `null`. */
+  readonly result: unknown;
+  readonly commands: number;
+  readonly commandsPerMinute: number;
+  readonly players: readonly {
+    readonly player: number;
+    readonly name: string;
+    readonly data: unknown;
+    readonly commands: number;
+    readonly commandsPerMinute: number;
+  }[];
+  readonly keyframes: number;
+  /** Where the recording peer took its state from another. */
+  readonly resets: readonly { readonly turn: number; readonly cause: ResetCause }[];
+}
+
+export function infoOf(reader: ReplayReader): ReplayInfo {
+  const { setup, segments, names, status, firstTurn, lastTurn, end } = reader;
+  const { game, version, turnMs, seed } = setup;
+  const counts = new Array<number>(setup.players).fill(0);
+  let turns = 0;
+  for (const segment of segments) {
+    for (const frame of reader.frames(segment)) {
+      turns++;
+      for (const entry of entriesOf(frame))
+        if (entry.kind === 'command' && entry.player < setup.players) counts[entry.player]++;
+    }
+  }
+  const durationMs = turns * turnMs;
+  const rated = (commands: number) => ({
+    commands,
+    commandsPerMinute: Math.round((commands * 600_000) / (durationMs || 1)) / 10,
+  });
+  return {
+    ...{
+      game,
+      version,
+      turnMs,
+      seed,
+      status,
+      damage: reader.damage?.message,
+      firstTurn,
+      lastTurn,
+      durationMs,
+    },
+    ending: end?.reason,
+    result: end?.result ?? null,
+    ...rated(counts.reduce((sum, count) => sum + count, 0)),
+    players: counts.map((count, player) => ({
+      player,
+      name: names[player] ?? '',
+      data: setup.playerData[player] ?? null,
+      ...rated(count),
+    })),
+    keyframes: segments.reduce((sum, { keyframes, reset }) => sum + keyframes.length + (reset ? 1 : 0), 0),
+    resets: segments
+      .slice(1)
+      .map(({ after, reset }) => ({ turn: after, cause: RESET_CAUSES[reset?.count ?? 0] })),
+  };
+}
+
+/** Describes a replay. It needs no game code. */
+export function replayInfo(source: ReplaySource): ReplayInfo {
+  return withReader(source, infoOf);
+}

@@ -1,0 +1,242 @@
+import type { Ending } from '../../engine/lockstep/ending.ts';
+import type { TurnFeed } from '../../engine/lockstep/turn-source.ts';
+import { OBSERVED, type Observed } from '../../engine/playback/observed.ts';
+import type { Playback, PlaybackEvents } from '../../engine/playback/playback.ts';
+import { Playhead } from '../../engine/playback/playhead.ts';
+import type { Turn } from '../../engine/protocol/log.ts';
+import { Alarm, type Clock } from '../../engine/time/clock.ts';
+import { LockstepError, messageOf, wholeNumber } from '../../sim/errors.ts';
+import type { Game, Setup } from '../../sim/game.ts';
+import { openReader, type ReplaySource } from '../files.ts';
+import type { Head } from '../format/chunks.ts';
+import { RESET_CAUSES } from '../format/format.ts';
+import type { Frame, ReplayReader, Segment } from '../format/reader.ts';
+import { hostClock } from '../host-clock.ts';
+import { infoOf, type ReplayInfo } from '../inspection/info.ts';
+import { checkFailure, entriesOf, requireGame, worldAt } from './seek.ts';
+
+/** A recorded match being played. A renderer can treat it like a live one. It starts paused. */
+export interface Replay<G extends Game = Game> extends Playback<G> {
+  readonly info: ReplayInfo;
+  readonly paused: boolean;
+  /** 1 is normal. */
+  readonly speed: number;
+  /** Set at the end, until a seek. A damaged file, or a state that is not the recorded one, gives an `error`. */
+  readonly ending: Ending | undefined;
+  play(): void;
+  pause(): void;
+  /** Any number above 0. `Infinity` is as fast as the machine goes. */
+  setSpeed(speed: number): void;
+  /** Runs one turn now. Returns false if there was none left. */
+  step(): boolean;
+  /** Goes to a turn from `info.firstTurn` to `info.lastTurn`. It emits `reset`, and no turns or effects. */
+  seek(turn: number): void;
+  /** Stops playing, and lets go of the file. */
+  close(): void;
+}
+
+/** Further behind than this, playing goes on from where it is and does not hurry to catch up. */
+const MAX_LAG_MS = 250;
+
+export class ReplayPlayer implements Replay, TurnFeed {
+  readonly [OBSERVED]: Observed;
+  paused = true;
+  speed = 1;
+  ending: Ending | undefined;
+  private readonly playhead: Playhead;
+  private readonly alarm: Alarm;
+  private segment: Segment;
+  private frames: Iterator<Frame, undefined>;
+  private checksum: number | undefined;
+  private failure: LockstepError | undefined;
+  private anchor = { turn: 0, atMs: 0 };
+  private knownInfo: ReplayInfo | undefined;
+  private isClosed = false;
+
+  constructor(
+    game: Game,
+    private readonly reader: ReplayReader,
+    private readonly clock: Clock,
+    private readonly release = () => {},
+  ) {
+    requireGame(game, reader);
+    this.segment = reader.segments[0];
+    const { reset } = this.segment;
+    this.playhead = new Playhead(game, reader.setup, () => clock.now(), reset && reader.snapshot(reset));
+    this.frames = reader.frames(this.segment);
+    this.alarm = new Alarm(clock, () => this.tick());
+    this[OBSERVED] = { playhead: this.playhead, names: () => reader.names };
+    this.playhead.events.on('ran', ({ turn }) => {
+      this.failure = checkFailure(this.playhead.world, this.checksum);
+      this.playhead.halted = this.failure !== undefined || turn === this.segment.through;
+    });
+  }
+
+  get state(): unknown {
+    return this.playhead.world.state;
+  }
+
+  get setup(): Setup {
+    return this.playhead.world.setup;
+  }
+
+  get turn(): number {
+    return this.playhead.world.turn;
+  }
+
+  get hash(): string {
+    return this.playhead.world.hash;
+  }
+
+  get alpha(): number {
+    return this.paused ? 1 : this.playhead.alpha;
+  }
+
+  get info(): ReplayInfo {
+    if (!this.knownInfo) this.requireOpen();
+    this.knownInfo ??= infoOf(this.reader);
+    return this.knownInfo;
+  }
+
+  on<Name extends keyof PlaybackEvents>(
+    name: Name,
+    listener: (event: PlaybackEvents[Name]) => void,
+  ): () => void {
+    return this.playhead.events.on(name, listener as (event: unknown) => void);
+  }
+
+  play(): void {
+    this.requireOpen();
+    if (!this.paused || this.ending) return;
+    this.paused = false;
+    this.paceFromNow();
+  }
+
+  pause(): void {
+    this.paused = true;
+    this.alarm.clear();
+  }
+
+  setSpeed(speed: number): void {
+    if (!(speed > 0)) throw new LockstepError('bad-argument', `speed must be above 0, not ${speed}`);
+    this.speed = speed;
+    this.paceFromNow();
+  }
+
+  step(): boolean {
+    this.requireOpen();
+    this.settle();
+    if (this.ending) return false;
+    this.attempt(() => this.playhead.run(this.take()));
+    this.paceFromNow();
+    return true;
+  }
+
+  seek(turn: number): void {
+    const { reader, playhead } = this;
+    this.requireOpen();
+    wholeNumber('turn', turn, reader.firstTurn, reader.lastTurn);
+    const from = this.failure ? undefined : playhead.world;
+    this.ending = undefined;
+    this.attempt(() => {
+      const { world, checksum } = worldAt(playhead.world.game, reader, turn, from);
+      this.failure = checkFailure(world, checksum);
+      this.enter(reader.segmentAt(turn), world.turn, world.bytes, 'seek');
+    });
+  }
+
+  close(): void {
+    this.pause();
+    if (!this.isClosed) this.release();
+    this.isClosed = true;
+  }
+
+  dueAt(turn: number): number {
+    if (this.paused) return Number.POSITIVE_INFINITY;
+    return this.anchor.atMs + ((turn - this.anchor.turn) * this.setup.turnMs) / this.speed;
+  }
+
+  take(): Turn {
+    this.vouch();
+    const frame = this.frames.next().value as Frame;
+    this.checksum = frame.checksum;
+    return entriesOf(frame);
+  }
+
+  /** Tells a recorder of this replay that the last turn matched its check. */
+  private vouch(): void {
+    const { checksum, turn } = this;
+    this.checksum = undefined;
+    if (checksum !== undefined && !this.failure) this.playhead.events.emit('agreed', { turn, checksum });
+  }
+
+  private enter(
+    segment: Segment,
+    turn: number,
+    snapshot: Uint8Array,
+    cause: PlaybackEvents['reset']['cause'],
+  ): void {
+    this.segment = segment;
+    this.frames = this.reader.frames(segment, turn);
+    this.checksum = undefined;
+    this.playhead.halted = false;
+    this.playhead.load(snapshot, cause);
+    this.paceFromNow();
+  }
+
+  private paceFromNow(): void {
+    this.anchor = { turn: this.turn, atMs: this.clock.now() };
+    if (!this.paused) this.alarm.set(this.anchor.atMs);
+  }
+
+  private tick(): void {
+    if (this.clock.now() - this.dueAt(this.turn + 1) > MAX_LAG_MS) this.paceFromNow();
+    this.settle();
+    if (!this.ending) this.attempt(() => this.alarm.set(this.playhead.advance(this)));
+  }
+
+  private attempt(job: () => void): void {
+    try {
+      job();
+    } catch (cause) {
+      this.failure =
+        cause instanceof LockstepError ? cause : new LockstepError('failed', messageOf(cause), { cause });
+    }
+    this.settle();
+  }
+
+  /** Between turns: goes on to the next segment, or ends. */
+  private settle(): void {
+    const { reader, playhead, failure, turn } = this;
+    this.vouch();
+    if (this.ending || !(failure || playhead.ending || turn >= this.segment.through)) return;
+    const next = failure ? undefined : reader.segments[reader.segments.indexOf(this.segment) + 1];
+    if (next) {
+      const reset = next.reset as Head;
+      const cause = RESET_CAUSES[reset.count] === 'repair' ? 'repair' : 'rejoin';
+      this.attempt(() => this.enter(next, next.after, reader.snapshot(reset), cause));
+      return;
+    }
+    const error = failure ?? reader.damage;
+    const recorded = reader.end?.reason;
+    const reason = recorded === 'abandoned' || recorded === 'desync' ? recorded : 'turns';
+    this.ending = error ? { reason: 'error', turn, error } : (playhead.ending ?? { reason, turn });
+    this.pause();
+    playhead.events.emit('end', this.ending);
+  }
+
+  private requireOpen(): void {
+    if (this.isClosed) throw new LockstepError('closed', 'the replay is closed');
+  }
+}
+
+/** Opens a replay at its first turn. One of another game or version throws, naming both. */
+export function openReplay<G extends Game>(game: G, source: ReplaySource): Replay<G> {
+  const [reader, close] = openReader(source);
+  try {
+    return new ReplayPlayer(game, reader, hostClock, close) as Replay as Replay<G>;
+  } catch (error) {
+    close();
+    throw error;
+  }
+}

@@ -1,0 +1,65 @@
+import { type ClientOptions, WebSocket } from 'ws';
+import type { Context } from '../context.ts';
+import type { Owner } from '../stores/store.ts';
+import type { SocketLink } from './socket-link.ts';
+
+export const KEY_HEADER = 'x-lockstep-key';
+export const ADDRESS_HEADER = 'x-lockstep-address';
+
+/** A frozen relay's kernel still accepts connections, so only a time limit tells. */
+const HANDSHAKE_MS = 1000;
+/** Past this much unsent, the side that it comes from is not read, so that each end sees the true backlog. */
+const WINDOW_BYTES = 256 * 1024;
+const STUCK_MS = 30_000;
+
+export interface Piped {
+  readonly link: SocketLink;
+  readonly address: string;
+  readonly hello: Uint8Array;
+}
+
+/** Passes a connection's messages, unread, to and from the relay that runs its room, or says why it cannot. */
+export function pipe(
+  { link, address, hello }: Piped,
+  owner: Owner,
+  context: Context,
+): Promise<string | undefined> {
+  const { counts } = context.metrics;
+  const upstream = new WebSocket(owner.url, {
+    headers: { [KEY_HEADER]: owner.key, [ADDRESS_HEADER]: address },
+    handshakeTimeout: HANDSHAKE_MS,
+    closeTimeout: HANDSHAKE_MS,
+    perMessageDeflate: false,
+  } as ClientOptions);
+  let stuck: NodeJS.Timeout | undefined;
+  const flow = (): void => {
+    clearTimeout(stuck);
+    stuck = undefined;
+    upstream.resume();
+  };
+  const forward = (bytes: Uint8Array): void => {
+    if (upstream.bufferedAmount > context.limits.backlogBytes) upstream.terminate();
+    else upstream.send(bytes);
+  };
+  upstream.on('message', (bytes: Buffer) => {
+    link.send(bytes);
+    if (stuck || link.backlog < WINDOW_BYTES) return;
+    upstream.pause();
+    stuck = setTimeout(() => upstream.terminate(), STUCK_MS).unref();
+    link.stream.once('drain', flow);
+  });
+  return new Promise((resolve) => {
+    upstream.on('error', ({ message }) => resolve(message));
+    upstream.on('open', () => {
+      counts.pipes++;
+      upstream.on('close', () => {
+        counts.pipes--;
+        clearTimeout(stuck);
+        link.close();
+      });
+      forward(hello);
+      link.listen({ message: forward, close: () => upstream.close() });
+      resolve(undefined);
+    });
+  });
+}

@@ -1,0 +1,177 @@
+import type { Duplex } from 'node:stream';
+import type { WebSocket } from 'ws';
+import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import { RateLimiter } from '../../engine/time/rate-limiter.ts';
+import type { Context } from '../context.ts';
+import type { Counts } from '../metrics.ts';
+
+/** How far ahead of its rates a sender may be. It bounds the work that one socket can cause at a stretch. */
+const BURST_MS = 250;
+/** After a protocol error ws reads on and discards, at any rate. This lets its close frame leave first. */
+const LINGER_MS = 250;
+/** Charges gather up to this before the clock is read. */
+const BILLING_MS = 10;
+/** RFC 6455, section 5.2: a whole binary message, and the longest whose length fits the second byte. */
+const FINAL_BINARY = 0x82;
+const SHORT_BYTES = 125;
+
+export type SocketEvents = LinkEvents & { expel?(): void };
+
+/** A WebSocket as a link, with the limits on what it may send and on what it may leave unread. */
+export class SocketLink implements Link {
+  isOpen = true;
+  private events: SocketEvents | undefined;
+  /** Read but not delivered. The socket is paused meanwhile, so this holds one chunk of it at most. */
+  private inbox: Uint8Array[] = [];
+  private isFlowing = false;
+  private isGone = false;
+  private isFaulty = false;
+  private readonly limiter = new RateLimiter(BURST_MS);
+  private unbilledMs = 0;
+  private throttle: NodeJS.Timeout | undefined;
+  private readonly counts: Counts;
+  private readonly msPerMessage: number;
+  private readonly msPerByte: number;
+
+  /** `onFreed` is called once, when the socket has closed and nothing of it is held. */
+  constructor(
+    private readonly socket: WebSocket,
+    /** What the WebSocket runs on. */
+    readonly stream: Duplex,
+    private readonly context: Context,
+    private onFreed: (() => void) | undefined,
+  ) {
+    this.counts = context.metrics.counts;
+    this.msPerMessage = 1000 / context.limits.messagesPerSecond;
+    this.msPerByte = 1000 / context.limits.bytesPerSecond;
+    socket.on('message', (data: Buffer) => this.receive(data));
+    socket.on('ping', () => this.charge(0));
+    socket.on('pong', () => this.charge(0));
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => {
+      this.isFaulty = true;
+      context.metrics.cuts.inc({ code: code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? 'frame' : 'protocol' });
+      setTimeout(() => socket.terminate(), LINGER_MS).unref();
+    });
+    socket.on('close', () => {
+      this.isGone = true;
+      if (this.inbox.length === 0) this.free();
+    });
+  }
+
+  get backlog(): number {
+    return this.socket.bufferedAmount;
+  }
+
+  send(bytes: Uint8Array): void {
+    const { socket, counts } = this;
+    if (socket.readyState !== socket.OPEN) return;
+    if (socket.bufferedAmount > this.context.limits.backlogBytes) {
+      // Not a fault: a machine that sleeps does this too, so the seat is kept.
+      this.context.metrics.cuts.inc({ code: 'backlog' });
+      socket.terminate();
+      return;
+    }
+    counts.messagesOut++;
+    counts.bytesOut += bytes.length;
+    if (bytes.length > SHORT_BYTES) {
+      socket.send(bytes);
+      return;
+    }
+    // Nearly every message is short, and one write costs less than ws's two. Without compression ws
+    // queues nothing of its own, so the order holds.
+    const frame = Buffer.allocUnsafe(2 + bytes.length);
+    frame[0] = FINAL_BINARY;
+    frame[1] = bytes.length;
+    for (let at = 0; at < bytes.length; at++) frame[2 + at] = bytes[at];
+    this.stream.write(frame);
+  }
+
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.events = undefined;
+    this.isFlowing = false;
+    this.socket.close(1000);
+    this.drain();
+  }
+
+  /** Closes, and tells the listener. */
+  hangUp(): void {
+    const { events } = this;
+    this.close();
+    events?.close('the relay has shut down');
+  }
+
+  /** Delivers what was held, in order, and then what comes. */
+  listen(events: SocketEvents): void {
+    if (!this.isOpen) {
+      // It went while it was being placed, and its new owner has yet to learn of that.
+      events.close('the socket closed');
+      return;
+    }
+    this.events = events;
+    this.drain();
+  }
+
+  /** Keeps what comes until the next `listen`. */
+  hold(): void {
+    this.events = undefined;
+    this.isFlowing = false;
+  }
+
+  private receive(data: Uint8Array): void {
+    this.counts.messagesIn++;
+    this.counts.bytesIn += data.length;
+    if (this.isFlowing || !this.isOpen) {
+      this.charge(data.length);
+      this.events?.message(data);
+    } else {
+      this.inbox.push(data);
+      this.socket.pause();
+    }
+  }
+
+  private charge(bytes: number): void {
+    this.unbilledMs += Math.max(this.msPerMessage, bytes * this.msPerByte);
+    if (this.unbilledMs < BILLING_MS) return;
+    const nowMs = performance.now();
+    this.limiter.spend(this.unbilledMs, nowMs);
+    this.unbilledMs = 0;
+    if (this.limiter.paidAt <= nowMs || this.throttle) return;
+    this.counts.throttles++;
+    this.isFlowing = false;
+    this.socket.pause();
+    const release = (): void => {
+      this.throttle = undefined;
+      this.drain();
+    };
+    // A little beyond the debt, so that each wake-up delivers a batch.
+    this.throttle = setTimeout(release, this.limiter.paidAt - nowMs + 0.1 * BURST_MS).unref();
+  }
+
+  private drain(): void {
+    while (this.events && !this.throttle && this.inbox.length > 0) {
+      const data = this.inbox.shift() as Uint8Array;
+      this.charge(data.length);
+      this.events.message(data);
+    }
+    if (!this.isOpen) this.inbox = [];
+    if (this.inbox.length > 0) return;
+    if (this.isGone) this.free();
+    else if (!this.throttle) {
+      this.isFlowing = this.events !== undefined;
+      this.socket.resume();
+    }
+  }
+
+  private free(): void {
+    const { events, onFreed } = this;
+    this.onFreed = undefined;
+    this.isOpen = false;
+    this.events = undefined;
+    clearTimeout(this.throttle);
+    if (this.isFaulty && events?.expel) events.expel();
+    else events?.close('the socket closed');
+    onFreed?.();
+  }
+}

@@ -1,0 +1,58 @@
+import { createSecretKey, type KeyObject } from 'node:crypto';
+import { errors, type JWTPayload, jwtVerify } from 'jose';
+import type { Hello } from '../../engine/protocol/messages.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import { MAX_PLAYERS } from '../../sim/game.ts';
+
+/** RFC 7518 asks for a key as long as the hash. */
+const MIN_SECRET_BYTES = 32;
+
+/** A hello that may go on to a room. */
+export interface Pass {
+  readonly hello: Hello;
+  /** Its token has expired, so it is good only for a seat that its secret already holds. */
+  readonly returnsOnly: boolean;
+}
+
+export const tokenExpired = (): LockstepError =>
+  new LockstepError('token-expired', 'the join token has expired');
+const badToken = (why: string): LockstepError => new LockstepError('bad-token', `the join token ${why}`);
+
+export function tokenKey(secret: string | Uint8Array): KeyObject {
+  const bytes = Buffer.from(secret);
+  if (bytes.length >= MIN_SECRET_BYTES) return createSecretKey(bytes);
+  const message = `the token secret has ${bytes.length} bytes; it needs at least ${MIN_SECRET_BYTES}`;
+  throw new LockstepError('bad-argument', message);
+}
+
+async function claimsOf(token: string, key: KeyObject): Promise<{ claims: JWTPayload; expired: boolean }> {
+  try {
+    const { payload } = await jwtVerify(token, key, {
+      algorithms: ['HS256'],
+      requiredClaims: ['exp', 'room'],
+    });
+    return { claims: payload, expired: false };
+  } catch (error) {
+    // jose looks at the expiry only after the signature has passed.
+    if (error instanceof errors.JWTExpired) return { claims: error.payload, expired: true };
+    throw badToken(`is not valid: ${messageOf(error)}`);
+  }
+}
+
+/** Throws unless the hello's token lets it in. A token that names a seat puts it there. */
+export async function checkToken(hello: Hello, key: KeyObject): Promise<Pass> {
+  if (hello.token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
+  const { claims, expired } = await claimsOf(hello.token, key);
+  const { room, seat, role = seat === undefined ? undefined : 'player' } = claims;
+  if (room !== hello.room) throw badToken('is for another room');
+  if (role !== undefined && role !== (hello.spectator ? 'spectator' : 'player'))
+    throw badToken(`is for the role ${JSON.stringify(role)}`);
+  // A match may outlast its tokens. With these claims a running room admits only a secret that it knows.
+  const provesSeat = !hello.spectator && (hello.resume !== undefined || hello.claim === 'return');
+  if (expired && !provesSeat) throw tokenExpired();
+  if (seat === undefined) return { hello, returnsOnly: expired };
+  if (typeof seat !== 'number' || !Number.isInteger(seat) || seat < 0 || seat >= MAX_PLAYERS)
+    throw badToken(`must name a seat from 0 to ${MAX_PLAYERS - 1}`);
+  if ((hello.seat ?? seat) !== seat) throw badToken(`is for seat ${seat}, not ${hello.seat}`);
+  return { hello: { ...hello, seat }, returnsOnly: expired };
+}

@@ -1,0 +1,88 @@
+import { MAX_FRAME_BYTES, MAX_SPECTATORS } from '../engine/protocol/messages.ts';
+import { DEFAULT_ROOM_LIMITS } from '../engine/room/ports.ts';
+import { LockstepError, wholeNumber } from '../sim/errors.ts';
+
+/** What a relay allows. The defaults are far above real play. */
+export interface RelayLimits {
+  /** Open rooms. Default 10,000. */
+  readonly rooms: number;
+  /** Open rooms that one address created. Default 64. */
+  readonly roomsPerAddress: number;
+  /** Open connections. Default 20,000. */
+  readonly connections: number;
+  /** Open connections from one address. Default 256. */
+  readonly connectionsPerAddress: number;
+  /** Time for a new connection to say hello. Default 5,000. */
+  readonly helloMs: number;
+  /** One message. Default 65,536, which is also the most. */
+  readonly frameBytes: number;
+  /** Read from one connection; a faster sender is slowed. Default 2,000. */
+  readonly messagesPerSecond: number;
+  /** Read from one connection; a faster sender is slowed. Default 8 MiB. */
+  readonly bytesPerSecond: number;
+  /** Waiting for a reader, before its connection is cut. Default 12 MiB. */
+  readonly backlogBytes: number;
+  /** Sealed for one player; the rest wait. Default 256. */
+  readonly commandsPerSecond: number;
+  /** Sealed for one player; the rest wait. Default 64 KiB. */
+  readonly commandBytesPerSecond: number;
+  /** In one room. Default 64, at most 128. */
+  readonly spectators: number;
+  /** A room's options and saved game. Default 32 MiB. */
+  readonly setupBytes: number;
+  /** One room's stored log. Default 256 MiB. */
+  readonly logBytes: number;
+  /** How long a store keeps a room that no relay runs. Default 600,000. */
+  readonly storedRoomMs: number;
+}
+
+const MIB = 1024 * 1024;
+const ANY = 2 ** 31 - 1;
+const room = DEFAULT_ROOM_LIMITS;
+
+/** Each limit's default, least and greatest value, and what it counts. */
+export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number, string]> = {
+  rooms: [10_000, 1, ANY, 'open rooms'],
+  roomsPerAddress: [64, 1, ANY, 'open rooms that one address created'],
+  connections: [20_000, 1, ANY, 'open connections'],
+  connectionsPerAddress: [256, 1, ANY, 'open connections from one address'],
+  helloMs: [5000, 10, 60_000, 'time for a new connection to say hello'],
+  frameBytes: [MAX_FRAME_BYTES, 1024, MAX_FRAME_BYTES, 'one message'],
+  messagesPerSecond: [2000, 10, ANY, 'messages read from one connection'],
+  bytesPerSecond: [8 * MIB, 1024, ANY, 'bytes read from one connection'],
+  backlogBytes: [12 * MIB, 1024, ANY, 'bytes waiting for one reader'],
+  commandsPerSecond: [room.commandsPerSecond, 1, ANY, 'commands sealed for one player'],
+  commandBytesPerSecond: [room.commandBytesPerSecond, 1, ANY, 'command bytes sealed for one player'],
+  spectators: [room.spectators, 0, MAX_SPECTATORS, 'spectators in one room'],
+  setupBytes: [room.setupBytes, 16, 96 * MIB, "a room's options and saved game"],
+  logBytes: [256 * MIB, 1024, 1024 * MIB, "one room's stored log"],
+  storedRoomMs: [600_000, 1000, ANY, 'how long a store keeps a room that no relay runs'],
+};
+
+/** Where every client has one address, limits by address apply only if they are given. */
+export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean): RelayLimits {
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(LIMITS, name));
+  if (unknown) throw new LockstepError('bad-argument', `there is no limit ${JSON.stringify(unknown)}`);
+  const limits = { ...given };
+  for (const name of Object.keys(LIMITS) as (keyof RelayLimits)[]) {
+    const [usual, min, max] = LIMITS[name];
+    const fallback = sharesAddress && name.endsWith('PerAddress') ? max : usual;
+    limits[name] = wholeNumber(`limits.${name}`, given[name] ?? fallback, min, max);
+  }
+  return limits as RelayLimits;
+}
+
+/** Counts what each address holds, and forgets an address that holds nothing. */
+export class AddressCounts {
+  private readonly counts = new Map<string, number>();
+
+  of(address: string): number {
+    return this.counts.get(address) ?? 0;
+  }
+
+  add(address: string, change: 1 | -1): void {
+    const count = this.of(address) + change;
+    if (count > 0) this.counts.set(address, count);
+    else this.counts.delete(address);
+  }
+}

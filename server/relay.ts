@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { hostname } from 'node:os';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Registry } from 'prom-client';
+import { wholeNumber } from '../sim/errors.ts';
+import { isLoopback } from './connections/address.ts';
+import { Admission, answer } from './connections/admission.ts';
+import { listening, listeningSoon, locate } from './connections/listening.ts';
+import { tokenKey } from './connections/tokens.ts';
+import type { Context } from './context.ts';
+import { limitsFrom } from './limits.ts';
+import { Metrics } from './metrics.ts';
+import { checkOptions, originOf, type RelayOptions } from './options.ts';
+import { interruptible } from './rooms/referee-guard.ts';
+import { Rooms } from './rooms/rooms.ts';
+import { fileStore } from './stores/file-store.ts';
+import { redisStore } from './stores/redis-store.ts';
+import { memoryStore, type Owner, type Store } from './stores/store.ts';
+
+/** A running relay. */
+export interface Relay {
+  /** For `webSocket(url)` on this machine. */
+  readonly url: string;
+  readonly port: number;
+  /** False while its store fails, and once it is closing. */
+  readonly healthy: boolean;
+  /** Its metrics, in Prometheus's text format. */
+  metrics(): Promise<string>;
+  /** Hands stored rooms over, ends the others, and stops. A `server` that you passed stays open. */
+  close(): Promise<void>;
+}
+
+/** How long closing waits for the store, and for peers to hang up. */
+const CLOSE_GRACE_MS = 2000;
+
+function openStore(
+  { data, redis }: RelayOptions,
+  self: () => Owner,
+  context: Context,
+): Promise<Store> | Store {
+  if (redis !== undefined) return redisStore(redis, self, context);
+  return data === undefined ? memoryStore() : fileStore(data, context);
+}
+
+const pathOf = (request: IncomingMessage): string | undefined => request.url?.split('?')[0];
+
+async function serveStatus(relay: Relay, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const reply = (status: number, body: string, type = 'text/plain'): void => {
+    response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(body);
+  };
+  const path = pathOf(request);
+  if (path === '/metrics') reply(200, await relay.metrics(), Registry.PROMETHEUS_CONTENT_TYPE);
+  else if (path !== '/healthz') reply(404, 'This is a lockstep-rts relay. Connect with webSocket(url).\n');
+  else if (relay.healthy) reply(200, 'ok\n');
+  else reply(503, 'unavailable\n');
+}
+
+/** Starts a relay: a WebSocket server that seals turns for many rooms. It listens on loopback by default. */
+export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
+  checkOptions(options);
+  const { host = '127.0.0.1', path = '', origins, tokenSecret } = options;
+  const port = wholeNumber('port', options.port ?? 8080, 0, 65_535);
+  const proxies = wholeNumber('proxies', options.proxies ?? 0, 0, 16);
+  const limits = limitsFrom(options.limits ?? {}, !options.server && proxies === 0 && isLoopback(host));
+  const log = options.logger ?? { debug() {}, info() {}, warn() {}, error() {} };
+  const metrics = new Metrics();
+  const context: Context = { limits, metrics, log };
+  const policy = {
+    origins: origins && new Set(origins.map(originOf)),
+    tokenKey: tokenSecret === undefined ? undefined : tokenKey(tokenSecret),
+    proxies,
+    key: randomUUID(),
+  };
+
+  const timeouts = { headersTimeout: limits.helloMs, requestTimeout: limits.helloMs };
+  const server =
+    options.server ??
+    createServer({ ...timeouts, connectionsCheckingInterval: 1000 }, (request, response) =>
+      serveStatus(relay, request, response),
+    );
+  const self = (): Owner => ({
+    url: options.advertise ?? locate(server, path, hostname()).url,
+    key: policy.key,
+  });
+  const store = await openStore(options, self, context);
+  const rooms = new Rooms(store, options.referee && interruptible(options.referee), context);
+  const admission = new Admission(rooms, policy, context);
+  const upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
+    if (!path || pathOf(request) === path) admission.upgrade(request, stream, head);
+    else if (server.listenerCount('upgrade') === 1) answer(stream, 404);
+  };
+
+  let closing: Promise<void> | undefined;
+  let place: { url: string; port: number } | undefined;
+  const here = (): { url: string; port: number } => (place ??= locate(server, path, 'localhost'));
+  const close = async (): Promise<void> => {
+    if (!options.server && server.listening) {
+      // A closed server has no address, and `url` may still be read.
+      here();
+      server.close();
+    }
+    const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
+    await Promise.all([handedOver, admission.close(CLOSE_GRACE_MS)]);
+    server.off('upgrade', upgrade);
+    if (!options.server) server.closeAllConnections();
+    await store.close();
+  };
+  const relay: Relay = {
+    get url() {
+      return here().url;
+    },
+    get port() {
+      return here().port;
+    },
+    get healthy() {
+      return !closing && store.isUp && metrics.counts.failingRooms === 0;
+    },
+    metrics: () => metrics.registry.metrics(),
+    close: () => (closing ??= close()),
+  };
+
+  server.on('upgrade', upgrade);
+  try {
+    await (options.server ? listeningSoon(server) : listening(server.listen(port, host)));
+  } catch (error) {
+    await relay.close();
+    throw error;
+  }
+  // Running out of file descriptors, for one, must not stop the matches that are under way.
+  if (!options.server)
+    server.on('error', ({ message }) => log.error({ cause: message }, 'cannot accept a connection'));
+  return relay;
+}

@@ -1,0 +1,151 @@
+import { commandCodec } from './commands/codec.ts';
+import type { Command, CommandDeclarations, Order } from './commands/field.ts';
+import { LockstepError, wholeNumber } from './errors.ts';
+import type { Random } from './numbers/random.ts';
+
+/** What a match starts from. It is the same on every peer, and read-only. */
+export interface Setup<Options = unknown> {
+  readonly game: string;
+  readonly version: string;
+  readonly turnMs: number;
+  readonly seed: number | string;
+  /** Every seat, vacant ones too: `[0, 1, …]`. */
+  readonly players: readonly number[];
+  /** The seats that nobody holds at the start. */
+  readonly vacant: readonly number[];
+  readonly options: Options;
+  /** What each seat chose in the lobby (team, faction), as JSON; `null` where nothing was chosen. */
+  readonly playerData: readonly unknown[];
+}
+
+/** What `init` is given: the fields of the setup, and the match's random generator. */
+export interface InitContext<Options = unknown> extends Setup<Options> {
+  readonly random: Random;
+}
+
+/** Why a player is no longer in the match. `unclaimed` is a seat of a saved game that nobody took. */
+export type DepartureReason = 'left' | 'timeout' | 'desync' | 'misbehaved' | 'unclaimed';
+
+/** A player who went, and why. */
+export interface Departure {
+  readonly player: number;
+  readonly reason: DepartureReason;
+}
+
+/** What `step` is given. Name it to write `step` in a file of its own. */
+export interface StepContext<
+  Commands extends CommandDeclarations = CommandDeclarations,
+  Options = unknown,
+  Cache = unknown,
+  Effect = unknown,
+> {
+  /** The turn being run. The state that `init` returns is turn 0, so the first is 1. */
+  readonly turn: number;
+  // `Required` changes no type. It makes TypeScript 5 compare by structure, so that every game is a `Game`.
+  /** This turn's commands, in seat order and then in the order sent. */
+  readonly commands: readonly Command<Required<Commands>>[];
+  readonly random: Random;
+  readonly setup: Setup<Options>;
+  readonly cache: Cache;
+  /** The seats that a person holds on this turn, in order. */
+  readonly present: readonly number[];
+  /** The seats taken on this turn. */
+  readonly joined: readonly number[];
+  /** The seats given up on this turn. */
+  readonly left: readonly Departure[];
+  /** Tells the renderer of something that is not state: a shot, a sound. */
+  emit(effect: Effect): void;
+  /** Ends the match after this turn. The result is plain data. */
+  end(result?: unknown): void;
+}
+
+/** A class whose instances may be part of the state. Restoring one runs no constructor. */
+export type StateClass = abstract new (...parameters: never[]) => object;
+
+/** The rules of a game: one value that peers, referees, replays and tests share. */
+export interface Game<
+  State = unknown,
+  Commands extends CommandDeclarations = CommandDeclarations,
+  Options = unknown,
+  Cache = unknown,
+  Effect = unknown,
+  View = unknown,
+> {
+  readonly name: string;
+  /** Change it whenever the rules change: peers and replays of another version are refused. */
+  readonly version: string;
+  /** The length of a turn, from 1 to 1,000 ms. Default 50. */
+  readonly turnMs?: number;
+  readonly commands: Commands;
+  /** The classes used in the state, under names that stay the same when the code is minified. */
+  readonly classes?: Readonly<Record<string, StateClass>>;
+  /** Validates what the match's creator passed as `options` (perhaps `undefined`), or throws. */
+  options?(given: unknown): Options;
+  /** Makes working memory that is not hashed, may be dropped at any turn and never changes a result. */
+  cache?(setup: Setup<Options>): Cache;
+  init(context: InitContext<Options>): State;
+  step(state: State, context: StepContext<Commands, Options, Cache, Effect>): void;
+  /**
+   * Run by a referee before a command is sealed. Return nothing to let it pass, a changed command to
+   * clamp it, or a string to refuse it for that reason.
+   */
+  validate?(
+    state: State,
+    command: Command<Commands>,
+    setup: Setup<Options>,
+  ): Order<Commands> | string | undefined;
+  /** What one player may see: all that a referee sends to a thin client. */
+  view?(state: State, player: number, setup: Setup<Options>): View;
+  /** Applies a thin client's pending commands to a copy of its view, so that its input shows at once. */
+  predictView?(view: View, pending: readonly Command<Commands>[]): void;
+}
+
+/** The state of a game. */
+export type StateOf<G extends Game> = ReturnType<G['init']>;
+/** What a player of a game sends: `{ type, …fields }`. */
+export type OrderOf<G extends Game> = Order<G['commands']>;
+/** What `step` receives: an order and the `player` who sent it. */
+export type CommandOf<G extends Game> = Command<G['commands']>;
+/** The validated options of a game. */
+export type OptionsOf<G extends Game> = ReturnType<NonNullable<G['options']>>;
+/** What a game's `step` emits. */
+export type EffectOf<G extends Game> = Parameters<Parameters<G['step']>[1]['emit']>[0];
+/** What a game's `view` returns. */
+export type ViewOf<G extends Game> = ReturnType<NonNullable<G['view']>>;
+
+export const MAX_PLAYERS = 64;
+export const MAX_TURN_MS = 1000;
+export const MAX_NAME_LENGTH = 100;
+
+export function turnMsOf(game: Game): number {
+  return game.turnMs ?? 50;
+}
+
+/** Checks a game's definition and infers the types of its state, commands and options. */
+export function defineGame<
+  State,
+  Commands extends CommandDeclarations,
+  Options = unknown,
+  Cache = unknown,
+  Effect = unknown,
+  View = unknown,
+>(
+  game: Game<State, Commands, Options, Cache, Effect, View>,
+): Game<State, Commands, Options, Cache, Effect, View> {
+  for (const key of ['name', 'version'] as const) {
+    const text: unknown = game?.[key];
+    if (typeof text !== 'string' || text === '' || text.length > MAX_NAME_LENGTH) {
+      throw new LockstepError(
+        'bad-game',
+        `a game's ${key} must be a string of 1 to ${MAX_NAME_LENGTH} characters`,
+      );
+    }
+  }
+  for (const key of ['init', 'step'] as const) {
+    if (typeof game[key] !== 'function')
+      throw new LockstepError('bad-game', `${game.name} has no ${key} function`);
+  }
+  wholeNumber('turnMs', turnMsOf(game), 1, MAX_TURN_MS);
+  commandCodec(game.commands);
+  return game;
+}

@@ -1,0 +1,69 @@
+import { commandCodec } from './commands/codec.ts';
+import { wholeNumber } from './errors.ts';
+import type { CommandOf, Departure, EffectOf, Game, OptionsOf, Setup, StateOf } from './game.ts';
+import { type SetupOptions, specFor } from './spec.ts';
+import { World } from './world.ts';
+
+/** A game stepped by hand, with no clock and no network. */
+export interface Simulation<G extends Game = Game> {
+  /** `restore` replaces it with another object. */
+  readonly state: StateOf<G>;
+  readonly setup: Setup<OptionsOf<G>>;
+  /** The last turn that ran; 0 before the first. */
+  readonly turn: number;
+  /** XXH64 of the snapshot, as 16 hex digits: the same as in a live match with the same commands. */
+  readonly hash: string;
+  /** Set once the rules have ended the match. */
+  readonly ended: { readonly result: unknown } | undefined;
+  /** Runs one turn, and returns its effects. Commands are checked, and put in seat order. */
+  step(
+    commands?: readonly CommandOf<G>[],
+    seats?: { readonly joined?: readonly number[]; readonly left?: readonly Departure[] },
+  ): readonly EffectOf<G>[];
+  /** The canonical bytes of the turn, the random generator, who is present, the ending and the state. */
+  snapshot(): Uint8Array;
+  /** Goes to a snapshot of the same game and setup. Bad bytes throw, and change nothing. */
+  restore(snapshot: Uint8Array): void;
+}
+
+/** Starts a game at turn 0, for tests, tools and AI that looks ahead. */
+export function createSimulation<G extends Game>(game: G, options: SetupOptions): Simulation<G> {
+  const world = new World(game, specFor(options ?? {}));
+  const codec = commandCodec(game.commands);
+  const seat = (player: unknown): number => wholeNumber('player', player, 0, world.spec.players - 1);
+  world.takeSnapshot();
+  return {
+    get state() {
+      return world.state as StateOf<G>;
+    },
+    setup: world.setup as Setup<OptionsOf<G>>,
+    get turn() {
+      return world.turn;
+    },
+    get hash() {
+      // A test may have written to the state since the last turn.
+      world.takeSnapshot();
+      return world.hash;
+    },
+    get ended() {
+      return world.ended;
+    },
+    step(commands = [], { joined = [], left = [] } = {}) {
+      const effects = world.step({
+        commands: commands
+          .flatMap(({ player, ...order }) => codec.decode(codec.encode(order), seat(player)) ?? [])
+          .sort((a, b) => a.player - b.player),
+        joined: joined.map(seat),
+        left: left.map(({ player, reason }) => ({ player: seat(player), reason })),
+      });
+      // Sealed at once, so that state which cannot be saved is refused on the turn that made it.
+      world.takeSnapshot();
+      return effects as EffectOf<G>[];
+    },
+    snapshot() {
+      world.takeSnapshot();
+      return world.bytes.slice();
+    },
+    restore: (snapshot) => world.restore(snapshot),
+  };
+}

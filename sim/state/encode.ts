@@ -1,0 +1,236 @@
+import { LockstepError } from '../errors.ts';
+import * as format from './format.ts';
+import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
+import { Numbering, Shapes } from './memo.ts';
+import { Output } from './output.ts';
+import { builtInFault, classFault, findOverlap } from './refusals.ts';
+import type { TableParts } from './table.ts';
+import { keyStep, pathTo, show, tableParts } from './walk.ts';
+
+const NAN_FAULT = 'is NaN, whose bits differ from run to run';
+
+/** Thrown inside the encoder, which does not track paths; `encode` then looks for the culprit. */
+class Refusal {
+  constructor(
+    readonly culprit: unknown,
+    readonly fault: string,
+    readonly steps = '',
+  ) {}
+}
+
+/** Writes values canonically. One encoder serves a whole match, and gets faster after the first turn. */
+export class Encoder {
+  private readonly out = new Output();
+  private readonly numbering = new Numbering();
+  private readonly shapes = new Shapes();
+  private readonly classes = new Map<object, { name: string; fault: string | undefined }>();
+  private readonly setup: Map<object, number>;
+  private readonly setupViews: TypedArray[];
+  private cache: ReadonlySet<object> | undefined;
+  /** The tag of each numbered object. */
+  private readonly tags: number[] = [];
+  private readonly views: TypedArray[] = [];
+  private viewsChanged = false;
+  private tableBytes = 0;
+
+  /** Without a scope, it writes plain values. */
+  constructor(private readonly scope?: Scope) {
+    for (const [name, listed] of Object.entries(scope?.classes ?? {})) {
+      this.classes.set(listed.prototype, { name, fault: classFault(listed) });
+    }
+    this.setup = new Map(scope?.setup.map((object, index) => [object, index]));
+    this.setupViews = (scope?.setup ?? []).filter(ArrayBuffer.isView) as TypedArray[];
+  }
+
+  /** Names the objects that belong to the cache, which state must not refer to. */
+  setCache(cache: ReadonlySet<object>): void {
+    this.cache = cache;
+    this.numbering.forget();
+  }
+
+  /** The bytes are lent until the next call. Paths in an error start from the keys of `named`. */
+  encode(root: unknown, named: object): Uint8Array {
+    const { out, numbering, views } = this;
+    numbering.restart();
+    this.shapes.restart();
+    out.length = this.tableBytes = 0;
+    if (views.length > 0) views.length = 0;
+    this.viewsChanged = false;
+    try {
+      this.value(root);
+      for (let next = 0; next < numbering.count; next++) {
+        this.contents(numbering.objects[next] as object, this.tags[next]);
+      }
+      if (this.viewsChanged) this.checkViews(named);
+      return out.bytes;
+    } catch (thrown) {
+      numbering.forget();
+      if (!(thrown instanceof Refusal)) throw thrown;
+      const path = pathTo(named, thrown.culprit) || Object.keys(named)[0];
+      throw new LockstepError('bad-state', `${path}${thrown.steps} ${thrown.fault}`);
+    }
+  }
+
+  private checkViews(named: object): void {
+    const culprit = findOverlap(this.views, this.setupViews);
+    if (!culprit) return;
+    // A table's own column has no path, so the other of the pair is the one to name.
+    const sharer = pathTo(named, culprit)
+      ? culprit
+      : this.numbering.objects.find((each) => ArrayBuffer.isView(each) && each.buffer === culprit.buffer);
+    throw new Refusal(sharer, 'shares memory with another typed array or a table; copy it with slice()');
+  }
+
+  private value(value: unknown): void {
+    const { out } = this;
+    if (typeof value === 'number') {
+      if (Number.isNaN(value)) throw new Refusal(value, NAN_FAULT);
+      out.number(value);
+    } else if (typeof value === 'string') {
+      this.limit(value, value.length, format.MAX_STRING_LENGTH, 'characters');
+      out.byte(format.STRING);
+      out.string(value);
+    } else if (typeof value === 'boolean') out.byte(value ? format.TRUE : format.FALSE);
+    else if (value === null) out.byte(format.NULL);
+    else if (typeof value === 'object') this.object(value);
+    else if (value === undefined) out.byte(format.UNDEFINED);
+    else if (typeof value === 'bigint') {
+      const digits = String(value);
+      this.limit(value, digits.length, format.MAX_BIGINT_DIGITS, 'digits');
+      out.byte(format.BIGINT);
+      out.string(digits);
+    } else throw new Refusal(value, `is a ${typeof value}, which cannot be saved`);
+  }
+
+  private object(object: object): void {
+    const { out, numbering, tags } = this;
+    if (!numbering.expected(object)) {
+      const inSetup = this.setup.get(object);
+      const earlier = inSetup ?? numbering.meet(object);
+      if (earlier >= 0) {
+        out.byte(inSetup === undefined ? format.REFERENCE : format.SETUP_REFERENCE);
+        out.uint(earlier);
+        return;
+      }
+      this.limit(undefined, numbering.count, format.MAX_OBJECTS, 'objects');
+      tags[numbering.count - 1] = this.tagOf(object);
+    }
+    const tag = tags[numbering.count - 1];
+    out.byte(tag);
+    if (tag === format.INSTANCE) out.string(this.classes.get(Object.getPrototypeOf(object))?.name ?? '');
+    else if (tag === format.TABLE_TAG) this.table(object, tableParts(object) as TableParts);
+    else if (tag >= format.TYPED_ARRAY) {
+      const array = object as TypedArray;
+      const nan = findNaN(array, array.length);
+      if (nan >= 0) throw new Refusal(array, NAN_FAULT, `[${nan}]`);
+      out.uint(array.length);
+      this.elements(array, array.length);
+    }
+  }
+
+  private tagOf(object: object): number {
+    if (this.cache?.has(object))
+      throw new Refusal(object, 'is part of the cache, which may be dropped; copy it');
+    const prototype = Object.getPrototypeOf(object);
+    if (prototype === Object.prototype) return format.OBJECT;
+    if (prototype === Array.prototype) return format.ARRAY;
+    if (prototype === null) return format.BARE_OBJECT;
+    if (prototype === Map.prototype) return format.MAP;
+    if (prototype === Set.prototype) return format.SET;
+    // Options may hold a subclass such as Node's Buffer, since every peer, the creator too, reads a copy.
+    const typed = TYPED_ARRAYS.findIndex((each) =>
+      this.scope ? prototype === each.prototype : object instanceof each,
+    );
+    if (typed >= 0 || tableParts(object)) {
+      this.viewsChanged = this.scope !== undefined;
+      return typed >= 0 ? format.TYPED_ARRAY + typed : format.TABLE_TAG;
+    }
+    const listed = this.classes.get(prototype);
+    if (listed && !listed.fault) return format.INSTANCE;
+    const unlisted = this.scope ? "is not in the game's classes" : 'is not plain data';
+    const fault = listed?.fault ?? builtInFault(object) ?? unlisted;
+    throw new Refusal(object, `is ${show(object)}, which ${fault}`);
+  }
+
+  private contents(object: object, tag: number): void {
+    if (tag === format.ARRAY) {
+      const array = object as unknown[];
+      this.count(array, array.length);
+      for (let index = 0; index < array.length; index++) {
+        const item = array[index];
+        if (item === undefined && !(index in array)) this.out.byte(format.HOLE);
+        else this.value(item);
+      }
+    } else if (tag <= format.INSTANCE) this.fields(object as Record<string, unknown>);
+    else if (tag === format.MAP) {
+      const map = object as Map<unknown, unknown>;
+      this.count(map, map.size);
+      for (const [key, item] of map) {
+        this.value(key);
+        this.value(item);
+      }
+    } else if (tag === format.SET) {
+      const set = object as Set<unknown>;
+      this.count(set, set.size);
+      for (const item of set) this.value(item);
+    }
+  }
+
+  private fields(object: Record<string, unknown>): void {
+    const keys = Object.keys(object);
+    const shape = this.shapes.meet(keys);
+    this.out.uint(shape);
+    if (shape === 0) {
+      this.count(object, keys.length);
+      for (const key of keys) {
+        this.limit(object, key.length, format.MAX_STRING_LENGTH, 'characters in a key');
+        this.out.string(key);
+      }
+    }
+    // Engines read fields by position in a for-in loop. It gives own keys first, in the same order.
+    let left = keys.length;
+    for (const key in object) {
+      if (left-- === 0) break;
+      this.value(object[key]);
+    }
+  }
+
+  private table(table: object, parts: TableParts): void {
+    const { out } = this;
+    const { names, types, arrays, size, ids, free, rows } = parts;
+    this.tableBytes += format.tableBytes(parts, ids.length, rows.length);
+    this.limit(undefined, this.tableBytes, format.MAX_TABLE_BYTES, 'bytes of tables');
+    out.uint(names.length);
+    for (let index = 0; index < names.length; index++) {
+      out.string(names[index]);
+      out.string(types[index]);
+    }
+    for (const count of [ids.length, rows.length - 1, size, free.length]) out.uint(count);
+    for (const id of free) out.uint(id);
+    this.elements(ids, size);
+    for (let index = 0; index < arrays.length; index++) {
+      const nan = findNaN(arrays[index], size);
+      if (nan >= 0) throw new Refusal(table, NAN_FAULT, `[id ${ids[nan]}]${keyStep(names[index])}`);
+      this.elements(arrays[index], size);
+    }
+  }
+
+  private elements(array: TypedArray, count: number): void {
+    this.views.push(array);
+    this.out.raw(bytesOf(array, count));
+  }
+
+  private count(holder: object, count: number): void {
+    this.limit(holder, count, format.MAX_ITEMS, 'items');
+    this.out.uint(count);
+  }
+
+  private limit(culprit: unknown, count: number, max: number, unit: string): void {
+    if (count > max) throw new Refusal(culprit ?? this, `has more than ${max} ${unit}`);
+  }
+}
+
+/** Encodes plain data: whatever state may hold, but no class instances. An error calls it `name`. */
+export function encodeValue(value: unknown, name = 'value'): Uint8Array {
+  return new Encoder().encode(value, { [name]: value }).slice();
+}

@@ -1,4 +1,0 @@
-export {
-  deterministicRules,
-  type LintConfig,
-} from './testkit/eslint-preset.ts';

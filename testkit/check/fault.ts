@@ -1,0 +1,72 @@
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { BannedCall } from '../banned.ts';
+
+/** What a check can find wrong with a game. */
+export type FaultKind =
+  | BannedCall['kind']
+  | 'overflow'
+  | 'fraction'
+  | 'setup-write'
+  | 'bad-state'
+  | 'exception'
+  | 'invariant'
+  | 'module-state'
+  | 'cache'
+  | 'restore'
+  | 'network';
+
+export interface Fault {
+  readonly kind: FaultKind;
+  /** The turn on which it shows; 0 for `init`. */
+  readonly turn: number;
+  /** What happened, in one line. */
+  readonly what: string;
+  /** What to do about it. */
+  readonly advice?: string;
+  /** `file:line:column` in the game's code, where that is known. */
+  readonly at?: string;
+  /** Where two playings differ, such as `units[id 17].hp`. */
+  readonly path?: string;
+  /** The two values at `path`, as text. */
+  readonly values?: readonly [string, string];
+}
+
+/** A fault as a guard sees it, which does not know the turn. */
+export type Sighting = Omit<Fault, 'turn'>;
+
+export const KEEP_WHOLE = 'Round it first, or convert it with fx.from.';
+export const KEEP_IN_RANGE = 'A Fixed runs from -32768 to 32767: clamp it, divide first, or use fx.length.';
+
+// Stack frames name the sources or the build, depending on source maps.
+const PACKAGE = decodeURI(import.meta.url).replace(/^file:\/+|(dist\/)?testkit\/check\/[^/]*$/g, '');
+const OUR_FOLDERS = ['sim', 'engine', 'replay', 'transport', 'match', 'testkit', 'cli'].flatMap((folder) => [
+  `${PACKAGE}${folder}/`,
+  `${PACKAGE}dist/${folder}/`,
+]);
+const isOurs = (place: string) => OUR_FOLDERS.some((folder) => place.includes(folder));
+
+/** The innermost place on an error's stack that is neither in this library nor in the host. */
+export function placeOf(error: unknown): string | undefined {
+  const stack = error instanceof Error ? (error.stack ?? '') : '';
+  for (const [, frame] of stack.matchAll(/^\s+at (?:[^(\n]*\()?(.+:\d+:\d+)\)?$/gm)) {
+    const place = frame.startsWith('file://') ? decodeURI(frame.slice('file://'.length)) : frame;
+    if (!place.startsWith('node:') && !isOurs(place.replaceAll('\\', '/')))
+      return place.replace(/\?[^:]*/, '');
+  }
+  return undefined;
+}
+
+/** What a world threw, as a fault. Bad options are the caller's mistake, and are thrown again. */
+export function faultOfError(thrown: unknown, turn: number): Fault {
+  if (!(thrown instanceof LockstepError) || thrown.code === 'bad-options') throw thrown;
+  const { code, cause = thrown } = thrown;
+  const what = messageOf(cause).split('\n')[0];
+  if (code === 'bad-state') return { kind: 'bad-state', turn, what };
+  const at = placeOf(cause);
+  const refused = cause instanceof LockstepError ? what : '';
+  if (/^fx\.from|cannot hold/.test(refused)) {
+    const tooLarge = refused.startsWith('fx.from') ? !refused.endsWith('NaN') : /hold -?\d+$/.test(refused);
+    return { kind: tooLarge ? 'overflow' : 'fraction', turn, what, at };
+  }
+  return { kind: 'exception', turn, what: `${turn === 0 ? 'init' : 'step'} threw: ${what}`, at };
+}

@@ -1,0 +1,37 @@
+import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import { RoomRegistry } from '../../engine/room/registry.ts';
+import { createRandom, type Random } from '../../sim/numbers/random.ts';
+import type { Referee } from '../../transport/local-relay.ts';
+import { roomTransport, type Transport } from '../../transport/transport.ts';
+import { VirtualClock } from './virtual-clock.ts';
+import { VirtualMachine } from './virtual-machine.ts';
+import type { LinkConditions } from './virtual-path.ts';
+import { dialStream, type VirtualServer } from './virtual-stream.ts';
+
+/** A relay and the machines around it, on one virtual clock. The same seed gives the same run. */
+export class VirtualNetwork {
+  readonly clock = new VirtualClock();
+  readonly random: Random;
+  readonly registry: RoomRegistry;
+  /** Replace it to restart the relay. */
+  relay: VirtualServer;
+
+  constructor(seed: number | string = 0, referee?: Referee) {
+    this.random = createRandom(`network ${seed}`);
+    const machine = this.machine();
+    this.registry = new RoomRegistry(machine, (hello) => ({ referee: referee?.forRoom(hello) }));
+    this.relay = { machine, accept: (link: Link): LinkEvents => this.registry.accept(link) };
+  }
+
+  machine(conditions?: LinkConditions, skew?: { offsetMs: number; rate: number }): VirtualMachine {
+    return new VirtualMachine(this.clock, this.random, conditions, skew);
+  }
+
+  /** From a machine to the relay, over streams. */
+  transport(machine = this.machine()): Transport {
+    return roomTransport(
+      dialStream(machine, () => this.relay),
+      machine,
+    );
+  }
+}

@@ -1,0 +1,76 @@
+import type { MatchSettings } from '../engine/protocol/settings.ts';
+import { startPeer } from '../match/join.ts';
+import type { Match } from '../match/match.ts';
+import { joinRequest } from '../match/request.ts';
+import { type Bot, randomBot } from '../sim/bot.ts';
+import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { type Game, MAX_PLAYERS, turnMsOf } from '../sim/game.ts';
+import type { Referee } from '../transport/local-relay.ts';
+import type { Transport } from '../transport/transport.ts';
+import { type MatchReport, matchReport, type PeerReport, playBot } from './bot-player.ts';
+import type { VirtualMachine } from './network/virtual-machine.ts';
+import { VirtualNetwork } from './network/virtual-network.ts';
+import type { LinkConditions } from './network/virtual-path.ts';
+
+/** What `virtualMatch` plays. */
+export interface VirtualMatchOptions<G extends Game = Game> extends Partial<MatchSettings> {
+  /** Default 2. */
+  readonly players?: number;
+  /** Default 600. */
+  readonly turns?: number;
+  /** Seeds the match, the bots and the network. Default 0. */
+  readonly seed?: number | string;
+  readonly options?: unknown;
+  /** Plays every seat. By default, about three random commands a second. */
+  readonly bot?: Bot<G>;
+  /** One link for all, or one for each player. By default a perfect one. */
+  readonly links?: LinkConditions | readonly LinkConditions[];
+  readonly referee?: Referee;
+  /** Called with each peer's match before its first turn: listen, record, or break something. */
+  onMatch?(match: Match<G>): void;
+}
+
+/** Gives each machine its way to the match. The default is streams to a relay. */
+export type Wiring = (network: VirtualNetwork, machines: readonly VirtualMachine[]) => Transport[];
+
+const viaRelay: Wiring = (network, machines) => machines.map((machine) => network.transport(machine));
+/** A match that takes this many times its length, and ten minutes more, is taken to be stuck. */
+const PATIENCE = 20;
+
+export function playVirtually<G extends Game>(
+  game: G,
+  given: VirtualMatchOptions<G>,
+  wiring = viaRelay,
+): MatchReport {
+  const { players = 2, turns = 600, seed = 0, links = {}, bot = randomBot(game) } = given;
+  wholeNumber('players', players, 1, MAX_PLAYERS);
+  wholeNumber('turns', turns, 1, 2 ** 40);
+  const network = new VirtualNetwork(seed, given.referee);
+  const machines = Array.from({ length: players }, (_, seat) =>
+    network.machine('length' in links ? links[seat] : links),
+  );
+  const reports: (() => PeerReport)[] = [];
+  const failures: unknown[] = [];
+  let playing = players;
+  for (const [seat, transport] of wiring(network, machines).entries()) {
+    const request = joinRequest(game, { ...given, room: 'virtual', players, turns, seed, seat });
+    const started = (match: Match): void => {
+      reports.push(playBot(match, bot as Bot, machines[seat], { ...given, turns }));
+      match.on('end', () => playing--);
+      given.onMatch?.(match as Match<G>);
+    };
+    startPeer(game, request, { transport }, { started, failed: (error) => failures.push(error) });
+  }
+  const finished = network.clock.run(
+    PATIENCE * turns * turnMsOf(game) + 600_000,
+    () => playing === 0 || failures.length > 0,
+  );
+  if (failures.length > 0) throw failures[0];
+  if (!finished) throw new LockstepError('stuck', 'the virtual match did not end; is it paused?');
+  return matchReport(reports.map((report) => report()));
+}
+
+/** Plays a whole match between bots, on the shipped protocol, over a virtual network and without sleeping. */
+export function virtualMatch<G extends Game>(game: G, options: VirtualMatchOptions<G> = {}): MatchReport {
+  return playVirtually(game, options);
+}

@@ -1,0 +1,109 @@
+import type { PeerConnector, PeerLink, PeerLinkEvents } from '../../engine/protocol/link.ts';
+import { Alarm } from '../../engine/time/clock.ts';
+import { sameBytes } from '../../sim/bytes.ts';
+import { type DatagramContext, DatagramLink } from './datagram-link.ts';
+import { isHandshake, NONCE_BYTES, readHandshake, retryMs, writeHandshake } from './handshake.ts';
+
+/** Gets packets to the other peers of a mesh, by whatever way it has just now. */
+export interface Carrier {
+  send(peer: number, packet: Uint8Array): void;
+  close(): void;
+}
+
+/** One end of a link to a peer, and the exchange of nonces that pairs it with the other. */
+class End {
+  readonly link: DatagramLink;
+  private readonly own: Uint8Array;
+  private other: Uint8Array | undefined;
+  /** Sent to an end that asks after this one is paired. Only one that is really there can send it back. */
+  private readonly challenge: Uint8Array;
+  private readonly alarm: Alarm;
+  private tries = 0;
+
+  constructor(
+    private readonly context: DatagramContext,
+    private readonly events: PeerLinkEvents,
+    private readonly send: (packet: Uint8Array) => void,
+    done: () => void,
+  ) {
+    this.own = context.secrets.random(NONCE_BYTES);
+    this.challenge = context.secrets.random(NONCE_BYTES);
+    this.alarm = new Alarm(context.clock, () => {
+      send(writeHandshake('ask', this.own));
+      this.alarm.set(context.clock.now() + retryMs(this.tries++));
+    });
+    this.alarm.set(context.clock.now());
+    this.link = new DatagramLink(context, {
+      send,
+      done: () => {
+        this.alarm.clear();
+        done();
+      },
+    });
+    this.link.events = events;
+  }
+
+  greet(packet: Uint8Array): void {
+    const { own, other, link } = this;
+    const message = readHandshake(packet);
+    if (!message) this.context.dropped.malformed++;
+    else if (message.kind === 'ask') {
+      const isStranger = other && !sameBytes(message.own, other);
+      this.send(
+        isStranger ? writeHandshake('doubt', this.challenge) : writeHandshake('answer', own, message.own),
+      );
+    } else if (message.kind === 'doubt' && !other) this.send(writeHandshake('answer', own, message.own));
+    else if (message.kind !== 'answer') this.context.dropped.stale++;
+    else if (!other && sameBytes(message.other, own)) {
+      this.other = message.own;
+      this.alarm.clear();
+      link.start(own, message.own);
+      this.events.open();
+    } else if (other && !sameBytes(message.own, other) && sameBytes(message.other, this.challenge))
+      link.end('the other end started again');
+  }
+}
+
+/** Datagram links to a mesh's peers. A link outlives any change in the way that its packets take. */
+export class Pairing implements PeerConnector {
+  private readonly ends = new Map<number, End>();
+  private readonly carrier: Carrier;
+  private isClosed = false;
+
+  constructor(
+    private readonly context: DatagramContext,
+    carry: (receive: (peer: number, packet: Uint8Array) => void) => Carrier,
+  ) {
+    this.carrier = carry((peer, packet) => {
+      const end = this.ends.get(peer);
+      if (!end) context.dropped.stray++;
+      else if (isHandshake(packet)) end.greet(packet);
+      else end.link.receive(packet);
+    });
+  }
+
+  connect(peer: number, events: PeerLinkEvents): PeerLink {
+    const earlier = this.ends.get(peer)?.link;
+    earlier?.close();
+    earlier?.end('replaced');
+    const end = new End(
+      this.context,
+      events,
+      (packet) => this.carrier.send(peer, packet),
+      () => {
+        this.ends.delete(peer);
+        if (this.isClosed && this.ends.size === 0) this.carrier.close();
+      },
+    );
+    this.ends.set(peer, end);
+    return end.link;
+  }
+
+  /** The carrier stays until every link has delivered what it can. */
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    if (this.ends.size === 0) this.carrier.close();
+    for (const { link } of [...this.ends.values()]) link.close();
+  }
+}

@@ -1,0 +1,149 @@
+import type { Dial } from '../../engine/protocol/link.ts';
+import { RoomRegistry } from '../../engine/room/registry.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { DatagramContext } from '../datagram/datagram-link.ts';
+import { dialListener } from '../datagram/listener.ts';
+import type { DroppedDatagrams } from '../datagram/packet.ts';
+import { Pairing } from '../datagram/pairing.ts';
+import { RelayFallback } from '../datagram/relay-fallback.ts';
+import { dialLater, forwardTo, hostingTransport, NO_HOST, type OpenRendezvous } from '../hosting/hosting.ts';
+import { meshTransport } from '../mesh.ts';
+import { isMesh, type PeerToPeerOptions, systemContext } from '../peer-to-peer.ts';
+import type { Transport } from '../transport.ts';
+import { HolePunch } from './hole-punch.ts';
+import {
+  addressOf,
+  type Endpoint,
+  endpointOf,
+  hmacSecrets,
+  listen,
+  localEndpointFor,
+  meshSocket,
+  pipeTo,
+  resolve,
+  sha256,
+} from './udp-socket.ts';
+
+/** Options of `udp`. */
+export interface UdpOptions extends PeerToPeerOptions {
+  /** `true`: host, or fail if the address is taken. `false`: only join. By default, whichever is possible. */
+  readonly host?: boolean;
+}
+
+/** What `udp` returns. */
+export interface UdpTransport extends Transport {
+  /** Datagrams that this transport has thrown away so far. */
+  readonly dropped: Readonly<DroppedDatagrams>;
+}
+
+const MAX_CLAIMS = 3;
+
+function parse(address: string, lowestPort: number): Endpoint {
+  const endpoint = endpointOf(String(address));
+  if (endpoint && endpoint.port >= lowestPort) return endpoint;
+  const message = `a UDP address looks like 192.168.1.20:7777 or [::1]:7777, not ${JSON.stringify(address)}`;
+  throw new LockstepError('bad-argument', message);
+}
+
+const cannotHost = (at: Endpoint, cause: unknown): LockstepError =>
+  new LockstepError('cannot-host', `cannot host at ${addressOf(at)}: ${messageOf(cause)}`, { cause });
+
+/** The system gives an address to one socket only, so of two programs that start at once, one is the host. */
+function rendezvousAt(context: DatagramContext, given: Endpoint, wish: boolean | undefined): OpenRendezvous {
+  return (localHost, _, fail) => {
+    let listening: ReturnType<typeof listen> | undefined;
+    let mayHost = wish ?? localHost.mayHost;
+    let isClosed = false;
+    const claim = async (at: Endpoint): Promise<boolean> => {
+      if (!listening && (isClosed || !mayHost)) return false;
+      listening ??= listen(context, at, localHost.accept);
+      try {
+        await listening;
+        return true;
+      } catch (cause) {
+        listening = undefined;
+        if (wish) fail(cannotHost(at, cause));
+        return false;
+      }
+    };
+    const find = async (retries: number): Promise<Dial> => {
+      const at = await resolve(given);
+      if (await claim(at)) return localHost.dial;
+      return (events) => {
+        let link = dialListener(
+          context,
+          pipeTo(at),
+        )({
+          message: (bytes) => events.message(bytes),
+          open() {
+            mayHost = false;
+            events.open();
+          },
+          close(reason) {
+            // The address was held by a host on its way out, and may be free now.
+            if (mayHost && retries > 0 && reason.endsWith(NO_HOST))
+              link = dialLater(() => find(retries - 1))(events);
+            else events.close(reason);
+          },
+        });
+        return forwardTo(() => link);
+      };
+    };
+    return {
+      dial: dialLater(() => find(MAX_CLAIMS - 1)),
+      close() {
+        isClosed = true;
+        listening?.then(({ close }) => close()).catch(() => {});
+      },
+    };
+  };
+}
+
+/**
+ * Plays over UDP, in Node, with no server: joins the host at `address` or, finding none, becomes it. In a
+ * mesh that player only introduces the others. Nothing is encrypted.
+ */
+export function udp(address: string, options: UdpOptions = {}): UdpTransport {
+  const at = parse(address, 1);
+  const context = systemContext(hmacSecrets());
+  const { clock, dropped } = context;
+  const mesh = (dial: Dial): Transport =>
+    meshTransport(
+      dial,
+      (signalling) =>
+        new Pairing(context, (receive) => {
+          const local = resolve(at).then(localEndpointFor);
+          return new RelayFallback(
+            signalling,
+            clock,
+            (ports) => new HolePunch(context, ports, (hear) => meshSocket(local, hear)),
+            receive,
+          );
+        }),
+      clock,
+    );
+  const hosting = isMesh(options)
+    ? { mesh: { transport: mesh, secretHash: sha256 } }
+    : { referee: options.referee };
+  return { ...hostingTransport(context, rendezvousAt(context, at, options.host), hosting), dropped };
+}
+
+/** Rooms over UDP with no player, and with no admission or store. Port 0 takes any. */
+export async function serveUdp(
+  address: string,
+): Promise<{ url: string; dropped: DroppedDatagrams; close(): Promise<void> }> {
+  const at = await resolve(parse(address, 0));
+  const context = systemContext(hmacSecrets());
+  const registry = new RoomRegistry(context.clock);
+  const { port, close } = await listen(context, at, (link) => registry.accept(link)).catch((cause) => {
+    throw cannotHost(at, cause);
+  });
+  return {
+    url: `udp://${addressOf({ ...at, port })}`,
+    dropped: context.dropped,
+    close() {
+      registry.close('host-left');
+      return close();
+    },
+  };
+}
