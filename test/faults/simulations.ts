@@ -1,0 +1,10 @@
+/**
+ * The seeded simulations, by name. `load` gives a function that plays one seed and throws if a promise
+ * of the protocol was broken. `npm test` plays seeds 0 to `testSeeds - 1`.
+ */
+export const SIMULATIONS = {
+  room: { testSeeds: 300, load: async () => (await import('./room-simulation.ts')).runRoomFaults },
+  mesh: { testSeeds: 150, load: async () => (await import('./mesh-simulation.ts')).runMeshFaults },
+};
+
+export const rerunCommand = (simulation, seed) => `npm run soak -- ${simulation} --from ${seed} --count 1`;
