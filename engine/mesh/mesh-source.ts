@@ -1,5 +1,4 @@
 import { LockstepError } from '../../sim/errors.ts';
-import { seatsUpTo } from '../../sim/spec.ts';
 import { RoomClient } from '../client/room-client.ts';
 import type {
   JoinRequest,
@@ -15,15 +14,12 @@ import type { Dial, PeerConnector, Signalling } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
 import {
   type ClientMessage,
-  EVERYONE,
   MAX_MESH_PLAYERS,
   type RosterEntry,
   type ServerMessage,
 } from '../protocol/messages.ts';
 import { SideChannel } from '../protocol/side-channel.ts';
-import { sendToAll } from './connections/peer-connection.ts';
 import { Mesh } from './mesh.ts';
-import type { View } from './messages.ts';
 
 /** Once the match is under way the relay only has to keep the seat, so it hears from a peer less often. */
 const RELAY_HEARTBEAT_MS = 1000;
@@ -38,17 +34,6 @@ function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello
   if (spectator) refuse('spectators');
   if (thin) refuse('thin clients');
   if (players > MAX_MESH_PLAYERS) refuse(`${players} seats, only ${MAX_MESH_PLAYERS}`);
-}
-
-/** Every peer derives it from what the room says, so it needs no decision. */
-function firstView({ players, origin, present, founders }: ServerMessage<'start'>): View {
-  const seats = seatsUpTo(players).map((seat) => ({ present: present.includes(seat), loggedCommands: 0 }));
-  return {
-    number: 0,
-    members: founders.map((seat) => ({ seat, run: 0 })),
-    gone: [],
-    standing: { after: origin, turns: [], seats, percent: 100, pause: { number: 0, turn: 0, player: 0 } },
-  };
 }
 
 /** The turn source of a peer that seals its own turns. It meets the others in a room, which seals none. */
@@ -108,36 +93,31 @@ export class MeshSource implements TurnSource {
   }
 
   get stalls(): readonly StallCause[] {
-    return this.started?.detector.stalls ?? [];
+    return this.started?.stalls ?? [];
   }
 
   get pausedBy(): number | undefined {
-    return this.started?.timeSync.pausedBy;
+    return this.started?.pausedBy;
   }
 
   get speedPercent(): number {
-    return this.started?.turnLog.inputs.percent ?? 100;
+    return this.started?.speedPercent ?? 100;
   }
 
   /** The round trip is the longest to any member. */
   get figures(): LinkFigures {
     if (!this.started) return this.room.figures;
-    const { peers, timeSync } = this.started;
-    let { bytesUp, bytesDown } = this.room.figures;
-    for (const { traffic } of peers.connections) {
-      bytesUp += traffic.up;
-      bytesDown += traffic.down;
-    }
-    return { rttMs: peers.rttMs, delayMs: timeSync.delayMs, bytesUp, bytesDown };
+    const { bytesUp, bytesDown } = this.room.figures;
+    const direct = this.started.figures;
+    return { ...direct, bytesUp: direct.bytesUp + bytesUp, bytesDown: direct.bytesDown + bytesDown };
   }
 
   get pending(): readonly PendingCommand[] {
-    const turnLog = this.started?.turnLog;
-    return turnLog?.unacked.outbox.pending(turnLog.inputs.sealed + 1, this.commandTurn) ?? [];
+    return this.started?.pending ?? [];
   }
 
   get commandTurn(): number {
-    return (this.started?.turnLog.closed ?? 0) + 1;
+    return this.started?.commandTurn ?? 1;
   }
 
   /** A peer has no state, and so nothing to say, before the start. */
@@ -146,7 +126,7 @@ export class MeshSource implements TurnSource {
   }
 
   send(command: Uint8Array): void {
-    this.mesh.turnLog.unacked.send(command);
+    this.mesh.send(command);
   }
 
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
@@ -155,21 +135,15 @@ export class MeshSource implements TurnSource {
 
   /** Through the relay only where there is no link. */
   sendSide(to: number, bytes: Uint8Array): void {
-    const connections = this.started?.peers.connections.filter(({ seat }) => to === EVERYONE || seat === to);
-    if (!connections) this.room.sendSide(to, bytes);
-    else {
-      sendToAll(connections, { kind: 'side', bytes });
-      for (const { seat, isOpen } of connections) if (!isOpen) this.room.sendSide(seat, bytes);
-    }
+    for (const seat of this.started?.sendSide(to, bytes) ?? [to]) this.room.sendSide(seat, bytes);
   }
 
   dueAt(turn: number): number {
-    const { peers, turnLog, timeSync } = this.mesh;
-    return peers.isMember && turn <= turnLog.lastTurn ? timeSync.playAt(turn) : Number.POSITIVE_INFINITY;
+    return this.mesh.dueAt(turn);
   }
 
   take(turn: number): Turn | undefined {
-    return this.mesh.turnLog.take(turn);
+    return this.mesh.take(turn);
   }
 
   loaded(turn: number): void {
@@ -181,11 +155,11 @@ export class MeshSource implements TurnSource {
   }
 
   ran(_turn: number, checksum: number | undefined): void {
-    this.mesh.exchange.ran(checksum as number);
+    this.mesh.ran(checksum as number);
   }
 
   agreedAt(turn: number): number | undefined {
-    return this.mesh.exchange.agreedAt(turn);
+    return this.mesh.agreedAt(turn);
   }
 
   tick(): number {
@@ -218,12 +192,12 @@ export class MeshSource implements TurnSource {
       },
     });
     const isFounder = start.awaited;
-    const self = { seat: room.self, run: isFounder ? 0 : this.join.hello.incarnation || 1 };
+    const self = { seat: room.self, incarnation: isFounder ? 0 : this.join.hello.incarnation || 1 };
     const open = (needsSnapshot: number | undefined): void => {
       this.hasOpened = true;
       host.start(matchStart, needsSnapshot);
     };
-    this.started = new Mesh(self, matchStart, firstView(start), connector, {
+    this.started = new Mesh(self, matchStart, start, connector, {
       now,
       isAtRelay: (seat) =>
         this.hasRelay && room.members.some(({ id, connected }) => id === seat && connected),
@@ -240,14 +214,11 @@ export class MeshSource implements TurnSource {
 
   /** The names are the room's, as last heard. Who is there, and who holds a state, is the mesh's to say. */
   private refreshRoster(): void {
-    const { peers, exchange, detector } = this.mesh;
-    const roster = peers.view.standing.seats.flatMap((_, id): RosterEntry[] => {
-      const connection = peers.connectionTo(id);
+    const roster = this.mesh.seats.flatMap(({ isKnown, connected, ready }, id): RosterEntry[] => {
       const entry = this.room.members.find((member) => member.id === id);
-      if (!entry && connection?.run === undefined) return [];
-      const connected = !connection || detector.isConnected(connection, this.now());
+      if (!entry && !isKnown) return [];
       const { name = '', data = null, engine = '' } = entry ?? {};
-      return [{ id, name, data, engine, connected, ready: exchange.holdsState(id) }];
+      return [{ id, name, data, engine, connected, ready }];
     });
     const isSame = (a: RosterEntry, b: RosterEntry): boolean =>
       a.id === b.id && a.name === b.name && a.connected === b.connected && a.ready === b.ready;

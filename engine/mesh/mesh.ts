@@ -1,10 +1,19 @@
 import { malformed } from '../../sim/bytes.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
+import { seatsUpTo } from '../../sim/spec.ts';
 import { DesyncJudge } from '../lockstep/desync-verdict.ts';
-import type { MatchStart, SourceHost, TurnSource } from '../lockstep/turn-source.ts';
+import type {
+  LinkFigures,
+  MatchStart,
+  PendingCommand,
+  SourceHost,
+  StallCause,
+  TurnSource,
+} from '../lockstep/turn-source.ts';
 import type { PeerConnector } from '../protocol/link.ts';
-import type { ClientMessage } from '../protocol/messages.ts';
+import type { Turn } from '../protocol/log.ts';
+import { type ClientMessage, EVERYONE } from '../protocol/messages.ts';
 import { ChecksumExchange } from './checksum-exchange.ts';
 import { type PeerConnection, sendToAll } from './connections/peer-connection.ts';
 import { PeerSet } from './connections/peer-set.ts';
@@ -27,6 +36,37 @@ export interface MeshPorts extends Pick<SourceHost, 'verdict' | 'refused' | 'sid
   roster(): void;
 }
 
+/** How the match began. Every peer, also one that comes late, must be given the same. */
+export interface MeshOpening {
+  readonly players: number;
+  /** The turn that the first turn follows: 0, or that of a saved game. */
+  readonly origin: number;
+  /** The seats that the opening state counts as present. */
+  readonly present: readonly number[];
+  /** The seats that start the match, in rising order. */
+  readonly founders: readonly number[];
+}
+
+/** What the mesh knows of one seat. */
+export interface SeatState {
+  /** Another peer has said hello from this seat. */
+  readonly isKnown: boolean;
+  readonly connected: boolean;
+  /** It holds a good state, and so can give a snapshot. */
+  readonly ready: boolean;
+}
+
+/** Every peer derives it from the same opening, so it needs no decision. */
+function firstView({ players, origin, present, founders }: MeshOpening): View {
+  const seats = seatsUpTo(players).map((seat) => ({ present: present.includes(seat), loggedCommands: 0 }));
+  return {
+    number: 0,
+    members: founders.map((seat) => ({ seat, incarnation: 0 })),
+    gone: [],
+    standing: { after: origin, turns: [], seats, percent: 100, pause: { number: 0, turn: 0, player: 0 } },
+  };
+}
+
 /** A mesh match from its start, as one peer sees it. It routes what arrives to the part that it is for. */
 export class Mesh {
   readonly peers: PeerSet;
@@ -37,6 +77,7 @@ export class Mesh {
   readonly membership: Membership;
   private readonly heartbeats: HeartbeatSender;
   private readonly desyncs: DesyncJudge;
+  private readonly first: View;
   private leavesFor: DepartureReason = 'left';
   private askedPause = 0;
   private sweepAtMs = 0;
@@ -45,15 +86,17 @@ export class Mesh {
   constructor(
     private readonly self: MeshMember,
     readonly matchStart: MatchStart,
-    private readonly first: View,
+    opening: MeshOpening,
     connector: PeerConnector,
     private readonly ports: MeshPorts,
   ) {
+    const first = firstView(opening);
+    this.first = first;
     const { settings } = matchStart;
     const { turnMs } = matchStart.setup;
     const { now, fail, wake, refused } = ports;
     const peers = new PeerSet(self, first, connector, {
-      ...{ run: self.run, now, fail, wake },
+      ...{ incarnation: self.incarnation, now, fail, wake },
       stepMs: () => this.timeSync.stepMs,
       opened: (connection) => this.opened(connection),
       message: (connection, message) => this.receive(connection, message),
@@ -92,6 +135,76 @@ export class Mesh {
   get phase(): TurnSource['phase'] {
     if (this.membership.isCutOff) return 'reconnecting';
     return this.heartbeats.hasCaughtUp ? 'playing' : 'joining';
+  }
+
+  get stalls(): readonly StallCause[] {
+    return this.detector.stalls;
+  }
+
+  get pausedBy(): number | undefined {
+    return this.timeSync.pausedBy;
+  }
+
+  get speedPercent(): number {
+    return this.turnLog.inputs.percent;
+  }
+
+  /** Of the direct links. The round trip is the longest to any member. */
+  get figures(): LinkFigures {
+    let [bytesUp, bytesDown] = [0, 0];
+    for (const { traffic } of this.peers.connections) {
+      bytesUp += traffic.up;
+      bytesDown += traffic.down;
+    }
+    return { rttMs: this.peers.rttMs, delayMs: this.timeSync.delayMs, bytesUp, bytesDown };
+  }
+
+  get pending(): readonly PendingCommand[] {
+    return this.turnLog.unacked.outbox.pending(this.turnLog.inputs.sealed + 1, this.commandTurn);
+  }
+
+  get commandTurn(): number {
+    return this.turnLog.closed + 1;
+  }
+
+  /** By seat, this peer's own among them. */
+  get seats(): SeatState[] {
+    return this.first.standing.seats.map((_, seat) => {
+      const connection = this.peers.connectionTo(seat);
+      return {
+        isKnown: connection?.incarnation !== undefined,
+        connected: !connection || this.detector.isConnected(connection, this.ports.now()),
+        ready: this.exchange.holdsState(seat),
+      };
+    });
+  }
+
+  send(command: Uint8Array): void {
+    this.turnLog.unacked.send(command);
+  }
+
+  /** To one seat or `EVERYONE`. Returns the seats that it could not be sent to, for want of an open link. */
+  sendSide(to: number, bytes: Uint8Array): number[] {
+    const connections = this.peers.connections.filter(({ seat }) => to === EVERYONE || seat === to);
+    sendToAll(connections, { kind: 'side', bytes });
+    return connections.filter(({ isOpen }) => !isOpen).map(({ seat }) => seat);
+  }
+
+  dueAt(turn: number): number {
+    const isPlayable = this.peers.isMember && turn <= this.turnLog.lastTurn;
+    return isPlayable ? this.timeSync.playAt(turn) : Number.POSITIVE_INFINITY;
+  }
+
+  take(turn: number): Turn | undefined {
+    return this.turnLog.take(turn);
+  }
+
+  ran(checksum: number): void {
+    this.exchange.ran(checksum);
+  }
+
+  agreedAt(turn: number): number | undefined {
+    return this.exchange.agreedAt(turn);
   }
 
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
@@ -270,7 +383,9 @@ export class Mesh {
 
   private install(view: View): void {
     const { peers, turnLog, exchange, self } = this;
-    const isIn = view.members.some(({ seat, run }) => seat === self.seat && run === self.run);
+    const isIn = view.members.some(
+      ({ seat, incarnation }) => seat === self.seat && incarnation === self.incarnation,
+    );
     const enters = isIn && (view === this.first || view.admitted === self.seat);
     const wasMember = peers.isMember;
     if (isIn && !enters) {

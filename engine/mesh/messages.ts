@@ -40,7 +40,7 @@ const sealedTurn: Shape<Turn> = {
 };
 
 /** A run is one life of a program: 0 for those that start the match. A new run remembers no promise. */
-const memberFields = { seat, run: uint32 };
+const memberFields = { seat, incarnation: uint32 };
 const member = record(memberFields);
 export type MeshMember = ValueOf<typeof member>;
 
@@ -81,7 +81,7 @@ export type Request = ValueOf<typeof request>;
 const checkFields = { stint: uint(), after: turn, sum: uint32, checksums: list(uint32, MAX_FRAME_TURNS) };
 
 export const meshMessage = union({
-  hello: { run: uint32 },
+  hello: { incarnation: uint32 },
   view: { view },
   bundle: { turn, commands: list(bytes(MAX_COMMAND_BYTES), MAX_BUNDLE_COMMANDS), requests: list(request, 3) },
   side: { bytes: bytes(MAX_SIDE_BYTES) },

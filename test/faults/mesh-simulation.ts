@@ -277,7 +277,7 @@ class Trial {
     const meshes = this.lives.flatMap((life) => (life.machine.isAlive && life.mesh) || []);
     const [view] = meshes.map(({ peers }) => peers.view).sort((a, b) => b.number - a.number);
     if (!view) return true;
-    const members = view.members.map(({ seat, run }) =>
+    const members = view.members.map(({ seat, incarnation: run }) =>
       this.lives.find((life) => life.seat === seat && (run === 0 || run === life.id + 1)),
     ) as Life[];
     // A farewell that reached nobody is as good as a crash.

@@ -15,7 +15,7 @@ function decisionsOf(seed) {
   });
   const view = {
     number: 0,
-    members: seats.map((seat) => ({ seat, run: 0 })),
+    members: seats.map((seat) => ({ seat, incarnation: 0 })),
     gone: [],
     standing: standing(0),
   };
@@ -48,7 +48,15 @@ function decisionsOf(seed) {
     const letters = mail.filter(({ to }) => to === self);
     if (random.chance(0.02)) {
       const { promised, accepted } = consensus;
-      const message = { kind: 'farewell', seat: self, run: 0, reason: 'left', number: 0, promised, accepted };
+      const message = {
+        kind: 'farewell',
+        seat: self,
+        incarnation: 0,
+        reason: 'left',
+        number: 0,
+        promised,
+        accepted,
+      };
       for (const to of seats) mail.push({ from: self, to, message });
       done.add(self);
       continue;

@@ -20,7 +20,7 @@ const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
 
 export interface PeerConnectionPorts {
   /** This peer's. */
-  readonly run: number;
+  readonly incarnation: number;
   now(): number;
   stepMs(): number;
   /** What was sent on an earlier link may have been lost. */
@@ -39,12 +39,12 @@ export class PeerConnection {
   readonly estimator = new LinkEstimator();
   isOpen = false;
   /** Of the program that last said hello. */
-  run: number | undefined;
+  incarnation: number | undefined;
   /** The view that the other peer's messages belong to. */
   viewNumber = -1;
   heardAtMs = Number.NEGATIVE_INFINITY;
   reportedAtMs = Number.NEGATIVE_INFINITY;
-  private bannedRun: number | undefined;
+  private bannedIncarnation: number | undefined;
   private link: PeerLink | undefined;
   private hasHello = false;
   private dialAtMs = Number.NEGATIVE_INFINITY;
@@ -60,7 +60,7 @@ export class PeerConnection {
 
   /** It sent bytes that make no sense, and is no longer listened to. */
   get isBanned(): boolean {
-    return this.run !== undefined && this.run === this.bannedRun;
+    return this.incarnation !== undefined && this.incarnation === this.bannedIncarnation;
   }
 
   get traffic(): { up: number; down: number } {
@@ -69,7 +69,7 @@ export class PeerConnection {
   }
 
   ban(): void {
-    this.bannedRun = this.run;
+    this.bannedIncarnation = this.incarnation;
   }
 
   /** Does nothing while there is a link. */
@@ -129,7 +129,7 @@ export class PeerConnection {
     this.generationOut = 0;
     this.generationIn = 0;
     this.estimator.restart(this.ports.now());
-    this.send({ kind: 'hello', run: this.ports.run });
+    this.send({ kind: 'hello', incarnation: this.ports.incarnation });
     this.ports.opened(this);
   }
 
@@ -139,7 +139,7 @@ export class PeerConnection {
     if ((message.kind === 'hello') === this.hasHello) throw malformed('a hello comes first, and once');
     if (message.kind === 'hello') {
       this.hasHello = true;
-      this.run = message.run;
+      this.incarnation = message.incarnation;
       return;
     }
     this.heardAtMs = this.ports.now();

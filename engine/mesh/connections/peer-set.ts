@@ -39,8 +39,14 @@ export class PeerSet {
     return this.bySeat.get(seat);
   }
 
-  includes({ seat, run }: { readonly seat: number; readonly run: number | undefined }): boolean {
-    return this.view.members.some((member) => member.seat === seat && member.run === run);
+  includes({
+    seat,
+    incarnation,
+  }: {
+    readonly seat: number;
+    readonly incarnation: number | undefined;
+  }): boolean {
+    return this.view.members.some((member) => member.seat === seat && member.incarnation === incarnation);
   }
 
   /** Whether what comes on this line now is from a fellow member, about the present view. */
@@ -48,8 +54,8 @@ export class PeerSet {
     return this.isMember && connection.viewNumber === this.view.number && this.includes(connection);
   }
 
-  hasLeft({ seat, run }: PeerConnection): boolean {
-    return run !== undefined && this.lastFarewells.get(seat)?.run === run;
+  hasLeft({ seat, incarnation }: PeerConnection): boolean {
+    return incarnation !== undefined && this.lastFarewells.get(seat)?.incarnation === incarnation;
   }
 
   /** Each end has heard the other lately. */
@@ -69,7 +75,7 @@ export class PeerSet {
         (connection) =>
           this.isInTouch(connection, nowMs) && !this.includes(connection) && !this.hasLeft(connection),
       )
-      .map(({ seat, run = 0 }) => ({ seat, run }));
+      .map(({ seat, incarnation = 0 }) => ({ seat, incarnation }));
   }
 
   install(view: View): void {
@@ -80,9 +86,9 @@ export class PeerSet {
 
   /** Returns whether it is news. */
   noteFarewell(farewell: PeerMessage<'farewell'>): boolean {
-    if (farewell.seat === this.self.seat && farewell.run === this.self.run) return false;
+    if (farewell.seat === this.self.seat && farewell.incarnation === this.self.incarnation) return false;
     const known = this.lastFarewells.get(farewell.seat);
-    if (known && (known.run === farewell.run || this.includes(known))) return false;
+    if (known && (known.incarnation === farewell.incarnation || this.includes(known))) return false;
     this.lastFarewells.set(farewell.seat, farewell);
     this.regroup();
     return true;
@@ -91,7 +97,7 @@ export class PeerSet {
   /** A seat that is neither in the view nor at the relay may be a peer that was dropped, and is coming back. */
   dial(isAtRelay: (seat: number) => boolean): void {
     for (const connection of this.connections) {
-      const mayReturn = connection.run !== undefined && !this.hasLeft(connection);
+      const mayReturn = connection.incarnation !== undefined && !this.hasLeft(connection);
       if (mayReturn || this.others.includes(connection) || isAtRelay(connection.seat)) connection.dial();
     }
   }

@@ -113,7 +113,7 @@ export class FailureDetector {
 
   /** Whether it can take part in a decision, as even a member that holds up turns may. */
   isLive(connection: PeerConnection): boolean {
-    const isReplaced = connection.run !== undefined && !this.peers.includes(connection);
+    const isReplaced = connection.incarnation !== undefined && !this.peers.includes(connection);
     return !isReplaced && !this.isSilent(connection) && !connection.isBanned;
   }
 
@@ -121,7 +121,7 @@ export class FailureDetector {
   isConnected(connection: PeerConnection, nowMs: number): boolean {
     if (!this.peers.others.includes(connection))
       return connection.isOpen && this.peers.hears(connection, nowMs);
-    return (connection.isOpen || connection.run === undefined) && !this.isSilent(connection);
+    return (connection.isOpen || connection.incarnation === undefined) && !this.isSilent(connection);
   }
 
   private isSilent({ seat, heardAtMs }: PeerConnection): boolean {

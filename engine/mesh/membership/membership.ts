@@ -78,7 +78,7 @@ export class Membership {
   /** A farewell is passed on, since the leaver may not have reached everyone. */
   noteFarewell(connection: PeerConnection, farewell: PeerMessage<'farewell'>): void {
     const { peers } = this;
-    const isOwn = farewell.seat === connection.seat && farewell.run === connection.run;
+    const isOwn = farewell.seat === connection.seat && farewell.incarnation === connection.incarnation;
     if (!isOwn && !peers.includes(farewell)) return;
     if (peers.noteFarewell(farewell) && peers.includes(farewell))
       sendToAll(

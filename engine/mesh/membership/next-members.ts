@@ -49,10 +49,12 @@ export function nextView(view: View, promises: Promises, leavers: readonly Suspi
   ];
   // One at a time, since nobody has said whether two newcomers can reach each other.
   const newcomer = said[0].welcomes.find(
-    ({ seat, run }) =>
+    ({ seat, incarnation }) =>
       !staying.includes(seat) &&
       !gone.some((each) => each.seat === seat && each.reason === 'desync') &&
-      said.every(({ welcomes }) => welcomes.some((each) => each.seat === seat && each.run === run)),
+      said.every(({ welcomes }) =>
+        welcomes.some((each) => each.seat === seat && each.incarnation === incarnation),
+      ),
   );
   return {
     number: view.number + 1,
