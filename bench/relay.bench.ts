@@ -12,7 +12,7 @@ import { checksumRecords, startRecords, turnRecords } from '../replay/format/rec
 import { recall } from '../server/stores/stored-log.ts';
 import { startRedis } from '../test/server/redis-server.ts';
 import { VirtualClock } from '../testkit/network/virtual-clock.ts';
-import { dialMemory } from '../transport/local-relay.ts';
+import { dialMemory } from '../transport/relay/local-relay.ts';
 import { heldBytes, type Row, race } from './measure.ts';
 import { PLAYERS, startHost } from './relay/host.ts';
 import { dialHost, Load } from './relay/load.ts';

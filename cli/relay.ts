@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
 import { destination, type Logger, pino } from 'pino';
+import type { Referee } from '../engine/room/referee/referee.ts';
 import { type RefereeOptions, referee } from '../match/referee.ts';
 import { LIMITS, type RelayLimits } from '../server/limits.ts';
 import type { RelayOptions } from '../server/options.ts';
 import { startRelay } from '../server/relay.ts';
-import type { Referee } from '../transport/local-relay.ts';
 import { jsonFlag, wholeIn } from './support/flags.ts';
 import { loadGame } from './support/load-game.ts';
 

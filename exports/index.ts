@@ -5,6 +5,7 @@ export type { Playback, PlaybackEvents, TurnEvent } from '../engine/playback/pla
 export type { ChatMessage } from '../engine/protocol/chat.ts';
 export type { MatchSettings } from '../engine/protocol/settings.ts';
 export type { RefereeResult } from '../engine/room/referee/game-referee.ts';
+export type { Referee } from '../engine/room/referee/referee.ts';
 export { joinMatch, startLocal } from '../match/join.ts';
 export { joinView, type ViewMatch, type ViewMatchEvents } from '../match/join-view.ts';
 export { type Lobby, openLobby } from '../match/lobby.ts';
@@ -42,6 +43,6 @@ export { createSimulation, type Simulation } from '../sim/simulation.ts';
 export type { SetupOptions } from '../sim/spec.ts';
 export type { Difference } from '../sim/state/diff.ts';
 export { type ColumnType, type ColumnTypes, Table } from '../sim/state/table.ts';
-export { type LocalRelayOptions, localRelay, type Referee } from '../transport/local-relay.ts';
+export { type LocalRelayOptions, localRelay } from '../transport/relay/local-relay.ts';
+export { type WebSocketOptions, webSocket } from '../transport/relay/web-socket.ts';
 export type { Transport } from '../transport/transport.ts';
-export { type WebSocketOptions, webSocket } from '../transport/web-socket.ts';

@@ -2,10 +2,10 @@ import { systemClock } from '#platform';
 import { identityMismatch, identityOf } from '../engine/protocol/log.ts';
 import { uninterrupted } from '../engine/room/referee/cpu-budget.ts';
 import { GameReferee, type RefereeResult } from '../engine/room/referee/game-referee.ts';
+import type { Referee } from '../engine/room/referee/referee.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { defineGame, type Game, turnMsOf } from '../sim/game.ts';
 import { specFor } from '../sim/spec.ts';
-import type { Referee } from '../transport/local-relay.ts';
 
 /** How a referee runs its rooms. */
 export interface RefereeOptions<G extends Game = Game> {

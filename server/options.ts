@@ -1,6 +1,6 @@
 import type { Server } from 'node:http';
+import type { Referee } from '../engine/room/referee/referee.ts';
 import { LockstepError } from '../sim/errors.ts';
-import type { Referee } from '../transport/local-relay.ts';
 import type { RelayLogger } from './context.ts';
 import type { RelayLimits } from './limits.ts';
 

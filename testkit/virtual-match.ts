@@ -1,11 +1,11 @@
 import type { MatchSettings } from '../engine/protocol/settings.ts';
+import type { Referee } from '../engine/room/referee/referee.ts';
 import { startPeer } from '../match/join.ts';
 import type { Match } from '../match/match.ts';
 import { joinRequest } from '../match/request.ts';
 import { type Bot, randomBot } from '../sim/bot.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_PLAYERS, turnMsOf } from '../sim/game.ts';
-import type { Referee } from '../transport/local-relay.ts';
 import type { Transport } from '../transport/transport.ts';
 import { type MatchReport, matchReport, type PeerReport, playBot } from './bot-player.ts';
 import type { VirtualMachine } from './network/virtual-machine.ts';

@@ -8,12 +8,12 @@ import type { DatagramContext } from '../../transport/datagram/datagram-link.ts'
 import { plainSecrets } from '../../transport/datagram/handshake.ts';
 import { Pairing } from '../../transport/datagram/pairing.ts';
 import { NO_DIRECT_WAY, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
-import { meshTransport } from '../../transport/mesh.ts';
-import { randomBytes, systemContext } from '../../transport/peer-to-peer.ts';
+import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
+import { randomBytes, systemContext } from '../../transport/peer-to-peer/options.ts';
+import { dialWebSocket, webSocket } from '../../transport/relay/web-socket.ts';
 import type { Transport } from '../../transport/transport.ts';
 import { serveUdp, udp } from '../../transport/udp/udp.ts';
 import { peerConnectionClass, webRtc } from '../../transport/web-rtc/web-rtc.ts';
-import { dialWebSocket, webSocket } from '../../transport/web-socket.ts';
 import type { PlanFlags } from './plan.ts';
 
 type Kind = PlanFlags['transport'];

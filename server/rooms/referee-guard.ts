@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import type { Interrupter } from '../../engine/room/referee/cpu-budget.ts';
-import type { Referee } from '../../transport/local-relay.ts';
+import type { Referee } from '../../engine/room/referee/referee.ts';
 
 /**
  * A script's timeout also stops the functions that it calls, and no `catch` in them can hold it. The

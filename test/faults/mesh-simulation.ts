@@ -7,7 +7,7 @@ import { createRandom } from '../../sim/numbers/random.ts';
 import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { dialStream } from '../../testkit/network/virtual-stream.ts';
-import { meshTransport } from '../../transport/mesh.ts';
+import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 
 const TIMEOUT_MS = 1000;
 const HEALING_MS = 45_000;

@@ -1,7 +1,7 @@
 import { joinMatch } from 'lockstep-rts';
 import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
-import { meshTransport } from '../../transport/mesh.ts';
+import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { ledger } from '../support/ledger.ts';
 
 const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'status'];

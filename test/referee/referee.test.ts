@@ -11,7 +11,7 @@ import { interruptible } from '../../server/rooms/referee-guard.ts';
 import { specFor } from '../../sim/spec.ts';
 import { VirtualClock } from '../../testkit/network/virtual-clock.ts';
 import { virtualMatch } from '../../testkit/virtual-match.ts';
-import { lagging } from '../../transport/local-relay.ts';
+import { lagging } from '../../transport/relay/local-relay.ts';
 import { heard, table, walkers } from './table.ts';
 
 const walk = (by) => ({ type: 'walk', by });

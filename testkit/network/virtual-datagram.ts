@@ -4,7 +4,7 @@ import { plainSecrets } from '../../transport/datagram/handshake.ts';
 import { DatagramListener, dialListener } from '../../transport/datagram/listener.ts';
 import { noDrops } from '../../transport/datagram/packet.ts';
 import { Pairing } from '../../transport/datagram/pairing.ts';
-import { meshTransport } from '../../transport/mesh.ts';
+import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { roomTransport } from '../../transport/transport.ts';
 import type { Wiring } from '../virtual-match.ts';
 import type { VirtualMachine } from './virtual-machine.ts';

@@ -1,7 +1,7 @@
 import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { createRandom, type Random } from '../../sim/numbers/random.ts';
-import type { Referee } from '../../transport/local-relay.ts';
 import { roomTransport, type Transport } from '../../transport/transport.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualMachine } from './virtual-machine.ts';

@@ -5,8 +5,8 @@ import { LockstepError } from '../../sim/errors.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { DatagramListener, type OpenPipe } from '../datagram/listener.ts';
 import type { Secrets } from '../datagram/packet.ts';
-import { NO_HOST } from '../hosting/hosting.ts';
-import { randomBytes } from '../peer-to-peer.ts';
+import { NO_HOST } from '../peer-to-peer/hosting.ts';
+import { randomBytes } from '../peer-to-peer/options.ts';
 import { MAX_ADDRESSES, type MeshSocket } from './hole-punch.ts';
 
 export interface Endpoint {

@@ -6,9 +6,15 @@ import { dialListener } from '../datagram/listener.ts';
 import type { DroppedDatagrams } from '../datagram/packet.ts';
 import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
-import { dialLater, forwardTo, hostingTransport, NO_HOST, type OpenRendezvous } from '../hosting/hosting.ts';
-import { meshTransport } from '../mesh.ts';
-import { isMesh, type PeerToPeerOptions, systemContext } from '../peer-to-peer.ts';
+import {
+  dialLater,
+  forwardTo,
+  hostingTransport,
+  NO_HOST,
+  type OpenRendezvous,
+} from '../peer-to-peer/hosting.ts';
+import { meshTransport } from '../peer-to-peer/mesh-transport.ts';
+import { isMesh, type PeerToPeerOptions, systemContext } from '../peer-to-peer/options.ts';
 import type { Transport } from '../transport.ts';
 import { HolePunch } from './hole-punch.ts';
 import {

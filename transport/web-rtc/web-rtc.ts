@@ -5,12 +5,12 @@ import { plainSecrets } from '../datagram/handshake.ts';
 import { DatagramListener, dialListener, type OpenPipe } from '../datagram/listener.ts';
 import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
-import { dialLater, hostingTransport, NO_HOST, type OpenRendezvous } from '../hosting/hosting.ts';
-import { meshTransport } from '../mesh.ts';
-import { isMesh, type PeerToPeerOptions, randomBytes, systemContext } from '../peer-to-peer.ts';
+import { dialLater, hostingTransport, NO_HOST, type OpenRendezvous } from '../peer-to-peer/hosting.ts';
+import { meshTransport } from '../peer-to-peer/mesh-transport.ts';
+import { isMesh, type PeerToPeerOptions, randomBytes, systemContext } from '../peer-to-peer/options.ts';
+import { dialWebSocket } from '../relay/web-socket.ts';
 import { HOST, SignallingClient } from '../signalling/signalling-client.ts';
 import type { Transport } from '../transport.ts';
-import { dialWebSocket } from '../web-socket.ts';
 import { DataChannels } from './data-channels.ts';
 
 /** Options of `webRtc`. */

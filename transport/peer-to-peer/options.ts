@@ -1,8 +1,8 @@
 import { systemClock } from '#platform';
-import { LockstepError } from '../sim/errors.ts';
-import type { DatagramContext } from './datagram/datagram-link.ts';
-import { noDrops, type Secrets } from './datagram/packet.ts';
-import type { Referee } from './local-relay.ts';
+import type { Referee } from '../../engine/room/referee/referee.ts';
+import { LockstepError } from '../../sim/errors.ts';
+import type { DatagramContext } from '../datagram/datagram-link.ts';
+import { noDrops, type Secrets } from '../datagram/packet.ts';
 
 /** What `udp` and `webRtc` share. */
 export interface PeerToPeerOptions {

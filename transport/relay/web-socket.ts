@@ -1,7 +1,7 @@
 import { openSocket, systemClock } from '#platform';
-import type { Dial } from '../engine/protocol/link.ts';
-import { LockstepError } from '../sim/errors.ts';
-import { roomTransport, type Transport } from './transport.ts';
+import type { Dial } from '../../engine/protocol/link.ts';
+import { LockstepError } from '../../sim/errors.ts';
+import { roomTransport, type Transport } from '../transport.ts';
 
 /** Options of `webSocket`. */
 export interface WebSocketOptions {

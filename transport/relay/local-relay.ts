@@ -1,21 +1,10 @@
 import { systemClock } from '#platform';
-import type { Dial, Link, LinkEvents } from '../engine/protocol/link.ts';
-import type { Hello } from '../engine/protocol/messages.ts';
-import type { RoomReferee } from '../engine/room/ports.ts';
-import type { Interrupter } from '../engine/room/referee/cpu-budget.ts';
-import { RoomRegistry } from '../engine/room/registry.ts';
-import { Alarm, type Clock } from '../engine/time/clock.ts';
-import { LockstepError } from '../sim/errors.ts';
-import { roomTransport, type Transport } from './transport.ts';
-
-/** What `referee(game)` returns, for a relay or a hosting player to run. Its members are not public. */
-export interface Referee {
-  /** @internal */
-  forRoom(
-    hello: Pick<Hello, 'room' | 'game' | 'version' | 'turnMs' | 'commands'>,
-    interrupter?: Interrupter,
-  ): RoomReferee;
-}
+import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
+import type { Referee } from '../../engine/room/referee/referee.ts';
+import { RoomRegistry } from '../../engine/room/registry.ts';
+import { Alarm, type Clock } from '../../engine/time/clock.ts';
+import { LockstepError } from '../../sim/errors.ts';
+import { roomTransport, type Transport } from '../transport.ts';
 
 /** Links within one program. `defer` keeps each end from running inside the other's call. */
 export function dialMemory(

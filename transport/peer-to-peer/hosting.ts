@@ -4,12 +4,13 @@ import type { JoinRequest } from '../../engine/lockstep/turn-source.ts';
 import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import { toPeer } from '../../engine/protocol/messages.ts';
 import { pack, tryUnpack } from '../../engine/protocol/shape.ts';
+import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
-import { dialMemory, type Referee } from '../local-relay.ts';
+import { keepBackup, RoomMigration } from '../hosting/room-migration.ts';
+import { dialMemory } from '../relay/local-relay.ts';
 import { roomTransport, type Transport } from '../transport.ts';
-import { keepBackup, RoomMigration } from './room-migration.ts';
 
 /** How a link's `close` reason ends when the host is known to be gone, and not just silent. */
 export const NO_HOST = 'nobody hosts there';

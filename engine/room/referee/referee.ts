@@ -1,0 +1,12 @@
+import type { Hello } from '../../protocol/messages.ts';
+import type { RoomReferee } from '../ports.ts';
+import type { Interrupter } from './cpu-budget.ts';
+
+/** What `referee(game)` returns, for a relay or a hosting player to run. Its members are not public. */
+export interface Referee {
+  /** @internal */
+  forRoom(
+    hello: Pick<Hello, 'room' | 'game' | 'version' | 'turnMs' | 'commands'>,
+    interrupter?: Interrupter,
+  ): RoomReferee;
+}
