@@ -1,7 +1,9 @@
+import type { Ending } from '../engine/lockstep/ending.ts';
 import type { LinkFigures, TurnSource } from '../engine/lockstep/turn-source.ts';
+import type { AnyParticipant, ParticipantEvents } from '../engine/peer/participant.ts';
+import type { MatchStatus } from '../engine/peer/status.ts';
 import { MAX_SPEED_PERCENT, MIN_SPEED_PERCENT } from '../engine/protocol/log.ts';
 import { type ClientMessage, FIRST_SPECTATOR } from '../engine/protocol/messages.ts';
-import type { CommandCodec } from '../sim/commands/codec.ts';
 import type { Command } from '../sim/commands/field.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { MatchStats, Member } from './match.ts';
@@ -17,58 +19,67 @@ export function membersOf(source: TurnSource): Member[] {
   }));
 }
 
-/** What a seat's holder can do and see, whether or not the peer runs the rules. */
-export interface ControlParts {
-  readonly source: TurnSource;
-  readonly codec: CommandCodec;
-  readonly secret: string;
-  /** Where the stalls and the step time are counted. */
-  readonly meter: { readonly stallMs: number; readonly stepMs: number };
-  now(): number;
-  wake(): void;
-  hasEnded(): boolean;
-  refused(command: Uint8Array, reason: string): void;
-}
-
-/** The part of a match that speaks for a seat. Lockstep peers and thin clients share it. */
+/** The part of the public match that lockstep peers and thin clients share. */
 export class Controls {
+  /** The events that the program has subscribed to. */
+  protected readonly heard = new Set<string>();
   private readonly before: LinkFigures;
   private readonly startedAtMs: number;
   private isRefusing = false;
   private endedAtMs: number | undefined;
 
-  constructor(private readonly parts: ControlParts) {
-    this.before = parts.source.figures;
-    this.startedAtMs = parts.now();
+  constructor(
+    private readonly participant: AnyParticipant,
+    private readonly wake: () => void,
+  ) {
+    this.before = participant.source.figures;
+    this.startedAtMs = participant.now();
+    participant.lifecycle.on('end', ({ error }) => {
+      this.endedAtMs = participant.now();
+      // Without this, a fault in the rules would look like a match that simply froze.
+      if (error && error.code !== 'desync' && !this.heard.has('end')) console.error(error);
+    });
+  }
+
+  get turn(): number {
+    return this.participant.turn;
+  }
+
+  get status(): MatchStatus {
+    return this.participant.status;
+  }
+
+  get ending(): Ending | undefined {
+    return this.participant.ending;
   }
 
   get player(): number {
-    const { self } = this.parts.source;
+    const { self } = this.participant.source;
     return self < FIRST_SPECTATOR ? self : -1;
   }
 
   get secret(): string {
-    return this.parts.secret;
+    return this.participant.request.hello.secret;
   }
 
   get members(): Member[] {
-    return membersOf(this.parts.source);
+    return membersOf(this.participant.source);
   }
 
   get speed(): number {
-    return this.parts.source.speedPercent / 100;
+    return this.participant.source.speedPercent / 100;
   }
 
   get pending(): Command[] {
-    return this.parts.source.pending.flatMap(
-      ({ bytes }) => this.parts.codec.decode(bytes, this.player) ?? [],
+    return this.participant.source.pending.flatMap(
+      ({ bytes }) => this.participant.codec.decode(bytes, this.player) ?? [],
     );
   }
 
   get stats(): MatchStats {
-    const { source, meter, now } = this.parts;
+    const { source, playout, stepMs, now } = this.participant;
     const { rttMs, delayMs, bytesUp: up, bytesDown: down } = source.figures;
-    const { stallMs, stepMs } = meter;
+    const stallMs = playout?.stallMs ?? 0;
     const seconds = Math.max(1, (this.endedAtMs ?? now()) - this.startedAtMs) / 1000;
     const [bytesUp, bytesDown] = [up - this.before.bytesUp, down - this.before.bytesDown];
     return {
@@ -81,12 +92,12 @@ export class Controls {
 
   send(order: unknown): void {
     this.assertSeated();
-    const command = this.parts.codec.encode(order);
-    if (!this.parts.hasEnded()) this.parts.source.send(command);
+    const command = this.participant.codec.encode(order);
+    if (!this.ending) this.participant.source.send(command);
     else if (!this.isRefusing) {
       // A listener that sends each refused command again would otherwise never return.
       this.isRefusing = true;
-      this.parts.refused(command, 'the match has ended');
+      this.participant.refused(command, 'the match has ended');
       this.isRefusing = false;
     }
   }
@@ -110,15 +121,28 @@ export class Controls {
     this.request({ kind: 'speed', percent });
   }
 
-  protected stopMeters(): void {
-    this.endedAtMs = this.parts.now();
+  chat(text: string): void {
+    this.participant.say(text);
+  }
+
+  leave(): void {
+    this.participant.stop('left');
+  }
+
+  /** The public interfaces tie each name to the type of its event. */
+  on(name: string, listener: (event: never) => void): () => void {
+    const { lifecycle } = this.participant;
+    const hear = listener as (event: unknown) => void;
+    this.heard.add(name);
+    if (name === 'members') return lifecycle.on('roster', () => hear(this.members));
+    return lifecycle.on(name as keyof ParticipantEvents, hear);
   }
 
   private request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
     this.assertSeated();
-    if (this.parts.hasEnded()) return;
-    this.parts.source.request(request);
-    this.parts.wake();
+    if (this.ending) return;
+    this.participant.source.request(request);
+    this.wake();
   }
 
   private assertSeated(): void {

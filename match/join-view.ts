@@ -1,11 +1,9 @@
-import type { Ending } from '../engine/lockstep/ending.ts';
-import type { MatchStatus } from '../engine/peer/status.ts';
 import { ThinClient } from '../engine/peer/thin/thin-client.ts';
 import type { ViewBuffer } from '../engine/peer/thin/view-buffer.ts';
-import { Driver } from '../engine/time/driver.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { Game, ViewOf } from '../sim/game.ts';
 import { Controls } from './controls.ts';
+import { drive } from './drive.ts';
 import type { Match, MatchEvents } from './match.ts';
 import { type JoinOptions, joinRequest } from './request.ts';
 
@@ -37,23 +35,14 @@ export interface ViewMatch<G extends Game = Game>
 }
 
 class LiveView extends Controls implements ViewMatch {
-  private endIsHeard = false;
+  private readonly views: ViewBuffer;
 
   constructor(
     private readonly client: ThinClient,
-    private readonly views: ViewBuffer,
     wake: () => void,
   ) {
-    const { source, codec, now, request } = client;
-    super({
-      ...{ source, codec, now, wake, secret: request.hello.secret, meter: client },
-      hasEnded: () => client.ending !== undefined,
-      refused: (command, reason) => client.refused(command, reason),
-    });
-    client.events.on('end', ({ error }) => {
-      this.stopMeters();
-      if (error && !this.endIsHeard) console.error(error);
-    });
+    super(client, wake);
+    this.views = client.views as ViewBuffer;
   }
 
   get view(): unknown {
@@ -71,37 +60,6 @@ class LiveView extends Controls implements ViewMatch {
   get alpha(): number {
     return this.client.alpha;
   }
-
-  get turn(): number {
-    return this.client.turn;
-  }
-
-  get status(): MatchStatus {
-    return this.client.status;
-  }
-
-  get ending(): Ending | undefined {
-    return this.client.ending;
-  }
-
-  chat(text: string): void {
-    this.client.say(text);
-  }
-
-  leave(): void {
-    this.client.stop('left');
-  }
-
-  on<Name extends keyof ViewMatchEvents>(
-    name: Name,
-    listener: (event: ViewMatchEvents[Name]) => void,
-  ): () => void {
-    const hear = listener as (event: unknown) => void;
-    this.endIsHeard ||= name === 'end';
-    return name === 'members'
-      ? this.client.events.on('roster', () => hear(this.members))
-      : this.client.events.on(name as Exclude<Name, 'members'>, hear);
-  }
 }
 
 /**
@@ -113,31 +71,15 @@ export function joinView<G extends Game>(
   options: Omit<JoinOptions, 'seed' | 'spectator' | 'spectatorDelayMs' | 'onDesync' | 'guardState'>,
 ): Promise<ViewMatch<G>> {
   return new Promise((resolve, reject) => {
-    const { transport, signal } = options;
-    signal?.throwIfAborted();
-    if (!transport?.open)
-      throw new LockstepError('bad-argument', 'pass a transport to a relay that has a referee');
     if ((options as JoinOptions).seed !== undefined)
       throw new LockstepError(
         'bad-argument',
         "a thin room's seed is secret: pass it to referee, not to joinView",
       );
-    const { clock, open } = transport;
-    const request = joinRequest(game, options, { thin: true });
-    const driver = new Driver(clock, () => client.tick());
-    const client: ThinClient = new ThinClient(game, request, open, () => clock.now(), driver.wake);
-    const abort = (): void => void (client.views ?? client.stop('left'));
-    signal?.addEventListener('abort', abort);
-    client.events.on('ready', (views) => {
-      // A timer, so that whoever awaits the match has subscribed before its first turn.
-      clock.after(0, () => client.release());
-      resolve(new LiveView(client, views, () => driver.soon()) as ViewMatch as ViewMatch<G>);
+    drive(game, joinRequest(game, options, { thin: true }), options, {
+      create: (parts) => new ThinClient(parts),
+      ready: (client, wake) => resolve(new LiveView(client, wake) as ViewMatch as ViewMatch<G>),
+      failed: reject,
     });
-    client.events.on('end', ({ error }) => {
-      driver.stop();
-      signal?.removeEventListener('abort', abort);
-      reject(error ?? signal?.reason);
-    });
-    driver.wake();
   });
 }

@@ -3,10 +3,10 @@ import { LocalSource } from '../engine/client/local-source.ts';
 import type { JoinRequest } from '../engine/lockstep/turn-source.ts';
 import { Peer } from '../engine/peer/full/peer.ts';
 import type { MatchSettings } from '../engine/protocol/settings.ts';
-import { Driver } from '../engine/time/driver.ts';
-import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { wholeNumber } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
 import type { Transport } from '../transport/transport.ts';
+import { drive } from './drive.ts';
 import { LiveMatch } from './live-match.ts';
 import type { Match } from './match.ts';
 import { type JoinOptions, joinRequest, type StartOptions } from './request.ts';
@@ -21,31 +21,14 @@ export interface Outcome {
 export function startPeer(
   game: Game,
   request: JoinRequest,
-  { transport, signal, guardState }: Pick<JoinOptions, 'transport' | 'signal' | 'guardState'>,
+  options: Pick<JoinOptions, 'transport' | 'signal' | 'guardState'>,
   outcome: Outcome,
 ): Peer {
-  signal?.throwIfAborted();
-  if (!transport?.open)
-    throw new LockstepError('bad-argument', 'pass a transport, such as webSocket(url) or localRelay()');
-  const { clock } = transport;
-  const driver = new Driver(clock, () => peer.tick());
-  const peer: Peer = new Peer(game, request, transport.open, () => clock.now(), driver.wake, guardState);
-  const abort = (): void => peer.stop('left');
-  signal?.addEventListener('abort', abort);
-  peer.events.on('ready', (playhead) => {
-    signal?.removeEventListener('abort', abort);
-    // A timer, so that whoever awaits the match has subscribed before its first turn.
-    clock.after(0, () => peer.release());
-    outcome.started(new LiveMatch(peer, playhead, () => driver.soon()));
+  return drive(game, request, options, {
+    create: (parts) => new Peer(parts, options.guardState),
+    ready: (peer, wake) => outcome.started(new LiveMatch(peer, wake)),
+    failed: outcome.failed,
   });
-  peer.events.on('end', ({ error }) => {
-    driver.stop();
-    signal?.removeEventListener('abort', abort);
-    if (!peer.playhead)
-      outcome.failed(error ?? signal?.reason ?? new LockstepError('left', 'left before the match started'));
-  });
-  driver.wake();
-  return peer;
 }
 
 /**

@@ -1,20 +1,44 @@
 import { seatsUpTo } from '../../sim/spec.ts';
 import { Outbox } from '../lockstep/outbox.ts';
+import { type CommandRates, Scheduler } from '../lockstep/scheduler.ts';
 import { Timeline } from '../lockstep/timeline.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import type {
   JoinRequest,
   LinkFigures,
+  MatchStart,
   PendingCommand,
   SourceHost,
   TurnSource,
 } from '../lockstep/turn-source.ts';
-import type { Entry, Turn } from '../protocol/log.ts';
+import type { Turn } from '../protocol/log.ts';
 import type { ClientMessage, RosterEntry } from '../protocol/messages.ts';
 import { settingsFrom } from '../protocol/settings.ts';
 
-/** After a longer freeze the match goes on from where it was, instead of racing. */
-const FREEZE_MS = 250;
+/** When a turn is later than this, the match goes on from it instead of racing to catch up. */
+const MAX_CATCH_UP_MS = 250;
+/** Rates protect other players, and there are none. */
+const UNLIMITED: CommandRates = {
+  commandsPerSecond: Number.POSITIVE_INFINITY,
+  commandBytesPerSecond: Number.POSITIVE_INFINITY,
+};
+
+/** In a new match, every seat but the player's own is vacant. */
+function soloStart({ hello, payload }: JoinRequest, self: number): MatchStart {
+  const { game, version, turnMs, commands, data } = hello;
+  const seats = seatsUpTo(hello.players ?? self + 1);
+  const { seed, players, vacant, playerData } = hello.saved ?? {
+    seed: hello.seed ?? hello.incarnation,
+    players: seats.length,
+    vacant: seats.filter((seat) => seat !== self),
+    playerData: seats.map((seat) => (seat === self ? data : null)),
+  };
+  return {
+    setup: { game, version, turnMs, commands, seed, players, vacant, playerData, options: payload.options },
+    settings: settingsFrom(hello.settings),
+    snapshot: payload.snapshot,
+  };
+}
 
 /** The turn source of a match with one player and no network: each turn is sealed as it is taken. */
 export class LocalSource implements TurnSource {
@@ -28,18 +52,28 @@ export class LocalSource implements TurnSource {
   private readonly timeline: Timeline;
   private readonly outbox = new Outbox(() => {});
   private readonly checksums = new TurnList<number>();
-  private notes: Entry[] = [];
+  private readonly matchStart: MatchStart;
+  private readonly scheduler: Scheduler;
   private opened = false;
 
   constructor(
-    private readonly join: JoinRequest,
+    join: JoinRequest,
     private readonly host: SourceHost,
     private readonly now: () => number,
   ) {
-    const { seat = 0, name, data, engine, turnMs } = join.hello;
+    const { seat = 0, name, data, engine, turnMs, saved } = join.hello;
     this.self = seat;
     this.members = [{ id: seat, name, data, engine, connected: true, ready: true }];
     this.timeline = new Timeline(turnMs);
+    this.matchStart = soloStart(join, seat);
+    const present = seatsUpTo(this.matchStart.setup.players).map((each) =>
+      (saved?.present ?? [seat]).includes(each),
+    );
+    this.scheduler = new Scheduler(present, saved?.turn ?? 0, turnMs, UNLIMITED);
+    for (const each of this.scheduler.seats) {
+      if (each.player === seat) this.scheduler.enter(each);
+      else this.scheduler.dismiss(each, 'unclaimed');
+    }
   }
 
   get speedPercent(): number {
@@ -60,15 +94,9 @@ export class LocalSource implements TurnSource {
 
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
     const player = this.self;
-    this.pausedBy = request.kind === 'speed' ? this.pausedBy : request.kind === 'pause' ? player : undefined;
     if (request.kind === 'speed') this.timeline.percent = request.percent;
-    if (request.kind !== 'resume') {
-      const note: Entry =
-        request.kind === 'pause'
-          ? { kind: 'pause', player }
-          : { kind: 'speed', player, percent: request.percent };
-      this.notes = [...this.notes.filter(({ kind }) => kind !== note.kind), note];
-    }
+    else this.pausedBy = request.kind === 'pause' ? player : undefined;
+    if (request.kind !== 'resume') this.scheduler.note({ ...request, player });
     this.restartClock();
   }
 
@@ -77,14 +105,12 @@ export class LocalSource implements TurnSource {
   }
 
   take(turn: number): Turn {
-    if (this.now() > this.timeline.dueAt(turn) + FREEZE_MS) this.timeline.anchor(turn, this.now());
-    const entries = this.notes;
-    this.notes = [];
-    while (this.outbox.hasUnsent) {
-      for (const bytes of this.outbox.stamp(turn))
-        entries.push({ kind: 'command', player: this.self, bytes });
-    }
-    if (turn === this.join.hello.settings.turns) entries.push({ kind: 'end', reason: 'turns' });
+    if (this.now() > this.timeline.dueAt(turn) + MAX_CATCH_UP_MS) this.timeline.anchor(turn, this.now());
+    const { scheduler, outbox } = this;
+    const seat = scheduler.seats[this.self];
+    scheduler.rewind(seat);
+    while (outbox.hasUnsent) scheduler.take(seat, { commands: outbox.stamp(turn), closes: 0, busy: false });
+    const entries = scheduler.seal(turn === this.matchStart.settings.turns ? 'turns' : undefined);
     this.outbox.settle(turn, entries, this.self);
     this.outbox.release(turn);
     return entries;
@@ -105,7 +131,10 @@ export class LocalSource implements TurnSource {
   }
 
   tick(): number {
-    if (!this.opened) this.open();
+    if (!this.opened) {
+      this.opened = true;
+      this.host.start(this.matchStart, undefined);
+    }
     return Number.POSITIVE_INFINITY;
   }
 
@@ -115,41 +144,5 @@ export class LocalSource implements TurnSource {
 
   private restartClock(): void {
     this.timeline.anchor(this.commandTurn, this.now() + this.timeline.stepMs);
-  }
-
-  private open(): void {
-    this.opened = true;
-    const { self } = this;
-    const {
-      game,
-      version,
-      turnMs,
-      commands,
-      saved,
-      players = self + 1,
-      seed,
-      incarnation,
-      data,
-      settings,
-    } = this.join.hello;
-    const seats = seatsUpTo(players);
-    const {
-      turn: _,
-      present,
-      ...seating
-    } = saved ?? {
-      turn: 0,
-      present: [self],
-      seed: seed ?? incarnation,
-      players,
-      vacant: seats.filter((seat) => seat !== self),
-      playerData: seats.map((seat) => (seat === self ? data : null)),
-    };
-    for (const player of present)
-      if (player !== self) this.notes.push({ kind: 'departure', player, reason: 'unclaimed' });
-    if (!present.includes(self)) this.notes.push({ kind: 'arrival', player: self });
-    const { options, snapshot } = this.join.payload;
-    const setup = { game, version, turnMs, commands, ...seating, options };
-    this.host.start({ setup, settings: settingsFrom(settings), snapshot }, undefined);
   }
 }

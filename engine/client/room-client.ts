@@ -1,4 +1,3 @@
-import { LockstepError } from '../../sim/errors.ts';
 import { Outbox } from '../lockstep/outbox.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import type {
@@ -10,7 +9,7 @@ import type {
   TurnSource,
 } from '../lockstep/turn-source.ts';
 import type { Dial } from '../protocol/link.ts';
-import { decodeTurn, endOf, type Turn } from '../protocol/log.ts';
+import type { Turn } from '../protocol/log.ts';
 import {
   type ClientMessage,
   FIRST_SPECTATOR,
@@ -25,10 +24,23 @@ import { Bundler } from './bundler.ts';
 import { Connection, MIN_PATIENCE_MS } from './connection.ts';
 import { LobbyClient } from './lobby-client.ts';
 import { Pacer } from './pacer.ts';
+import { ReceivedLog } from './received-log.ts';
 
-/** Turns that have arrived and not run, beyond any spectator delay. */
-const MAX_BACKLOG_MS = 15 * 60_000;
+/** A tick this much later than planned shows that this program was busy, and left messages unread. */
 const BUSY_MS = 15;
+
+/** How far the present link has got. A new link starts again from the first. */
+type Stage =
+  /** The room has not sent `start` on it. */
+  | 'connecting'
+  /** Turns arrive, and the room does not wait for this peer. It enters once it has run them all. */
+  | 'catching-up'
+  /** The room was already waiting for this peer, so it enters as soon as it has a state. */
+  | 'awaited'
+  | 'entered';
+
+/** Whether the peer has a game state that the received turns follow. It outlasts a link. */
+type PeerState = 'before-start' | 'missing' | 'loaded';
 
 /** The turn source of a peer whose turns a room seals. */
 export class RoomClient implements TurnSource {
@@ -38,23 +50,14 @@ export class RoomClient implements TurnSource {
   private readonly pacer: Pacer;
   private readonly outbox: Outbox;
   private readonly bundler: Bundler;
-  private readonly turns = new TurnList<Turn>();
-  private readonly agreed = new TurnList<number>();
+  private readonly log: ReceivedLog;
   /** This peer's checks that the room has yet to agree on. It ends at the last turn run. */
   private readonly checksums = new TurnList<number>();
   /** What the room said when this peer last connected to the match. */
   start: ServerMessage<'start'> | undefined;
-  /** The present link has been sent `start`. */
-  private following = false;
-  /** Commands of this seat up to here are from before this peer's time, or are accounted for. */
-  private settledThrough = 0;
-  private opened = false;
-  private hasState = false;
-  /** The room was already waiting for this peer when the link came up, so it enters without catching up. */
-  private awaited = false;
-  private entered = false;
-  private logEnded = false;
-  /** When the next tick should come. One that is much later shows that this program was busy. */
+  private stage: Stage = 'connecting';
+  private state: PeerState = 'before-start';
+  /** When the next tick should come. */
   private expectedAtMs = Number.POSITIVE_INFINITY;
 
   constructor(
@@ -68,8 +71,7 @@ export class RoomClient implements TurnSource {
       hello: () => this.hello(),
       message: (message) => this.receive(message),
       lost: () => {
-        this.following = false;
-        this.entered = false;
+        this.stage = 'connecting';
         this.stalls = [];
       },
       fail: (error) => host.fail(error),
@@ -82,6 +84,7 @@ export class RoomClient implements TurnSource {
     });
     this.pacer = new Pacer(join.hello.turnMs);
     this.outbox = new Outbox((command, reason) => host.refused(command, reason));
+    this.log = new ReceivedLog(join.hello.turnMs, this.outbox);
     this.bundler = new Bundler(this.connection, this.pacer, this.outbox, this.checksums);
   }
 
@@ -99,7 +102,7 @@ export class RoomClient implements TurnSource {
 
   get phase(): TurnSource['phase'] {
     if (!this.connection.isUp) return 'reconnecting';
-    return this.entered ? 'playing' : 'joining';
+    return this.stage === 'entered' ? 'playing' : 'joining';
   }
 
   get pausedBy(): number | undefined {
@@ -116,11 +119,11 @@ export class RoomClient implements TurnSource {
   }
 
   get pending(): readonly PendingCommand[] {
-    return this.outbox.pending(this.turns.last + 1, this.commandTurn);
+    return this.outbox.pending(this.log.turns.last + 1, this.commandTurn);
   }
 
   get commandTurn(): number {
-    return Math.max(this.turns.last, this.bundler.closed) + 1;
+    return Math.max(this.log.turns.last, this.bundler.closed) + 1;
   }
 
   send(command: Uint8Array): void {
@@ -136,33 +139,31 @@ export class RoomClient implements TurnSource {
   }
 
   dueAt(turn: number): number {
-    const mayCome = this.pacer.running && !this.logEnded;
-    return mayCome || turn <= this.turns.last ? this.pacer.playAt(turn) : Number.POSITIVE_INFINITY;
+    const mayCome = this.pacer.running && !this.log.hasEnded;
+    return mayCome || turn <= this.log.turns.last ? this.pacer.playAt(turn) : Number.POSITIVE_INFINITY;
   }
 
   take(turn: number): Turn | undefined {
-    const entries = this.turns.at(turn);
+    const entries = this.log.turns.at(turn);
     if (!entries) return undefined;
     const nowMs = this.now();
     this.expectedAtMs = Math.min(this.expectedAtMs, nowMs);
-    this.pacer.played(nowMs - this.pacer.playAt(turn), this.turns.last - turn);
-    this.turns.dropThrough(turn);
-    this.outbox.release(turn);
+    this.pacer.played(nowMs - this.pacer.playAt(turn), this.log.turns.last - turn);
+    this.log.dropThrough(turn);
     return entries;
   }
 
   loaded(turn: number): void {
-    this.hasState = true;
-    this.turns.dropThrough(turn);
+    this.state = 'loaded';
+    this.log.dropThrough(turn);
     this.checksums.restart(turn);
-    this.outbox.release(turn);
   }
 
   sitOut(): void {
-    this.hasState = false;
-    this.entered = false;
-    this.awaited = false;
-    if (this.following) this.connection.send({ kind: 'sitOut' });
+    if (this.state === 'loaded') this.state = 'missing';
+    if (this.stage === 'connecting') return;
+    this.stage = 'catching-up';
+    this.connection.send({ kind: 'sitOut' });
   }
 
   ran(turn: number, checksum: number | undefined): void {
@@ -171,7 +172,7 @@ export class RoomClient implements TurnSource {
   }
 
   agreedAt(turn: number): number | undefined {
-    return this.agreed.at(turn);
+    return this.log.agreed.at(turn);
   }
 
   tick(): number {
@@ -188,24 +189,22 @@ export class RoomClient implements TurnSource {
   }
 
   private get isPlaying(): boolean {
-    return this.entered && this.self < FIRST_SPECTATOR;
+    return this.stage === 'entered' && this.self < FIRST_SPECTATOR;
   }
 
   private tickAt(nowMs: number): number {
     const ranTurn = this.checksums.last;
-    this.agreed.dropThrough(ranTurn - 1);
+    this.log.agreed.dropThrough(ranTurn - 1);
     // The room counts a player's checks, so once it has entered none may be left out.
     this.checksums.dropThrough(
-      Math.min(this.agreed.last, this.isPlaying ? this.bundler.checkedThrough : ranTurn),
+      Math.min(this.log.agreed.last, this.isPlaying ? this.bundler.checkedThrough : ranTurn),
     );
     const deadlineMs = Math.min(this.connection.tick(nowMs), this.lobby.transfers.tick());
     if (!this.connection.isUp) return deadlineMs;
-    const isBehind = this.hasState && ranTurn < this.turns.last && this.dueAt(ranTurn + 1) <= nowMs;
-    if (!this.entered && this.following && this.hasState && this.start) {
-      const hasAll = this.turns.last >= this.start.sealed || this.self >= FIRST_SPECTATOR;
-      if (this.awaited || (hasAll && !isBehind)) this.enter();
-    }
-    return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.logEnded, isBehind));
+    const isLoaded = this.state === 'loaded';
+    const isBehind = isLoaded && ranTurn < this.log.turns.last && this.dueAt(ranTurn + 1) <= nowMs;
+    if (isLoaded && this.mayEnter(isBehind)) this.enter();
+    return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.log.hasEnded, isBehind));
   }
 
   private hello(): Hello {
@@ -216,7 +215,7 @@ export class RoomClient implements TurnSource {
       kind: 'hello',
       protocol: PROTOCOL_VERSION,
       claim: this.connection.wasUp ? 'again' : hello.claim,
-      resume: this.start && { turn: this.turns.last, agreed: this.agreed.last },
+      resume: this.start && this.log.position,
       clockMs: this.bundler.restartClock(this.now()),
     };
   }
@@ -247,34 +246,20 @@ export class RoomClient implements TurnSource {
         this.stalls = message.stalls;
         break;
       case 'verdict':
-        if (this.opened) this.host.verdict(message);
+        if (this.state !== 'before-start') this.host.verdict(message);
     }
   }
 
   private follow(message: ServerMessage<'turns'>): void {
     this.pacer.observe(message, this.now());
     this.connection.rttMs = this.pacer.rttMs;
-    for (const encoded of message.turns) {
-      const entries = decodeTurn(encoded);
-      this.turns.push(entries);
-      if (entries.length === 0) continue;
-      if (this.turns.last > this.settledThrough) this.outbox.settle(this.turns.last, entries, this.self);
-      this.logEnded = endOf(entries) !== undefined;
-    }
-    for (const checksum of message.checksums) this.agreed.push(checksum);
-    if (this.turns.length * this.join.hello.turnMs > MAX_BACKLOG_MS) {
-      throw new LockstepError(
-        'too-slow',
-        `this peer is more than ${MAX_BACKLOG_MS / 60_000} minutes behind the match`,
-      );
-    }
+    this.log.add(message, this.self);
   }
 
   private begin(start: ServerMessage<'start'>): void {
-    const continues = this.start && start.after === this.turns.last && start.agreed === this.agreed.last;
+    const continues = this.start && this.log.isContinuedBy(start);
     this.start = start;
-    this.following = true;
-    this.awaited = start.awaited;
+    this.stage = start.awaited ? 'awaited' : 'catching-up';
     this.lobby.started = true;
     // A mesh plays on without its room, so it can wait for the room for ever.
     const patienceMs = Math.max(MIN_PATIENCE_MS, 2 * start.settings.timeoutMs);
@@ -282,30 +267,31 @@ export class RoomClient implements TurnSource {
     this.bundler.closed = start.sealed;
     this.outbox.rewind(start.loggedCommands);
     if (!continues) {
-      this.outbox.skipTo(start.sealed, start.loggedCommands);
-      this.settledThrough = start.sealed;
-      this.turns.restart(start.after);
-      this.agreed.restart(start.agreed);
+      this.log.restart(start);
       this.checksums.restart(start.after);
-      this.hasState = false;
-      if (this.opened) this.host.gap(start.after);
+      if (this.state !== 'before-start') {
+        this.state = 'missing';
+        this.host.gap(start.after);
+      }
     }
-    if (!this.opened) this.open();
-    // Terms that are still on their way will bring a state with them; a snapshot may take a donor's checks.
-    const expectsState = this.hasState || (!this.opened && start.after === start.origin);
-    if (!expectsState) this.sitOut();
+    this.openIfReady();
+    // The room may wait for a peer that only lacks the setup. It must not wait for one that needs a snapshot,
+    // since that is verified by a turn which the others have yet to play.
+    const needsOnlySetup = this.state === 'before-start' && start.after === start.origin;
+    if (this.state !== 'loaded' && !needsOnlySetup) this.sitOut();
   }
 
   private lobbyChanged(): void {
     this.host.roster();
-    if (!this.opened) this.open();
+    this.openIfReady();
   }
 
-  private open(): void {
+  /** The match starts for the peer once both the room's `start` and the creator's setup are here. */
+  private openIfReady(): void {
     const { start } = this;
     const { payload } = this.lobby;
-    if (!start || !payload) return;
-    this.opened = true;
+    if (this.state !== 'before-start' || !start || !payload) return;
+    this.state = 'missing';
     this.expectedAtMs = this.now();
     const { game, version, turnMs, commands } = this.join.hello;
     const { seed, players, vacant, playerData, settings } = start;
@@ -320,15 +306,21 @@ export class RoomClient implements TurnSource {
       playerData,
       options: payload.options,
     };
-    const { after } = this.turns;
+    const { after } = this.log.turns;
     this.host.start(
       { setup, settings, snapshot: payload.snapshot },
       after === start.origin ? undefined : after,
     );
   }
 
+  private mayEnter(isBehind: boolean): boolean {
+    if (this.stage !== 'catching-up') return this.stage === 'awaited';
+    // A spectator may be kept behind on purpose, and so never has every sealed turn.
+    return !isBehind && (this.self >= FIRST_SPECTATOR || this.log.turns.last >= (this.start?.sealed ?? 0));
+  }
+
   private enter(): void {
-    this.entered = true;
+    this.stage = 'entered';
     if (this.isPlaying) this.bundler.enter(this.join.hello.thin ? 0 : this.checksums.after);
   }
 }

@@ -23,6 +23,11 @@ export class ChecksumVote {
 
   constructor(public decided: number) {}
 
+  /** The next turn was decided before this vote was made, by an earlier owner of the room. */
+  skipDecided(): void {
+    this.decided++;
+  }
+
   /** The voter's next check is for the turn after `turn`, which is not past `decided`. */
   enrol(id: number, turn: number): void {
     this.remove(id);

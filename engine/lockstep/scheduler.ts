@@ -80,7 +80,10 @@ export class Scheduler {
     seat.queuedBytes = 0;
   }
 
-  take(seat: Seat, { commands, closes, busy }: ClientMessage<'bundle'>): void {
+  take(
+    seat: Seat,
+    { commands, closes, busy }: Pick<ClientMessage<'bundle'>, 'commands' | 'closes' | 'busy'>,
+  ): void {
     const maxAhead = 2 * (MAX_DELAY_MS / 1000) * (MAX_SPEED_PERCENT / 100) * this.turnsPerSecond;
     if (seat.closed + closes > this.sealed + maxAhead) throw malformed('a bundle is stamped too far ahead');
     for (const bytes of seat.staying ? commands : []) {
@@ -98,6 +101,10 @@ export class Scheduler {
   enter(seat: Seat): void {
     seat.arriving ||= !seat.staying;
     seat.awaited = true;
+  }
+
+  sitOut(seat: Seat): void {
+    seat.awaited = false;
   }
 
   dismiss(seat: Seat, reason: DepartureReason): void {
@@ -139,7 +146,7 @@ export class Scheduler {
   }
 
   /** Takes up a turn that an earlier owner of the room sealed. */
-  recall(turn: Turn): void {
+  restore(turn: Turn): void {
     this.sealed++;
     for (const entry of turn) {
       const seat = entry.kind === 'end' ? undefined : this.seats[entry.player];

@@ -1,5 +1,4 @@
 import type { StallCause, TurnSource } from '../lockstep/turn-source.ts';
-import type { Playhead } from '../playback/playhead.ts';
 
 /** What a match is doing. Waiting is a status, not an error. */
 export interface MatchStatus {
@@ -14,10 +13,7 @@ const HELD_MS = 100;
 /** When turns are this late and nobody is said to hold them up, the fault is this peer's own link. */
 const OWN_LINK_MS = 600;
 
-export function statusOf(
-  source: TurnSource,
-  { overdueMs, turn }: Pick<Playhead, 'overdueMs'> & { turn: number },
-): MatchStatus {
+export function statusOf(source: TurnSource, turn: number, overdueMs: number): MatchStatus {
   const { phase, stalls, pausedBy, self } = source;
   if (phase !== 'playing')
     return { kind: phase === 'joining' ? 'catching-up' : phase, waitingFor: [], pausedBy };

@@ -64,7 +64,7 @@ export class SnapshotHistory {
     this.turns.dropThrough(this.kept[0].turn);
   }
 
-  testify(turn: number): StateDump | undefined {
+  dumpAt(turn: number): StateDump | undefined {
     const kept = this.kept.find((each) => each.turn >= turn);
     if (!kept || this.kept[0].turn >= turn) return undefined;
     return {

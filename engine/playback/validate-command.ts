@@ -3,7 +3,7 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { World } from '../../sim/world.ts';
 
 /** What the game's `validate` makes of a command: the bytes to seal, or the reason for refusing it. */
-export function ruleOn(
+export function validateCommand(
   world: World,
   codec: CommandCodec,
   player: number,

@@ -87,22 +87,21 @@ export function identify(
   secretHash: string,
   nowMs: number,
 ): Member {
-  const seats = session?.scheduler.seats.length ?? seatCount(config);
+  const seats = session?.seatCount ?? seatCount(config);
   compareRequested(config, hello, seats);
   const known = roster.members.find((member) => member.secretHash === secretHash);
   if (known) {
     if (hello.claim === 'again' && known.incarnation !== hello.incarnation) {
       throw new LockstepError('replaced', 'another program took this seat with its secret');
     }
-    if (session?.barred.has(known.id)) throw new LockstepError('desync', 'this seat was stopped by a desync');
+    if (session?.isBarred(known.id)) throw new LockstepError('desync', 'this seat was stopped by a desync');
     return known;
   }
   if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');
   if (!hello.spectator && (hello.claim === 'return' || hello.resume)) {
     throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
   }
-  if (session?.publisher.ended && !hello.resume)
-    throw new LockstepError('ended', "this room's match has ended");
+  if (session?.hasEnded && !hello.resume) throw new LockstepError('ended', "this room's match has ended");
   if (!hello.spectator) freeUnusedSeats(config, roster, nowMs);
   const id = chooseId(config, roster, hello, { seats, spectators });
   const member = Object.assign(new Member(id, secretHash, nowMs), { name: hello.name, data: hello.data });

@@ -12,6 +12,12 @@ import { pack } from '../protocol/shape.ts';
 
 const KEPT_BUFFER_BYTES = 1024;
 
+/** The last turn, and the turn of the last agreed checksum, that a peer has been sent. */
+export interface Cursor {
+  turn: number;
+  agreed: number;
+}
+
 export function refuse(link: Link, code: string, message: string): void {
   link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
   link.close();
@@ -29,7 +35,7 @@ export class Member {
   delayMs = 0;
   link: Link | undefined;
   /** How far this connection has been sent the log; absent until it has been sent `start`. */
-  cursor: { turn: number; agreed: number } | undefined;
+  cursor: Cursor | undefined;
   stampedAtMs = 0;
   private writer = new Writer();
   private peerClockMs = 0;

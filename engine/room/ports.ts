@@ -59,7 +59,7 @@ export interface RoomReferee extends CommandFilter {
   verdict(verdict: Verdict): void;
   agreed(turn: number): void;
   /** A peer has been sent `start` on a new connection. */
-  greeted(peer: number): void;
+  connected(peer: number): void;
   side(from: number, bytes: Uint8Array): void;
   /** Called after each input. Returns when to call again. */
   tick(): number;

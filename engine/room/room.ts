@@ -22,7 +22,7 @@ import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom }
 import { type RoomConfig, roomConfigFrom } from './room-config.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
-import { Session } from './session/session.ts';
+import { Session, type SessionParts } from './session/session.ts';
 
 const SWEEP_MS = 500;
 /** Before the start no turn is held up, so a short timeout would only keep slow links out. */
@@ -79,16 +79,15 @@ export class Room {
         Object.assign(new Member(id, secretHash, nowMs), { incarnation, name, data, hasPlayed: true }),
       );
     }
-    const session = room.open({ setup, snapshot, settings: meta.config.settings });
-    session.recall(stored, meta, nowMs);
-    session.begin();
+    const { turns, checksums } = stored;
+    room.open({ setup, snapshot, settings: meta.config.settings }, { turns, checksums, meta });
     room.deadlineMs = nowMs + SWEEP_MS;
     return room;
   }
 
   /** The last sealed turn; absent before the start. */
   get turn(): number | undefined {
-    return this.session?.scheduler.sealed;
+    return this.session?.sealed;
   }
 
   /** What `restore` needs beside the log; absent before the start. */
@@ -113,13 +112,14 @@ export class Room {
         refuse(link, error.code, error.message);
         return;
       }
-      const isNewRun = member.incarnation !== hello.incarnation;
+      const isNewIncarnation = member.incarnation !== hello.incarnation;
       const earlier = this.unlink(member);
-      if (earlier && isNewRun) refuse(earlier, 'replaced', 'another program took this seat with its secret');
+      if (earlier && isNewIncarnation)
+        refuse(earlier, 'replaced', 'another program took this seat with its secret');
       else earlier?.close();
       this.byLink.set(link, member);
       member.connect(link, hello, nowMs);
-      if (this.session) this.session.connect(member, hello.resume, isNewRun);
+      if (this.session) this.session.connect(member, hello.resume, isNewIncarnation);
       else {
         Object.assign(member, { ready: false, name: hello.name, data: hello.data });
         if (!this.lobby.payload && member === this.roster.owner) this.lobby.fetchPayload(member);
@@ -149,7 +149,7 @@ export class Room {
   }
 
   committed(nowMs: number): void {
-    this.input(nowMs, () => this.session?.publisher.committed(nowMs));
+    this.input(nowMs, () => this.session?.committed(nowMs));
   }
 
   tick(nowMs: number): void {
@@ -197,10 +197,9 @@ export class Room {
       Math.max(this.sweepAtMs, nowMs),
     );
     if (!this.closed) this.deadlineMs = deadlineMs;
-    if (session?.publisher.ended) this.endedAtMs ??= nowMs;
+    if (session?.hasEnded) this.endedAtMs ??= nowMs;
     if (this.byLink.size > 0) return;
-    const isDone =
-      session?.publisher.ended && session.publisher.isIdle && !roster.members.some(({ ready }) => ready);
+    const isDone = session?.hasEnded && session.isIdle && !roster.members.some(({ ready }) => ready);
     if (session ? isDone : roster.members.length === 0) this.close('ended');
   }
 
@@ -209,25 +208,25 @@ export class Room {
     if (!seating || !this.lobby.payload) return;
     const { game, version, turnMs, commands, settings } = this.config;
     const { options, snapshot } = this.lobby.payload;
+    for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
     const session = this.open({
       setup: { game, version, turnMs, commands, ...seating, options },
       settings,
       snapshot,
     });
-    for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
-    session.begin();
     for (const member of this.roster.members) session.connect(member, undefined, false);
     this.roster.touch();
   }
 
-  private open(matchStart: MatchStart): Session {
+  private open(matchStart: MatchStart, stored?: SessionParts['stored']): Session {
     this.ports.referee?.open(matchStart, {
       thin: this.config.thin,
       now: () => this.nowMs,
       members: () => this.roster.entries,
       send: (to, bytes) => this.forward(REFEREE, to, bytes),
     });
-    this.session = new Session(this.config, matchStart, this.roster, this.ports, this.limits, this.nowMs);
+    const { config, roster, ports, limits } = this;
+    this.session = new Session({ config, matchStart, roster, ports, limits, stored }, this.nowMs);
     return this.session;
   }
 
@@ -241,7 +240,7 @@ export class Room {
         session?.receive(member, message, nowMs);
         // Answering heartbeats, rather than timing its own, spares the room a timer for each member.
         if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
-        session?.publisher.publish(member, true, nowMs);
+        session?.flushTo(member, nowMs);
         if (nowMs - member.stampedAtMs >= 1) member.sendTurns([], [], nowMs);
         break;
       case 'side':
@@ -280,10 +279,13 @@ export class Room {
     const { timeoutMs, spectatorDelayMs } = this.config.settings;
     this.sweepAtMs = nowMs + SWEEP_MS;
     for (const member of [...this.roster.members]) {
-      const seat = member.isPlayer ? session?.scheduler.seats[member.id] : undefined;
-      if (seat && !member.link && !seat.staying) continue;
+      const isSeated = member.isPlayer && session !== undefined;
+      if (isSeated && !member.link && !session.isStaying(member.id)) continue;
       const lobbyMs = member.link ? Math.max(timeoutMs, MIN_LOBBY_TIMEOUT_MS) : LOBBY_GRACE_MS;
-      if (nowMs - member.heardAtMs > (session ? timeoutMs : lobbyMs) || (seat && session?.isStuck(member.id)))
+      if (
+        nowMs - member.heardAtMs > (session ? timeoutMs : lobbyMs) ||
+        (isSeated && session.isStuck(member.id))
+      )
         this.release(member, 'timeout')?.close();
     }
     if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs / (session?.speed ?? 1))

@@ -89,7 +89,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
   }
 
   get alpha(): number {
-    return this.paused ? 1 : this.playhead.alpha;
+    return this.paused ? 1 : this.playhead.playout.alpha;
   }
 
   get info(): ReplayInfo {
@@ -192,7 +192,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
   private tick(): void {
     if (this.clock.now() - this.dueAt(this.turn + 1) > MAX_LAG_MS) this.paceFromNow();
     this.settle();
-    if (!this.ending) this.attempt(() => this.alarm.set(this.playhead.advance(this)));
+    if (!this.ending) this.attempt(() => this.alarm.set(this.playhead.playout.advance(this)));
   }
 
   private attempt(job: () => void): void {

@@ -24,7 +24,7 @@ test('whole matches survive seeded faults, and the seeds reach every kind of tro
   expect(count('played on')).toBeGreaterThan(SEEDS.length / 2);
 });
 
-const { publish } = LogTail.prototype;
+const { sendTo } = LogTail.prototype;
 test.each([
   [
     'a peer does not send again what a broken link lost',
@@ -52,11 +52,11 @@ test.each([
   [
     'a peer that catches up is sent a turn without its commands',
     LogTail,
-    'publish',
+    'sendTo',
     function (member, ...rest) {
       const isBehind = member.cursor && member.cursor.turn < this.committedTurn - 3;
       const spoiled = isBehind && vi.spyOn(this.turns, 'at').mockReturnValueOnce(new Uint8Array(0));
-      publish.call(this, member, ...rest);
+      sendTo.call(this, member, ...rest);
       if (spoiled) spoiled.mockRestore();
     },
     /differs between peers|nothing corrupted/,

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { observe } from '../../engine/playback/observed.ts';
 import { setupRecordOf } from '../../engine/protocol/log.ts';
 import { DEFAULT_SETTINGS } from '../../engine/protocol/settings.ts';
-import { Budget, uninterrupted } from '../../engine/room/referee/cpu-budget.ts';
+import { CpuBudget, uninterrupted } from '../../engine/room/referee/cpu-budget.ts';
 import { MAX_SPEED } from '../../examples/tanks/game.ts';
 import { bot, default as tanks } from '../../examples/tanks/index.ts';
 import { fx, joinMatch, joinView, localRelay, referee, webSocket } from '../../exports/index.ts';
@@ -196,7 +196,12 @@ test('a real relay serves thin clients, and survives rules that never return', a
 
 test('the budget allows a slow turn, but not turns that are slow on average', () => {
   let nowMs = 0;
-  const budget = new Budget({ turnBudgetMs: 10, graceMs: 100, now: () => nowMs, interrupter: uninterrupted });
+  const budget = new CpuBudget({
+    turnBudgetMs: 10,
+    graceMs: 100,
+    now: () => nowMs,
+    interrupter: uninterrupted,
+  });
   const turns = (count, costMs) => {
     for (let turn = 0; turn < count; turn++) {
       budget.earn();

@@ -114,14 +114,7 @@ export class InputQueues {
     seat.closed = this.sealed;
     try {
       const { commands } = bundle;
-      this.scheduler.take(seat, {
-        kind: 'bundle',
-        commands,
-        closes: 1,
-        busy: false,
-        elapsedMs: 0,
-        checksums: [],
-      });
+      this.scheduler.take(seat, { commands, closes: 1, busy: false });
     } catch {
       // Its queue is over the limit, and every peer has dropped the same commands.
       this.misbehaved(seat.player);

@@ -48,7 +48,7 @@ export class DesyncDiagnosis {
     const [ourSide, otherSide] = rest.includes(self) ? [rest, believed] : [believed, rest];
     const speaker = (side: readonly number[]): number =>
       side.includes(REFEREE) ? REFEREE : Math.min(...side);
-    const ours = ourSide.includes(self) ? this.history.testify(verdict.turn) : undefined;
+    const ours = ourSide.includes(self) ? this.history.dumpAt(verdict.turn) : undefined;
     const isAsked = ours && !alone && speaker(ourSide) === self;
     const dispute: Dispute = {
       verdict,

@@ -34,7 +34,7 @@ export interface DesyncReport {
   readonly evidence?: DesyncEvidence;
 }
 
-export interface Hearing {
+export interface DisputeFacts {
   readonly verdict: Verdict;
   readonly self: number;
   readonly members: readonly RosterEntry[];
@@ -71,7 +71,7 @@ function compare(playhead: Playhead, { base, turns }: StateDump, pair: readonly 
 
 export function writeReport(
   playhead: Playhead,
-  { verdict, self, members, ours, other, theirs }: Hearing,
+  { verdict, self, members, ours, other, theirs }: DisputeFacts,
 ): DesyncReport {
   const { turn, groups, tie } = verdict;
   const odd = tie

@@ -1,25 +1,15 @@
-import type { Command } from '../../../sim/commands/field.ts';
-import { LockstepError, messageOf } from '../../../sim/errors.ts';
-import type { Game } from '../../../sim/game.ts';
+import { LockstepError } from '../../../sim/errors.ts';
 import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
-import type { Ending } from '../../lockstep/ending.ts';
-import type {
-  JoinRequest,
-  MatchStart,
-  OpenSource,
-  SourceHost,
-  TurnSource,
-} from '../../lockstep/turn-source.ts';
-import { Emitter } from '../../playback/emitter.ts';
+import type { MatchStart } from '../../lockstep/turn-source.ts';
+import type { Emitter } from '../../playback/emitter.ts';
 import { Playhead, type PlayheadEvents } from '../../playback/playhead.ts';
+import type { Playout } from '../../playback/playout.ts';
 import { SnapshotHistory } from '../../playback/snapshot-history.ts';
 import { donate, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
-import { type ChatMessage, openChat } from '../../protocol/chat.ts';
 import { FIRST_SPECTATOR, REFEREE, type Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
-import { SideChannel } from '../../protocol/side-channel.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
-import { type MatchStatus, statusOf } from '../status.ts';
+import { Participant, type ParticipantParts } from '../participant.ts';
 import { DesyncDiagnosis } from './desync-diagnosis.ts';
 import type { DesyncReport } from './desync-report.ts';
 import { Recovery } from './recovery.ts';
@@ -27,63 +17,41 @@ import { assertUntouched } from './state-guard.ts';
 
 export interface PeerEvents extends PlayheadEvents {
   desync: DesyncReport;
-  chat: ChatMessage;
-  refused: { readonly command: Command; readonly reason: string };
-  status: MatchStatus;
-  roster: undefined;
-  /** Once, when the peer first has a state. No turn runs until `release`. */
-  ready: Playhead;
 }
 
-/** The last turn waits this much longer than a silent player is given, for the others' hashes. */
+/** After the last turn, a peer waits for the others' checksums for the match's timeout and this much more. */
 const LAST_AGREEMENT_MS = 5000;
 
-/** A program in a match. It runs a source's turns, holds its hashes against the agreed ones, and recovers. */
-export class Peer implements SourceHost {
-  readonly events = new Emitter<PeerEvents>();
-  readonly source: TurnSource;
-  readonly say: (text: string) => void;
+/** A participant that runs the rules. It compares its checksums with the agreed ones, and recovers a bad state. */
+export class Peer extends Participant<PeerEvents> {
   readonly history = new SnapshotHistory();
   playhead: Playhead | undefined;
-  ending: Ending | undefined;
   matchStart: MatchStart | undefined;
-  private readonly sideChannel = new SideChannel((to, bytes) => this.source.sendSide(to, bytes));
   private readonly transfers: Transfers;
   private readonly diagnosis: DesyncDiagnosis;
   private desyncs: DesyncJudge | undefined;
   private recovery: Recovery | undefined;
   /** The state is there, and not known to be wrong. */
   private isGood = false;
-  private released = false;
   private lastTurnUntilMs: number | undefined;
-  private toldStatus = '';
 
   constructor(
-    readonly game: Game,
-    readonly request: JoinRequest,
-    open: OpenSource,
-    readonly now: () => number,
-    readonly wake: () => void,
+    parts: ParticipantParts,
     private readonly guardState = false,
   ) {
-    this.say = openChat(
-      this.sideChannel,
-      () => this.source,
-      now,
-      (message) => this.events.emit('chat', message),
-    );
+    super(parts);
+    const { now } = parts;
     this.transfers = snapshotTransfers(this.sideChannel, {
       now,
       serve: (to, topic, turn) => this.serve(to, topic, turn),
       served: (to, topic, turn) => topic === 'evidence' && this.diagnosis.served(to, turn),
     });
-    this.source = open(request, this);
     this.diagnosis = new DesyncDiagnosis(this.source, this.history, this.transfers, {
       now,
       playhead: () => this.playhead as Playhead,
       report: (report, verdict) => this.reported(report, verdict),
     });
-    // Before any other listener, which may save the game.
+    // The history subscribes first, since a later listener may save the game, which reads the history.
     this.events.on('reset', () => this.history.restart((this.playhead as Playhead).world));
     this.events.on('ran', ({ turn, entries }) => {
       const { world } = this.playhead as Playhead;
@@ -92,62 +60,29 @@ export class Peer implements SourceHost {
     });
   }
 
-  get status(): MatchStatus {
-    const { playhead } = this;
-    if (this.ending || !playhead) return { kind: 'ended', waitingFor: [] };
-    return statusOf(this.source, { overdueMs: playhead.overdueMs, turn: playhead.world.turn });
+  get turn(): number {
+    return this.playhead?.world.turn ?? 0;
   }
 
-  release(): void {
-    this.released = true;
-    this.setGood(this.isGood);
-    this.wake();
+  get stepMs(): number {
+    return this.playhead?.stepMs ?? 0;
   }
 
-  /** Does all that is due, and returns when to call again. A fault stops this peer and no other. */
-  tick(): number {
-    if (this.ending) return Number.POSITIVE_INFINITY;
-    try {
-      const playsAtMs = this.playhead?.advance(this.source) ?? Number.POSITIVE_INFINITY;
-      if (this.released) this.compareChecksums();
-      const deadlineMs = Math.min(
-        playsAtMs,
-        this.transfers.tick(),
-        this.diagnosis.tick(),
-        this.recovery?.tick() ?? Number.POSITIVE_INFINITY,
-        this.ending ? Number.POSITIVE_INFINITY : this.source.tick(),
-      );
-      this.endIfDone();
-      this.tellStatus();
-      return this.ending ? Number.POSITIVE_INFINITY : deadlineMs;
-    } catch (cause) {
-      this.fail(
-        cause instanceof LockstepError ? cause : new LockstepError('failed', messageOf(cause), { cause }),
-      );
-      return Number.POSITIVE_INFINITY;
-    }
+  get playout(): Playout | undefined {
+    return this.playhead?.playout;
   }
 
-  stop(reason: Ending['reason'], more?: Partial<Ending>): void {
-    if (this.ending) return;
-    this.ending = { reason, turn: this.playhead?.world.turn ?? 0, ...more };
-    this.setGood(false);
-    this.recovery = undefined;
-    this.diagnosis.concludeAll();
-    if (reason === 'finished' || reason === 'turns') {
-      for (const { bytes } of this.source.pending) this.refused(bytes, 'the match ended first');
-    }
-    this.source.leave();
-    this.tellStatus();
-    this.events.emit('end', this.ending);
+  override release(): void {
+    if (this.playhead) this.playhead.halted = !this.isGood;
+    super.release();
   }
 
-  roster(): void {
+  override roster(): void {
     const { members } = this.source;
     this.transfers.forget(
       (peer) => peer !== REFEREE && !members.some(({ id, connected }) => id === peer && connected),
     );
-    this.events.emit('roster', undefined);
+    super.roster();
   }
 
   start(matchStart: MatchStart, needsSnapshot: number | undefined): void {
@@ -165,17 +100,24 @@ export class Peer implements SourceHost {
     if (this.playhead) this.diagnose(verdict, false);
   }
 
-  refused(bytes: Uint8Array, reason: string): void {
-    const command = this.playhead?.codec.decode(bytes, this.source.self);
-    if (command) this.events.emit('refused', { command, reason });
+  protected advance(): number {
+    const playsAtMs = this.playout?.advance(this.source) ?? Number.POSITIVE_INFINITY;
+    if (this.released) this.compareChecksums();
+    const deadlineMs = Math.min(
+      playsAtMs,
+      this.transfers.tick(),
+      this.diagnosis.tick(),
+      this.recovery?.tick() ?? Number.POSITIVE_INFINITY,
+      this.ending ? Number.POSITIVE_INFINITY : this.source.tick(),
+    );
+    this.endIfDone();
+    return deadlineMs;
   }
 
-  side(from: number, bytes: Uint8Array): void {
-    this.sideChannel.receive(from, bytes);
-  }
-
-  fail(error: LockstepError): void {
-    this.stop(error.code === 'desync' ? 'desync' : 'error', { error });
+  protected override stopping(): void {
+    this.setGood(false);
+    this.recovery = undefined;
+    this.diagnosis.concludeAll();
   }
 
   private setGood(isGood: boolean): void {
@@ -204,7 +146,7 @@ export class Peer implements SourceHost {
     this.setGood(!this.ending);
     if (earlier) return;
     if (this.guardState) playhead.beforeTurn = () => assertUntouched(playhead.world, this.history);
-    this.events.emit('ready', playhead);
+    this.events.emit('ready', undefined);
   }
 
   private recover(minTurn: number, cause: 'rejoin' | 'repair'): void {
@@ -247,7 +189,8 @@ export class Peer implements SourceHost {
         this.events.emit('agreed', { turn, checksum });
         continue;
       }
-      // It had no vote on this turn, being a spectator or away, or it missed the verdict.
+      // No verdict told this peer that it differs: it had no vote, as a spectator or while away, or missed the
+      // message. So it judges itself by the same rule.
       const believed = source.members
         .filter(({ id, ready }) => ready && id !== source.self)
         .map(({ id }) => id);
@@ -287,14 +230,5 @@ export class Peer implements SourceHost {
     // A peer that is cut off may hold turns that the others have voided; its source gives up by itself.
     if (isAgreed || (this.now() > this.lastTurnUntilMs && this.source.phase !== 'reconnecting'))
       this.stop(reason, ending);
-  }
-
-  private tellStatus(): void {
-    if (!this.events.isHeard('status')) return;
-    const { status } = this;
-    const text = JSON.stringify(status);
-    if (text === this.toldStatus) return;
-    this.toldStatus = text;
-    this.events.emit('status', status);
   }
 }

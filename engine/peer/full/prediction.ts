@@ -3,7 +3,7 @@ import type { Command } from '../../../sim/commands/field.ts';
 import { World } from '../../../sim/world.ts';
 import type { PendingCommand, TurnSource } from '../../lockstep/turn-source.ts';
 import type { Playhead } from '../../playback/playhead.ts';
-import { ruleOn } from '../../playback/validate-command.ts';
+import { validateCommand } from '../../playback/validate-command.ts';
 import type { Entry, Turn } from '../../protocol/log.ts';
 
 export type Fallback = 'depth' | 'time' | 'error';
@@ -121,7 +121,7 @@ export class Predictor {
         next++
       ) {
         const { bytes, turn } = pending[next];
-        const sealed = refereed ? ruleOn(world, codec, self, bytes) : bytes;
+        const sealed = refereed ? validateCommand(world, codec, self, bytes) : bytes;
         this.assumed.push({ bytes, turn, sealed });
         const command = typeof sealed !== 'string' && this.commandOf(sealed);
         if (command) commands.push(command);

@@ -18,20 +18,20 @@ export interface CpuBudgetOptions {
 }
 
 /** The time that one room's rules may take. It holds `graceMs` at most, and each turn adds to it. */
-export class Budget {
+export class CpuBudget {
   private leftMs: number;
 
-  constructor(private readonly payload: CpuBudgetOptions) {
-    this.leftMs = payload.graceMs;
+  constructor(private readonly options: CpuBudgetOptions) {
+    this.leftMs = options.graceMs;
   }
 
-  earn(amountMs = this.payload.turnBudgetMs): void {
-    this.leftMs = Math.min(this.payload.graceMs + this.payload.turnBudgetMs, this.leftMs + amountMs);
+  earn(amountMs = this.options.turnBudgetMs): void {
+    this.leftMs = Math.min(this.options.graceMs + this.options.turnBudgetMs, this.leftMs + amountMs);
   }
 
   /** The job may be cut off anywhere, so it must touch nothing that outlives its room, such as a link. */
   spend<Value>(what: string, job: () => Value): Value {
-    const { now, interrupter, turnBudgetMs, graceMs } = this.payload;
+    const { now, interrupter, turnBudgetMs, graceMs } = this.options;
     let value: Value | undefined;
     const timed = (): void => {
       const startedAtMs = now();

@@ -3,15 +3,15 @@ import type { Game, OptionsOf, Setup } from '../../../sim/game.ts';
 import type { Ending } from '../../lockstep/ending.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { Playhead } from '../../playback/playhead.ts';
-import { ruleOn } from '../../playback/validate-command.ts';
+import { validateCommand } from '../../playback/validate-command.ts';
 import type { Turn } from '../../protocol/log.ts';
 import type { Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { SideChannel } from '../../protocol/side-channel.ts';
 import type { RefereePort, RoomReferee } from '../ports.ts';
-import { Budget, type CpuBudgetOptions } from './cpu-budget.ts';
-import type { Audience } from './peer-service.ts';
-import { Donor } from './snapshot-donor.ts';
+import { CpuBudget, type CpuBudgetOptions } from './cpu-budget.ts';
+import type { PeerService } from './peer-service.ts';
+import { SnapshotDonor } from './snapshot-donor.ts';
 import { ViewSender } from './view-sender.ts';
 
 /** How a room's match ended, on the word of its referee. With `error`, the rules threw or overran. */
@@ -34,38 +34,38 @@ export interface GameRefereeOptions extends CpuBudgetOptions {
 /** Runs the game beside one room. */
 export class GameReferee implements RoomReferee {
   readonly seed: number | string;
-  private readonly budget: Budget;
+  private readonly budget: CpuBudget;
   // A room calls `open` before anything else.
   private playhead!: Playhead;
-  private audience!: Audience;
+  private service!: PeerService;
   private sideChannel!: SideChannel;
   private reported = false;
 
   constructor(
     private readonly game: Game,
-    private readonly payload: GameRefereeOptions,
+    private readonly options: GameRefereeOptions,
   ) {
-    this.seed = payload.seed;
-    this.budget = new Budget(payload);
+    this.seed = options.seed;
+    this.budget = new CpuBudget(options);
   }
 
   open({ setup, settings, snapshot }: MatchStart, port: RefereePort): void {
-    const { game, budget, payload } = this;
+    const { game, budget, options } = this;
     if (port.thin && !game.view)
       throw new LockstepError('bad-game', `the referee's ${game.name} has no view function`);
     this.playhead = budget.spend('init', () => new Playhead(game, setup, port.now, snapshot));
-    budget.earn(payload.graceMs);
+    budget.earn(options.graceMs);
     const { world } = this.playhead;
     this.sideChannel = new SideChannel(port.send);
-    this.audience = port.thin
-      ? new ViewSender(world, this.sideChannel, port, budget, payload.viewEveryTurns)
-      : new Donor(world, this.sideChannel, port.now, spectatorLagTurns(settings, setup.turnMs));
+    this.service = port.thin
+      ? new ViewSender(world, this.sideChannel, port, budget, options.viewEveryTurns)
+      : new SnapshotDonor(world, this.sideChannel, port.now, spectatorLagTurns(settings, setup.turnMs));
   }
 
   filter(player: number, command: Uint8Array): Uint8Array | string {
     const { world, codec, ending } = this.playhead;
     if (ending) return 'the match ended first';
-    const rule = (): Uint8Array | string => ruleOn(world, codec, player, command);
+    const rule = (): Uint8Array | string => validateCommand(world, codec, player, command);
     return this.game.validate ? this.reportingFaults(() => this.budget.spend('validate', rule)) : rule();
   }
 
@@ -78,7 +78,7 @@ export class GameReferee implements RoomReferee {
     this.reportingFaults(() =>
       budget.spend(`turn ${world.turn + 1}`, () => {
         playhead.run(entries);
-        this.audience.ran(world, entries);
+        this.service.ran(world, entries);
       }),
     );
     const { ending } = this.playhead;
@@ -88,15 +88,15 @@ export class GameReferee implements RoomReferee {
   }
 
   verdict(verdict: Verdict): void {
-    this.audience.verdict?.(verdict);
+    this.service.verdict?.(verdict);
   }
 
   agreed(turn: number): void {
-    this.audience.agreed?.(turn);
+    this.service.agreed?.(turn);
   }
 
-  greeted(peer: number): void {
-    this.audience.greeted(peer);
+  connected(peer: number): void {
+    this.service.connected(peer);
   }
 
   side(from: number, bytes: Uint8Array): void {
@@ -104,7 +104,7 @@ export class GameReferee implements RoomReferee {
   }
 
   tick(): number {
-    return this.reportingFaults(() => this.audience.tick());
+    return this.reportingFaults(() => this.service.tick());
   }
 
   private reportingFaults<Value>(job: () => Value): Value {
@@ -124,6 +124,6 @@ export class GameReferee implements RoomReferee {
     if (this.reported) return;
     this.reported = true;
     const { hash, setup } = this.playhead.world;
-    this.payload.report({ ...ending, room: this.payload.room, hash, setup });
+    this.options.report({ ...ending, room: this.options.room, hash, setup });
   }
 }

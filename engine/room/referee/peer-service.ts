@@ -3,11 +3,11 @@ import type { Turn } from '../../protocol/log.ts';
 import type { Verdict } from '../../protocol/messages.ts';
 
 /** What a referee gives its room's peers: snapshots in a lockstep room, views in a thin one. */
-export interface Audience {
+export interface PeerService {
   /** Called within the budget after each turn, with the world sealed. Sending waits for `tick`. */
   ran(world: World, entries: Turn): void;
   /** A peer has a new connection. */
-  greeted(peer: number): void;
+  connected(peer: number): void;
   verdict?(verdict: Verdict): void;
   agreed?(turn: number): void;
   /** Sends what is due, and returns when to call again. */

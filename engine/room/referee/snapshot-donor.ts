@@ -5,17 +5,17 @@ import type { Turn } from '../../protocol/log.ts';
 import { FIRST_SPECTATOR, type Verdict } from '../../protocol/messages.ts';
 import type { SideChannel } from '../../protocol/side-channel.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
-import type { Audience } from './peer-service.ts';
+import type { PeerService } from './peer-service.ts';
 
 /** Disputed states are kept for the peers' reports: this many, for this long. */
-const MAX_EXHIBITS = 4;
-const EXHIBIT_MS = 30_000;
+const MAX_DISPUTED = 4;
+const DISPUTED_MS = 30_000;
 
 /** Gives a lockstep room's peers the referee's state: to join or repair from, and to compare with. */
-export class Donor implements Audience {
+export class SnapshotDonor implements PeerService {
   private readonly history = new SnapshotHistory();
   private readonly transfers: Transfers;
-  private exhibits: { turn: number; snapshot: Uint8Array; untilMs: number }[] = [];
+  private disputed: { turn: number; snapshot: Uint8Array; untilMs: number }[] = [];
 
   constructor(
     world: World,
@@ -34,15 +34,15 @@ export class Donor implements Audience {
     this.history.add(world, entries);
   }
 
-  greeted(peer: number): void {
+  connected(peer: number): void {
     this.transfers.forget((each) => each === peer);
   }
 
   verdict({ turn }: Verdict): void {
-    const snapshot = this.history.testify(turn)?.snapshot;
+    const snapshot = this.history.dumpAt(turn)?.snapshot;
     if (!snapshot) return;
-    this.exhibits = [...this.exhibits, { turn, snapshot, untilMs: this.now() + EXHIBIT_MS }].slice(
-      -MAX_EXHIBITS,
+    this.disputed = [...this.disputed, { turn, snapshot, untilMs: this.now() + DISPUTED_MS }].slice(
+      -MAX_DISPUTED,
     );
   }
 
@@ -51,7 +51,7 @@ export class Donor implements Audience {
   }
 
   tick(): number {
-    if (this.exhibits.length > 0 && this.exhibits[0].untilMs < this.now()) this.exhibits.shift();
+    if (this.disputed.length > 0 && this.disputed[0].untilMs < this.now()) this.disputed.shift();
     return this.transfers.tick();
   }
 
@@ -59,6 +59,6 @@ export class Donor implements Audience {
     const isPlayer = to < FIRST_SPECTATOR;
     if (topic === 'snapshot')
       return donate(this.history, turn, isPlayer ? 0 : this.spectatorLagTurns, () => true);
-    return () => (isPlayer ? this.exhibits.find((each) => each.turn === turn)?.snapshot : undefined);
+    return () => (isPlayer ? this.disputed.find((each) => each.turn === turn)?.snapshot : undefined);
   }
 }

@@ -16,8 +16,8 @@ import {
   viewMessage,
 } from '../../protocol/view-messages.ts';
 import type { RefereePort } from '../ports.ts';
-import type { Budget } from './cpu-budget.ts';
-import type { Audience } from './peer-service.ts';
+import type { CpuBudget } from './cpu-budget.ts';
+import type { PeerService } from './peer-service.ts';
 import { ViewEncoder } from './view-encoder.ts';
 
 /** A player is sent one full view in this time, however often they ask or reconnect. */
@@ -48,7 +48,7 @@ function piecesOf(message: ViewMessage): Uint8Array[] {
 }
 
 /** Sends each thin client its own view, as changes since the last. It serves nothing else. */
-export class ViewSender implements Audience {
+export class ViewSender implements PeerService {
   private readonly viewers = new Map<number, Viewer>();
   private readonly encoder: ViewEncoder;
   private readonly send: (to: number, bytes: Uint8Array) => void;
@@ -59,14 +59,14 @@ export class ViewSender implements Audience {
     private readonly world: World,
     side: SideChannel,
     private readonly port: RefereePort,
-    private readonly budget: Budget,
+    private readonly budget: CpuBudget,
     private readonly everyTurns: number,
   ) {
     this.encoder = new ViewEncoder(world.game);
-    this.send = side.open('view', (from) => this.greeted(from));
+    this.send = side.open('view', (from) => this.connected(from));
   }
 
-  greeted(player: number): void {
+  connected(player: number): void {
     const fullAtMs = this.viewers.get(player)?.fullAtMs ?? Number.NEGATIVE_INFINITY;
     this.viewers.set(player, { last: undefined, fullAtMs });
   }

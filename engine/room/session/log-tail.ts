@@ -1,13 +1,17 @@
 import { TurnList } from '../../lockstep/turn-list.ts';
-import { decodeTurn, encodeTurn } from '../../protocol/log.ts';
+import { decodeTurn, encodeTurn, endOf, type Turn } from '../../protocol/log.ts';
 import { MAX_FRAME_TURNS } from '../../protocol/messages.ts';
-import type { Member } from '../member.ts';
+import type { Cursor, Member } from '../member.ts';
+import type { Commit } from '../ports.ts';
 
-/** The recent log, kept for those who reconnect. Anyone further behind takes a snapshot. */
+/** How much of the log is kept for peers that reconnect. A peer further behind needs a snapshot. */
 export const TAIL_MS = 120_000;
 const MAX_TAIL_BYTES = 8 * 1024 * 1024;
 const FRAME_BYTES = 32 * 1024;
+/** Old turns are dropped in batches of this many, which is cheaper than one at a time. */
 const TRIM_TURNS = 32;
+
+export type LogChanges = Omit<Commit, 'matchStart' | 'meta'>;
 
 /** What a thin client may know of a turn: the fate of its own commands, and the end. */
 function ownPart(turn: Uint8Array, player: number): Uint8Array {
@@ -20,52 +24,104 @@ function ownPart(turn: Uint8Array, player: number): Uint8Array {
   );
 }
 
-/** The tail of a room's log and its agreed checks, and the sending of them. */
+/** The recent part of a room's log, and the agreed checksums. Peers are sent only what is committed. */
 export class LogTail {
-  readonly turns: TurnList<Uint8Array>;
-  readonly checksums: TurnList<number>;
-  /** Peers hear only of what is committed. */
-  committedTurn: number;
-  committedChecksum: number;
-  private tailBytes = 0;
+  readonly maxTurns: number;
+  private readonly turns: TurnList<Uint8Array>;
+  private readonly checksums: TurnList<number>;
+  private committedTurn: number;
+  private committedChecksum: number;
+  private bytes = 0;
+  private isEnded = false;
 
   constructor(
+    /** The turn that the log starts after: 0, or that of a saved game. */
     origin: number,
-    readonly tailTurns: number,
+    turnMs: number,
+    spectatorLagTurns: number,
     private readonly thin: boolean,
   ) {
+    this.maxTurns = Math.ceil(TAIL_MS / turnMs) + spectatorLagTurns;
     this.turns = new TurnList(origin);
     this.checksums = new TurnList(origin);
     this.committedTurn = origin;
     this.committedChecksum = origin;
   }
 
-  add(turn: Uint8Array): void {
-    this.turns.push(turn);
-    this.tailBytes += turn.length;
+  /** The last turn holds the log's end. It may not be committed yet. */
+  get hasEnded(): boolean {
+    return this.isEnded;
+  }
+
+  get hasUncommitted(): boolean {
+    return this.turns.last > this.committedTurn || this.checksums.last > this.committedChecksum;
+  }
+
+  addTurn(turn: Turn): void {
+    const encoded = encodeTurn(turn);
+    this.turns.push(encoded);
+    this.bytes += encoded.length;
+    this.isEnded = endOf(turn) !== undefined;
+  }
+
+  addChecksum(checksum: number): void {
+    this.checksums.push(checksum);
+  }
+
+  uncommitted(): LogChanges {
+    const { turns, checksums, committedTurn, committedChecksum } = this;
+    return {
+      turnsAfter: committedTurn,
+      turns: turns.between(committedTurn),
+      checksumsAfter: committedChecksum,
+      checksums: checksums.between(committedChecksum),
+      ends: this.isEnded && turns.last > committedTurn,
+    };
+  }
+
+  markCommitted({ turnsAfter, turns, checksumsAfter, checksums }: LogChanges): void {
+    this.committedTurn = turnsAfter + turns.length;
+    this.committedChecksum = checksumsAfter + checksums.length;
+  }
+
+  /** For turns and checksums that were read back from a store, and so need no commit. */
+  markRestored(): void {
+    this.committedTurn = this.turns.last;
+    this.committedChecksum = this.checksums.last;
+    this.trim();
   }
 
   trim(): void {
-    const { turns, checksums, tailTurns } = this;
-    if (checksums.length > tailTurns + TRIM_TURNS) checksums.dropThrough(this.committedChecksum - tailTurns);
-    if (turns.length <= tailTurns + TRIM_TURNS && this.tailBytes <= MAX_TAIL_BYTES) return;
+    const { turns, checksums, maxTurns } = this;
+    if (checksums.length > maxTurns + TRIM_TURNS) checksums.dropThrough(this.committedChecksum - maxTurns);
+    if (turns.length <= maxTurns + TRIM_TURNS && this.bytes <= MAX_TAIL_BYTES) return;
     let through = turns.after;
-    while (
-      through < this.committedTurn &&
-      (turns.last - through > tailTurns || this.tailBytes > MAX_TAIL_BYTES)
-    ) {
-      this.tailBytes -= turns.at(++through)?.length ?? 0;
-    }
+    while (through < this.committedTurn && (turns.last - through > maxTurns || this.bytes > MAX_TAIL_BYTES))
+      this.bytes -= turns.at(++through)?.length ?? 0;
     turns.dropThrough(through);
   }
 
-  canFollow({ turn, agreed }: { turn: number; agreed: number }): boolean {
-    if (turn < this.turns.after || turn > this.committedTurn) return false;
-    return this.thin || (agreed >= this.checksums.after && agreed <= this.committedChecksum);
+  hasDropped(cursor: Cursor): boolean {
+    return cursor.turn < this.turns.after;
   }
 
-  /** Sends a member the turns that it lacks, `lag` behind. Checks ride along, unless they are `urgent`. */
-  publish(member: Member, lag: number, urgent: boolean, nowMs: number): void {
+  /** Whether a peer that has received this much can be sent all the rest. */
+  canFollow(cursor: Cursor): boolean {
+    if (this.hasDropped(cursor) || cursor.turn > this.committedTurn) return false;
+    return this.thin || (cursor.agreed >= this.checksums.after && cursor.agreed <= this.committedChecksum);
+  }
+
+  /** Where to start for a peer that will fetch a snapshot of `turn` or later. */
+  cursorForSnapshot(turn: number): Cursor {
+    // The snapshot may be of the last agreed turn, and the peer needs that turn's checksum to verify it.
+    return { turn, agreed: Math.max(this.checksums.after, Math.min(this.committedChecksum, turn) - 1) };
+  }
+
+  /**
+   * Sends a member the committed turns that it lacks, except the newest `lag`. Checksums go in the same
+   * messages as turns; only when `urgent` do they get a message of their own.
+   */
+  sendTo(member: Member, lag: number, urgent: boolean, nowMs: number): void {
     const { cursor } = member;
     if (!cursor) return;
     const lastTurn = this.committedTurn - lag;

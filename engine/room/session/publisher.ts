@@ -1,20 +1,19 @@
-import type { ChecksumVote } from '../../lockstep/checksum-vote.ts';
 import type { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
-import { decodeTurn } from '../../protocol/log.ts';
-import { type Hello, REFEREE, type ServerMessage } from '../../protocol/messages.ts';
+import type { Hello, ServerMessage } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
-import type { Member } from '../member.ts';
+import type { Cursor, Member } from '../member.ts';
 import type { RoomPorts } from '../ports.ts';
 import type { Roster } from '../roster.ts';
-import { LogTail, TAIL_MS } from './log-tail.ts';
+import type { LogChanges, LogTail } from './log-tail.ts';
 import type { TurnClock } from './turn-clock.ts';
 
 /** A match this young is quicker to run from its start than to fetch. */
 const SHORT_LOG_TURNS = 40;
 
-interface Greeting {
+/** A new connection that is owed a `start` message, and where the log stood when it came. */
+interface PendingStart {
   readonly member: Member;
   readonly link: Member['link'];
   readonly resume: Hello['resume'];
@@ -26,98 +25,98 @@ export interface PublisherParts {
   readonly matchStart: MatchStart;
   readonly origin: number;
   readonly thin: boolean;
+  /** The room came from a store, which so has the start of the match already. */
+  readonly isRestored: boolean;
   readonly roster: Roster;
   readonly scheduler: Scheduler;
-  readonly vote: ChecksumVote;
+  readonly tail: LogTail;
   readonly turnClock: TurnClock;
   readonly ports: RoomPorts;
+  readonly founding: Pick<ServerMessage<'start'>, 'present' | 'founders'>;
   meta(): Uint8Array;
+  /** These encoded turns are committed, and have been sent to the peers. */
+  published(turns: readonly Uint8Array[]): void;
 }
 
-/** The last two stages of a room: nothing reaches a peer, not even its `start`, before it is committed. */
+/**
+ * Commits the log to the store, and then sends it to the peers. Nothing reaches a peer before it is stored,
+ * not even its `start`, so a relay that takes the room over never contradicts what a peer has seen.
+ */
 export class Publisher {
-  readonly tail: LogTail;
-  ended = false;
-  metaChanged = true;
-  isStartStored = false;
-  founding: Pick<ServerMessage<'start'>, 'present' | 'founders'> = { present: [], founders: [] };
-  private greetings: Greeting[] = [];
-  private flight: { turn: number; checksum: number; greetings: Greeting[]; sinceMs: number } | undefined;
+  private isStartStored: boolean;
+  private isMetaStored = false;
+  private pendingStarts: PendingStart[] = [];
+  private inFlight: { changes: LogChanges; starts: PendingStart[]; sinceMs: number } | undefined;
   private readonly spectatorLag: number;
 
   constructor(private readonly parts: PublisherParts) {
     const { settings, setup } = parts.matchStart;
     this.spectatorLag = spectatorLagTurns(settings, setup.turnMs);
-    this.tail = new LogTail(parts.origin, Math.ceil(TAIL_MS / setup.turnMs) + this.spectatorLag, parts.thin);
+    this.isStartStored = parts.isRestored;
   }
 
   get isIdle(): boolean {
-    return !this.flight;
+    return !this.inFlight;
   }
 
   /** When the commit under way starts to count as a fault of the store. */
   get slowAtMs(): number {
-    return this.flight ? this.flight.sinceMs + NOTICE_MS : Number.POSITIVE_INFINITY;
+    return this.inFlight ? this.inFlight.sinceMs + NOTICE_MS : Number.POSITIVE_INFINITY;
   }
 
-  greet(member: Member, resume: Hello['resume']): void {
+  /** The next commit includes the room's meta record. */
+  metaChanged(): void {
+    this.isMetaStored = false;
+  }
+
+  /** The member is sent `start` after the next commit, which stores its seat. */
+  connected(member: Member, resume: Hello['resume']): void {
     const { sealed, seats } = this.parts.scheduler;
-    this.greetings = this.greetings.filter((each) => each.member !== member && each.member.link);
-    this.greetings.push({
-      member,
-      link: member.link,
-      resume,
-      sealed,
-      loggedCommands: seats[member.id]?.loggedCommands ?? 0,
-    });
-    this.metaChanged ||= member.isPlayer;
+    const loggedCommands = seats[member.id]?.loggedCommands ?? 0;
+    this.pendingStarts = this.pendingStarts.filter((each) => each.member !== member && each.member.link);
+    this.pendingStarts.push({ member, link: member.link, resume, sealed, loggedCommands });
+    if (member.isPlayer) this.metaChanged();
   }
 
   /** Commits what is new. Returns whether it was also published, as it is where there is no store. */
   commit(nowMs: number): boolean {
-    const { turns, checksums, committedTurn, committedChecksum } = this.tail;
-    const isNew = turns.last > committedTurn || checksums.last > committedChecksum;
-    if (this.flight || !(isNew || this.metaChanged || this.greetings.length > 0)) return false;
-    const { ports, matchStart, meta } = this.parts;
-    this.flight = { turn: turns.last, checksum: checksums.last, greetings: this.greetings, sinceMs: nowMs };
-    this.greetings = [];
+    const { tail, ports, matchStart, meta } = this.parts;
+    if (this.inFlight || (!tail.hasUncommitted && this.isMetaStored && this.pendingStarts.length === 0))
+      return false;
+    const changes = tail.uncommitted();
+    this.inFlight = { changes, starts: this.pendingStarts, sinceMs: nowMs };
+    this.pendingStarts = [];
     ports.commit?.({
       matchStart: this.isStartStored ? undefined : matchStart,
-      meta: this.metaChanged ? meta() : undefined,
-      turnsAfter: committedTurn,
-      turns: turns.between(committedTurn),
-      checksumsAfter: committedChecksum,
-      checksums: checksums.between(committedChecksum),
-      ends: this.ended && turns.last > committedTurn,
+      meta: this.isMetaStored ? undefined : meta(),
+      ...changes,
     });
     this.isStartStored = true;
-    this.metaChanged = false;
+    this.isMetaStored = true;
     if (!ports.commit) this.committed(nowMs);
     return !ports.commit;
   }
 
   committed(nowMs: number): void {
-    const { flight, tail } = this;
-    if (!flight) return;
-    this.flight = undefined;
-    const { ports, vote, roster } = this.parts;
-    const fresh = ports.referee ? tail.turns.between(tail.committedTurn, flight.turn) : [];
-    tail.committedTurn = flight.turn;
-    tail.committedChecksum = flight.checksum;
-    for (const greeting of flight.greetings)
-      if (greeting.link === greeting.member.link) this.start(greeting, nowMs);
-    for (const member of roster.members) this.publish(member, this.ended, nowMs);
-    for (const turn of fresh) vote.vote(REFEREE, [ports.referee?.run(decodeTurn(turn)) ?? 0]);
+    if (!this.inFlight) return;
+    const { changes, starts } = this.inFlight;
+    const { tail, roster } = this.parts;
+    this.inFlight = undefined;
+    tail.markCommitted(changes);
+    for (const start of starts) if (start.link === start.member.link) this.sendStart(start, nowMs);
+    for (const member of roster.members) this.publish(member, tail.hasEnded, nowMs);
+    this.parts.published(changes.turns);
     tail.trim();
   }
 
   publish(member: Member, urgent: boolean, nowMs: number): void {
+    const { tail } = this.parts;
     if (!member.link || !member.cursor) return;
-    if (member.cursor.turn < this.tail.turns.after) {
-      // It fell off the tail. It will reconnect, and take a snapshot.
+    if (tail.hasDropped(member.cursor)) {
+      // The turns that this peer needs next are gone. Closing its link makes it reconnect and fetch a snapshot.
       member.link.close();
       member.cursor = undefined;
-    } else this.tail.publish(member, this.ended ? 0 : this.lagOf(member), urgent, nowMs);
+    } else tail.sendTo(member, tail.hasEnded ? 0 : this.lagOf(member), urgent, nowMs);
   }
 
   announcePace(): void {
@@ -130,33 +129,33 @@ export class Publisher {
     return member.isPlayer ? 0 : this.spectatorLag;
   }
 
-  private start({ member, resume, sealed, loggedCommands }: Greeting, nowMs: number): void {
-    const { tail } = this;
-    const { matchStart, origin, thin, roster, scheduler, turnClock, ports } = this.parts;
-    const { seed, players, vacant, playerData } = matchStart.setup;
-    const whole = { turn: origin, agreed: origin };
+  /** A peer goes on from where its link broke, or runs the whole log, or else fetches a snapshot. */
+  private firstCursor({ member, resume, sealed }: PendingStart): Cursor {
+    const { origin, roster, tail, ports } = this.parts;
+    if (resume) return tail.canFollow(resume) ? { ...resume } : tail.cursorForSnapshot(sealed);
+    const wholeLog = { turn: origin, agreed: origin };
     const hasDonor =
       ports.referee || roster.members.some((other) => other.ready && other.link && other !== member);
     const isShort = sealed - this.lagOf(member) - origin <= SHORT_LOG_TURNS;
-    if (resume && tail.canFollow(resume)) member.cursor = { ...resume };
-    else if (!resume && (isShort || !hasDonor) && tail.canFollow(whole)) member.cursor = whole;
-    // One check early, since a snapshot may be of the very turn that was last agreed.
-    else
-      member.cursor = {
-        turn: sealed,
-        agreed: Math.max(tail.checksums.after, Math.min(tail.committedChecksum, sealed) - 1),
-      };
+    return (isShort || !hasDonor) && tail.canFollow(wholeLog) ? wholeLog : tail.cursorForSnapshot(sealed);
+  }
+
+  private sendStart(pending: PendingStart, nowMs: number): void {
+    const { member, sealed, loggedCommands } = pending;
+    const { matchStart, origin, thin, roster, scheduler, turnClock, ports } = this.parts;
+    const { seed, players, vacant, playerData } = matchStart.setup;
+    member.cursor = this.firstCursor(pending);
     roster.flush(nowMs, true);
     member.send({
       kind: 'start',
       ...{ players, vacant, seed: thin ? 0 : seed, playerData: thin ? [] : playerData },
       ...{ origin, after: member.cursor.turn, agreed: member.cursor.agreed, sealed, loggedCommands },
-      ...this.founding,
+      ...this.parts.founding,
       settings: matchStart.settings,
       refereed: Boolean(ports.referee),
       awaited: scheduler.seats[member.id]?.awaited ?? false,
     });
     member.send(turnClock.message(this.lagOf(member)));
-    ports.referee?.greeted(member.id);
+    ports.referee?.connected(member.id);
   }
 }

@@ -5,119 +5,122 @@ import { ChecksumVote } from '../../lockstep/checksum-vote.ts';
 import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
 import { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
-import type { MatchStart, StallCause } from '../../lockstep/turn-source.ts';
-import { decodeTurn, encodeTurn, endOf, type LogEnd } from '../../protocol/log.ts';
+import type { MatchStart } from '../../lockstep/turn-source.ts';
+import { decodeTurn, type LogEnd } from '../../protocol/log.ts';
 import { type ClientMessage, type Hello, REFEREE } from '../../protocol/messages.ts';
+import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { pack } from '../../protocol/shape.ts';
 import type { Member } from '../member.ts';
 import type { RoomLimits, RoomPorts, StoredRoom } from '../ports.ts';
 import type { RoomConfig } from '../room-config.ts';
 import { type Meta, metaShape } from '../room-meta.ts';
 import type { Roster } from '../roster.ts';
+import { LogTail } from './log-tail.ts';
 import { Publisher } from './publisher.ts';
+import { StallNotices } from './stall-notices.ts';
 import { TurnClock } from './turn-clock.ts';
+
+export interface SessionParts {
+  readonly config: RoomConfig;
+  readonly matchStart: MatchStart;
+  readonly roster: Roster;
+  readonly ports: RoomPorts;
+  readonly limits: RoomLimits;
+  /** What an earlier owner of the room stored, to go on from. */
+  readonly stored?: Pick<StoredRoom, 'turns' | 'checksums'> & { readonly meta: Meta };
+}
 
 /** A room from its start on: it decides when a turn is sealed, who is in the match, and who is believed. */
 export class Session {
-  readonly scheduler: Scheduler;
-  readonly publisher: Publisher;
-  /** Seats that a desync has stopped for good. */
-  readonly barred = new Set<number>();
+  private readonly config: RoomConfig;
+  private readonly roster: Roster;
+  private readonly referee: RoomPorts['referee'];
+  private readonly scheduler: Scheduler;
+  private readonly tail: LogTail;
+  private readonly publisher: Publisher;
   private readonly vote: ChecksumVote;
   private readonly turnClock: TurnClock;
   private readonly desyncs: DesyncJudge;
-  private toldStalls = '[]';
+  private readonly stallNotices: StallNotices;
+  /** Seats that a desync has stopped for good. */
+  private readonly barred = new Set<number>();
 
-  constructor(
-    private readonly config: RoomConfig,
-    matchStart: MatchStart,
-    private readonly roster: Roster,
-    private readonly ports: RoomPorts,
-    limits: RoomLimits,
-    nowMs: number,
-  ) {
+  constructor({ config, matchStart, roster, ports, limits, stored }: SessionParts, nowMs: number) {
     const { players, vacant, turnMs } = matchStart.setup;
     const { saved, thin, settings } = config;
     const origin = saved?.turn ?? 0;
     const present = seatsUpTo(players).map((seat) => saved?.present.includes(seat) ?? !vacant.includes(seat));
     const leadMs = (): number =>
       Math.max(0, ...roster.members.map((member) => (member.ready ? member.delayMs : 0)));
+    this.config = config;
+    this.roster = roster;
+    this.referee = ports.referee;
     this.scheduler = new Scheduler(present, origin, turnMs, limits, ports.referee);
+    this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin);
     this.vote = new ChecksumVote(origin);
     this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, nowMs);
     this.desyncs = new DesyncJudge(settings.onDesync, turnMs);
-    const { scheduler, vote, turnClock } = this;
+    this.stallNotices = new StallNotices(roster);
+    if (ports.referee) this.vote.enrol(REFEREE, origin);
+    if (stored) this.restore(stored, nowMs);
+    const { scheduler, tail, turnClock } = this;
+    const seated = scheduler.seats.filter((seat) => seat.present).map(({ player }) => player);
     this.publisher = new Publisher({
-      matchStart,
-      origin,
-      thin,
-      roster,
-      scheduler,
-      vote,
-      turnClock,
-      ports,
+      ...{ matchStart, origin, thin, roster, scheduler, tail, turnClock, ports },
+      isRestored: stored !== undefined,
+      founding: { present: seated, founders: seated.filter((player) => roster.get(player)) },
       meta: () => this.meta(),
+      published: (turns) => this.runReferee(turns),
     });
-    if (ports.referee) vote.enrol(REFEREE, origin);
+    this.awaitPresentSeats();
+  }
+
+  get sealed(): number {
+    return this.scheduler.sealed;
+  }
+
+  get seatCount(): number {
+    return this.scheduler.seats.length;
   }
 
   get speed(): number {
     return this.turnClock.timeline.percent / 100;
   }
 
-  /** Takes up the log of an earlier owner of the room. */
-  recall(stored: StoredRoom, meta: Meta, nowMs: number): void {
-    const { publisher, turnClock, scheduler } = this;
-    const { tail } = publisher;
-    const { referee } = this.ports;
-    for (const checksum of stored.checksums) {
-      tail.checksums.push(checksum);
-      this.vote.decided = ++tail.committedChecksum;
-      tail.trim();
-    }
-    for (const encoded of stored.turns) {
-      const turn = decodeTurn(encoded);
-      scheduler.recall(turn);
-      tail.add(encoded.slice());
-      tail.committedTurn++;
-      tail.trim();
-      turnClock.timeline.percent =
-        turn.findLast((entry) => entry.kind === 'speed')?.percent ?? turnClock.timeline.percent;
-      publisher.ended = endOf(turn) !== undefined;
-      if (referee) this.vote.vote(REFEREE, [referee.run(turn, scheduler.sealed <= this.vote.decided)]);
-      referee?.agreed(Math.min(scheduler.sealed, this.vote.decided));
-    }
-    for (const { id, budgetMs, barred } of meta.seats) {
-      turnClock.budget.remainingMs[id] = budgetMs;
-      if (barred) this.barred.add(id);
-    }
-    turnClock.timeline.anchor(scheduler.sealed + 1, nowMs);
-    turnClock.pausedBy = meta.pausedBy;
-    publisher.isStartStored = true;
+  get hasEnded(): boolean {
+    return this.tail.hasEnded;
   }
 
-  /** Waits for those who hold a present seat. The other present seats arrive as departures. */
-  begin(): void {
-    for (const member of this.roster.members) member.ready = false;
-    const present = this.scheduler.seats.filter((seat) => seat.present).map(({ player }) => player);
-    this.publisher.founding = { present, founders: present.filter((player) => this.roster.get(player)) };
-    for (const seat of this.scheduler.seats) {
-      this.scheduler.rewind(seat);
-      if (!seat.present) continue;
-      if (this.barred.has(seat.player)) this.dismiss(seat.player, 'desync');
-      else if (this.roster.get(seat.player)) this.await(seat.player, this.vote.decided);
-      else this.dismiss(seat.player, 'unclaimed');
-    }
+  /** No commit is under way. */
+  get isIdle(): boolean {
+    return this.publisher.isIdle;
+  }
+
+  isBarred(player: number): boolean {
+    return this.barred.has(player);
+  }
+
+  isStaying(player: number): boolean {
+    return this.scheduler.seats[player].staying;
+  }
+
+  committed(nowMs: number): void {
+    this.publisher.committed(nowMs);
+  }
+
+  /** Sends a member all that it lacks, also checksums that would otherwise wait for the next turn. */
+  flushTo(member: Member, nowMs: number): void {
+    this.publisher.publish(member, true, nowMs);
   }
 
   /** A player who comes with no state is not waited for until it has one. */
-  connect(member: Member, resume: Hello['resume'], isNewRun: boolean): void {
+  connect(member: Member, resume: Hello['resume'], isNewIncarnation: boolean): void {
     if (member.isPlayer) {
       this.scheduler.rewind(this.scheduler.seats[member.id]);
-      if (isNewRun) this.sitOut(member.id);
+      if (isNewIncarnation) this.sitOut(member.id);
     }
-    this.publisher.greet(member, resume);
-    if (this.toldStalls !== '[]') this.toldStalls = '';
+    this.publisher.connected(member, resume);
+    this.stallNotices.repeat();
   }
 
   receive(
@@ -135,14 +138,14 @@ export class Session {
       if (message.checksums.length === 0) return;
       const voted = (vote.votedThrough(player) ?? 0) + message.checksums.length;
       if (seat.awaited && voted > member.cursor.turn)
-        throw malformed('a check is for a turn that is not sealed');
+        throw malformed('a checksum is for a turn that is not sealed');
       vote.vote(player, message.checksums);
     } else if (message.kind === 'enter') {
       if (message.turn > vote.decided) throw malformed('a peer entered after the last agreed turn');
       turnClock.enter(seat);
       this.await(player, message.turn);
     } else if (message.kind === 'sitOut') this.sitOut(player);
-    else if (seat.staying && !this.publisher.ended) this.control(player, message, nowMs);
+    else if (seat.staying && !this.hasEnded) this.control(player, message, nowMs);
   }
 
   dismiss(player: number, reason: DepartureReason): void {
@@ -153,17 +156,17 @@ export class Session {
     this.setReady(player, false);
   }
 
-  /** Alive but no use: it holds up one turn, or the comparing of hashes, for too long. */
+  /** The player is connected, but has held up one turn or the checksum vote for longer than the timeout. */
   isStuck(player: number): boolean {
     if (!this.scheduler.seats[player].awaited) return false;
     const behind = this.scheduler.sealed - (this.vote.votedThrough(player) ?? this.scheduler.sealed);
     const { timeoutMs } = this.config.settings;
-    const maxBehind = Math.max(this.publisher.tail.tailTurns / 2, timeoutMs / this.turnClock.timeline.stepMs);
+    const maxBehind = Math.max(this.tail.maxTurns / 2, timeoutMs / this.turnClock.timeline.stepMs);
     return this.turnClock.budget.holdingMs[player] > timeoutMs || behind > maxBehind;
   }
 
   charge(nowMs: number): void {
-    if (!this.publisher.ended) this.turnClock.charge(nowMs, nowMs >= this.publisher.slowAtMs);
+    if (!this.hasEnded) this.turnClock.charge(nowMs, nowMs >= this.publisher.slowAtMs);
   }
 
   /** Seals, compares and commits all that it can, and returns when to call again. */
@@ -173,25 +176,65 @@ export class Session {
     if (pausedBy !== undefined && !this.scheduler.seats[pausedBy].staying) turnClock.resume(nowMs);
     const sealedBefore = this.scheduler.sealed;
     const sealsAtMs = this.sealDue(nowMs);
-    if (turnClock.changed) {
-      turnClock.changed = false;
-      publisher.metaChanged = true;
+    if (turnClock.takeChange()) {
+      publisher.metaChanged();
       publisher.announcePace();
     }
-    // A referee votes only on what is published, so publishing can give the ballot more to decide.
+    // A referee votes only on what is published, so publishing can give the vote more to decide.
     do this.compareChecksums();
-    while (publisher.commit(nowMs) && this.ports.referee);
-    if (publisher.ended) return Number.POSITIVE_INFINITY;
+    while (publisher.commit(nowMs) && this.referee);
+    if (this.hasEnded) return Number.POSITIVE_INFINITY;
     const noticeAtMs = Math.min(turnClock.dueAtMs + NOTICE_MS, publisher.slowAtMs);
     const skipped =
       sealedBefore < this.scheduler.sealed && nowMs >= turnClock.timeline.dueAt(this.scheduler.sealed);
-    if (skipped || nowMs >= noticeAtMs || this.toldStalls !== '[]') this.tellStalls(nowMs);
+    if (skipped || nowMs >= noticeAtMs || this.stallNotices.isActive) this.announceStalls(nowMs);
     return Math.min(sealsAtMs, noticeAtMs > nowMs ? noticeAtMs : Number.POSITIVE_INFINITY);
+  }
+
+  private restore({ turns, checksums, meta }: NonNullable<SessionParts['stored']>, nowMs: number): void {
+    const { scheduler, tail, vote, referee } = this;
+    for (const checksum of checksums) {
+      tail.addChecksum(checksum);
+      tail.markRestored();
+      vote.skipDecided();
+    }
+    let speedPercent = 100;
+    for (const encoded of turns) {
+      const turn = decodeTurn(encoded);
+      scheduler.restore(turn);
+      tail.addTurn(turn);
+      tail.markRestored();
+      speedPercent = turn.findLast((entry) => entry.kind === 'speed')?.percent ?? speedPercent;
+      if (referee) vote.vote(REFEREE, [referee.run(turn, scheduler.sealed <= vote.decided)]);
+      referee?.agreed(Math.min(scheduler.sealed, vote.decided));
+    }
+    for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
+    this.turnClock.restore(meta, speedPercent, nowMs);
+  }
+
+  /**
+   * The first turn waits for each seat that the log has as present and that a member holds. A present seat
+   * with no holder, as in a saved game that fewer people continue, gets a departure in that turn.
+   */
+  private awaitPresentSeats(): void {
+    for (const member of this.roster.members) member.ready = false;
+    for (const seat of this.scheduler.seats) {
+      this.scheduler.rewind(seat);
+      if (!seat.present) continue;
+      if (this.barred.has(seat.player)) this.dismiss(seat.player, 'desync');
+      else if (this.roster.get(seat.player)) this.await(seat.player, this.vote.decided);
+      else this.dismiss(seat.player, 'unclaimed');
+    }
+  }
+
+  private runReferee(turns: readonly Uint8Array[]): void {
+    const { referee } = this;
+    if (referee) for (const turn of turns) this.vote.vote(REFEREE, [referee.run(decodeTurn(turn))]);
   }
 
   private sealDue(nowMs: number): number {
     const { scheduler, publisher } = this;
-    while (!publisher.ended && nowMs < publisher.slowAtMs) {
+    while (!this.hasEnded && nowMs < publisher.slowAtMs) {
       const atMs = this.turnClock.sealsAt(nowMs);
       if (atMs <= nowMs) this.seal(scheduler.sealed + 1 === this.config.settings.turns ? 'turns' : undefined);
       else if (this.turnClock.gathering && this.isAbandoned()) this.seal('abandoned');
@@ -208,31 +251,30 @@ export class Session {
   }
 
   private seal(end?: LogEnd): void {
-    this.publisher.tail.add(encodeTurn(this.scheduler.seal(end)));
-    this.publisher.ended = end !== undefined;
+    this.tail.addTurn(this.scheduler.seal(end));
   }
 
   private compareChecksums(): void {
-    const { vote, ports } = this;
+    const { vote } = this;
     for (let decision = vote.decide(); decision; decision = vote.decide()) {
       const { checksum, groups } = decision;
       if (groups) this.judge(groups, checksum === undefined);
       if (checksum === undefined) return;
-      this.publisher.tail.checksums.push(checksum);
-      ports.referee?.agreed(vote.decided);
+      this.tail.addChecksum(checksum);
+      this.referee?.agreed(vote.decided);
     }
   }
 
   private judge(groups: number[][], tie: boolean): void {
     const verdict = this.desyncs.judge(this.vote.decided, groups, tie);
     this.roster.announce({ kind: 'verdict', ...verdict });
-    this.ports.referee?.verdict(verdict);
-    if (tie && !this.publisher.ended) this.seal('desync');
+    this.referee?.verdict(verdict);
+    if (tie && !this.hasEnded) this.seal('desync');
     for (const player of outvoted(verdict)) this.sitOut(player);
     for (const player of verdict.stopped) {
       this.dismiss(player, 'desync');
       this.barred.add(player);
-      this.publisher.metaChanged = true;
+      this.publisher.metaChanged();
     }
   }
 
@@ -254,7 +296,7 @@ export class Session {
   }
 
   private sitOut(player: number): void {
-    this.scheduler.seats[player].awaited = false;
+    this.scheduler.sitOut(this.scheduler.seats[player]);
     this.vote.remove(player);
     this.setReady(player, false);
   }
@@ -267,14 +309,12 @@ export class Session {
     this.roster.touch();
   }
 
-  private tellStalls(nowMs: number): void {
-    const stalls: StallCause[] =
-      nowMs >= this.publisher.slowAtMs
-        ? [{ cause: 'store' }]
-        : this.turnClock.stalls(nowMs, (player) => Boolean(this.roster.get(player)?.link));
-    const text = JSON.stringify(stalls);
-    if (text !== this.toldStalls) this.roster.announce({ kind: 'waiting', stalls });
-    this.toldStalls = text;
+  private announceStalls(nowMs: number): void {
+    const isConnected = (player: number): boolean => Boolean(this.roster.get(player)?.link);
+    const isStoreSlow = nowMs >= this.publisher.slowAtMs;
+    this.stallNotices.announce(
+      isStoreSlow ? [{ player: undefined, cause: 'store' }] : this.turnClock.stalls(nowMs, isConnected),
+    );
   }
 
   meta(): Uint8Array {

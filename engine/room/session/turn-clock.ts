@@ -4,6 +4,7 @@ import { CATCH_UP_MS, Timeline } from '../../lockstep/timeline.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
 import type { MatchSettings } from '../../protocol/settings.ts';
+import type { Meta } from '../room-meta.ts';
 
 const UNATTENDED_MS = 2000;
 
@@ -14,8 +15,7 @@ export class TurnClock {
   pausedBy: number | undefined;
   /** The clock has not started: the awaited players are still making their state. */
   gathering = true;
-  /** Peers have yet to hear of a change. */
-  changed = false;
+  private changed = false;
   private chargedUntilMs: number;
   /** The seats whose players have said, on any connection, that they have a state. */
   private readonly entered = new Set<number>();
@@ -36,6 +36,20 @@ export class TurnClock {
 
   get dueAtMs(): number {
     return this.timeline.dueAt(this.scheduler.sealed + 1);
+  }
+
+  /** Returns whether the pace has changed since the last call, so that the peers must be told. */
+  takeChange(): boolean {
+    const { changed } = this;
+    this.changed = false;
+    return changed;
+  }
+
+  /** Goes on from what an earlier owner of the room stored. */
+  restore({ seats, pausedBy }: Meta, speedPercent: number, nowMs: number): void {
+    for (const { id, budgetMs } of seats) this.budget.remainingMs[id] = budgetMs;
+    this.pausedBy = pausedBy;
+    this.timeline.anchor(this.scheduler.sealed + 1, nowMs, speedPercent);
   }
 
   message(lagTurns: number): ServerMessage<'pace'> {

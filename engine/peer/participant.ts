@@ -1,0 +1,148 @@
+import { type CommandCodec, commandCodec } from '../../sim/commands/codec.ts';
+import type { Command } from '../../sim/commands/field.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { Game } from '../../sim/game.ts';
+import type { Ending } from '../lockstep/ending.ts';
+import type { JoinRequest, MatchStart, OpenSource, SourceHost, TurnSource } from '../lockstep/turn-source.ts';
+import { Emitter } from '../playback/emitter.ts';
+import type { Playout } from '../playback/playout.ts';
+import { type ChatMessage, openChat } from '../protocol/chat.ts';
+import type { Verdict } from '../protocol/messages.ts';
+import { SideChannel } from '../protocol/side-channel.ts';
+import { type MatchStatus, statusOf } from './status.ts';
+
+export interface ParticipantEvents {
+  chat: ChatMessage;
+  refused: { readonly command: Command; readonly reason: string };
+  status: MatchStatus;
+  roster: undefined;
+  /** Once, when there is first something to draw. No turn runs until `release`. */
+  ready: undefined;
+  end: Ending;
+}
+
+export interface ParticipantParts {
+  readonly game: Game;
+  readonly request: JoinRequest;
+  readonly open: OpenSource;
+  now(): number;
+  /** Asks for a call of `tick`. */
+  wake(): void;
+}
+
+/**
+ * One program's life in a match, from joining to the end: its turn source, chat, status and ending.
+ * What it does with the turns is left to `Peer`, which runs the rules, and `ThinClient`, which shows views.
+ */
+export abstract class Participant<Events = object> implements SourceHost {
+  /** What only this kind of participant emits, and what every kind does. */
+  readonly events = new Emitter<Events & ParticipantEvents>();
+  readonly game: Game;
+  readonly request: JoinRequest;
+  readonly codec: CommandCodec;
+  readonly source: TurnSource;
+  readonly now: () => number;
+  readonly wake: () => void;
+  readonly say: (text: string) => void;
+  ending: Ending | undefined;
+  protected readonly sideChannel = new SideChannel((to, bytes) => this.source.sendSide(to, bytes));
+  protected released = false;
+  private lastStatus = '';
+
+  constructor({ game, request, open, now, wake }: ParticipantParts) {
+    this.game = game;
+    this.request = request;
+    this.codec = commandCodec(game.commands);
+    this.now = now;
+    this.wake = wake;
+    const hear = (message: ChatMessage): void => this.lifecycle.emit('chat', message);
+    this.say = openChat(this.sideChannel, () => this.source, now, hear);
+    this.source = open(request, this);
+  }
+
+  /** The last turn played. */
+  abstract readonly turn: number;
+  /** A moving mean of what a turn costs this program. */
+  abstract readonly stepMs: number;
+  /** Absent until `ready`. */
+  abstract readonly playout: Playout | undefined;
+  abstract start(matchStart: MatchStart, needsSnapshot: number | undefined): void;
+  abstract gap(minTurn: number): void;
+  abstract verdict(verdict: Verdict): void;
+  /** Plays what is due and ticks the source. Returns when to call again. */
+  protected abstract advance(): number;
+
+  /** `events`, as far as every kind of participant has them. */
+  get lifecycle(): Emitter<ParticipantEvents> {
+    return this.events as unknown as Emitter<ParticipantEvents>;
+  }
+
+  get status(): MatchStatus {
+    const { playout } = this;
+    if (this.ending || !playout) return { kind: 'ended', waitingFor: [] };
+    return statusOf(this.source, this.turn, playout.overdueMs);
+  }
+
+  release(): void {
+    this.released = true;
+    this.wake();
+  }
+
+  /** Does all that is due, and returns when to call again. A fault stops this participant and no other. */
+  tick(): number {
+    if (this.ending) return Number.POSITIVE_INFINITY;
+    try {
+      const deadlineMs = this.advance();
+      this.emitStatus();
+      if (!this.ending) return deadlineMs;
+    } catch (cause) {
+      this.fail(
+        cause instanceof LockstepError ? cause : new LockstepError('failed', messageOf(cause), { cause }),
+      );
+    }
+    return Number.POSITIVE_INFINITY;
+  }
+
+  stop(reason: Ending['reason'], more?: Partial<Ending>): void {
+    if (this.ending) return;
+    this.ending = { reason, turn: this.turn, ...more };
+    this.stopping();
+    if (reason === 'finished' || reason === 'turns')
+      for (const { bytes } of this.source.pending) this.refused(bytes, 'the match ended first');
+    this.source.leave();
+    this.emitStatus();
+    this.lifecycle.emit('end', this.ending);
+  }
+
+  roster(): void {
+    this.lifecycle.emit('roster', undefined);
+  }
+
+  refused(bytes: Uint8Array, reason: string): void {
+    const command = this.codec.decode(bytes, this.source.self);
+    if (command) this.lifecycle.emit('refused', { command, reason });
+  }
+
+  side(from: number, bytes: Uint8Array): void {
+    this.sideChannel.receive(from, bytes);
+  }
+
+  fail(error: LockstepError): void {
+    this.stop(error.code === 'desync' ? 'desync' : 'error', { error });
+  }
+
+  /** Called once `ending` is set, while the source is still open. */
+  protected stopping(): void {}
+
+  private emitStatus(): void {
+    if (!this.lifecycle.isHeard('status')) return;
+    const { status } = this;
+    const text = JSON.stringify(status);
+    if (text === this.lastStatus) return;
+    this.lastStatus = text;
+    this.lifecycle.emit('status', status);
+  }
+}
+
+/** A participant of either kind. */
+export type AnyParticipant = Omit<Participant, 'events'>;
