@@ -45,6 +45,11 @@ export function playVirtually<G extends Game>(
   const { players = 2, turns = 600, seed = 0, links = {}, bot = randomBot(game) } = given;
   wholeNumber('players', players, 1, MAX_PLAYERS);
   wholeNumber('turns', turns, 1, 2 ** 40);
+  for (const link of 'length' in links ? links : [links]) {
+    const { bytesPerSecond, queueBytes } = link ?? {};
+    if (bytesPerSecond !== undefined) wholeNumber('links.bytesPerSecond', bytesPerSecond, 1, 2 ** 40);
+    if (queueBytes !== undefined) wholeNumber('links.queueBytes', queueBytes, 0, 2 ** 40);
+  }
   const network = new VirtualNetwork(seed, given.referee);
   const machines = Array.from({ length: players }, (_, seat) =>
     network.machine('length' in links ? links[seat] : links),

@@ -15,6 +15,9 @@ import type { VirtualServer } from './virtual-stream.ts';
 type Receiver = (peer: number, packet: Uint8Array) => void;
 type Transit = (nowMs: number) => number | undefined;
 
+/** IPv4 and UDP. */
+const HEADER_BYTES = 28;
+
 /** One direction between two machines. */
 interface Route {
   readonly transitMs: Transit;
@@ -60,8 +63,8 @@ export class VirtualDatagrams {
         if ((from ?? start) === start && (to ?? end) === end) route.isCut = false;
   }
 
-  /** Nothing passes to or from a machine before its `offlineUntilMs`. */
-  send(from: VirtualMachine, to: VirtualMachine, arrive: () => void): void {
+  /** Nothing passes to or from a machine before its `offlineUntilMs`. `bytes` counts against both links' rates. */
+  send(from: VirtualMachine, to: VirtualMachine, arrive: () => void, bytes = 0): void {
     const { random, clock } = this.network;
     const route = this.route(from, to);
     const sentAtMs = from.trueMs;
@@ -69,12 +72,17 @@ export class VirtualDatagrams {
     if (transitMs === undefined || route.isCut || !from.isAlive) return;
     if (sentAtMs < Math.max(from.offlineUntilMs, to.offlineUntilMs)) return;
     const happens = (share: number): boolean => share > 0 && random.float() < share;
-    const carry = (isHeld: boolean): unknown =>
-      clock.at(sentAtMs + transitMs + (isHeld ? random.float() * this.reorderMs : 0), () =>
-        to.whenFree(arrive),
-      );
-    carry(happens(this.reordering));
-    if (happens(this.duplication)) carry(true);
+    const wireBytes = HEADER_BYTES + bytes;
+    from.uplink.enqueueAt(sentAtMs, wireBytes, (leftAtMs) => {
+      const carry = (isHeld: boolean): void =>
+        to.downlink.enqueueAt(
+          leftAtMs + transitMs + (isHeld ? random.float() * this.reorderMs : 0),
+          wireBytes,
+          (atMs) => clock.at(atMs, () => to.whenFree(arrive)),
+        );
+      carry(happens(this.reordering));
+      if (happens(this.duplication)) carry(true);
+    });
   }
 
   /** A mesh peer's links, which need no relay. A later connector with the same id takes that id's packets. */
@@ -85,7 +93,7 @@ export class VirtualDatagrams {
           const { self } = signalling;
           this.peers.set(self, { machine, receive });
           const other = this.peers.get(peer);
-          if (other) this.send(machine, other.machine, () => other.receive(self, packet));
+          if (other) this.send(machine, other.machine, () => other.receive(self, packet), packet.length);
         },
         close() {},
       }));
@@ -104,13 +112,18 @@ export class VirtualDatagrams {
       const stream = { reset: close, blackhole: close };
       machine.streams.add(stream);
       this.callers.set(address, (packet) =>
-        this.send(server.machine, machine, () => this.callers.has(address) && events.packet(packet)),
+        this.send(
+          server.machine,
+          machine,
+          () => this.callers.has(address) && events.packet(packet),
+          packet.length,
+        ),
       );
       return {
         close,
         send: (packet) => {
           if (this.callers.has(address))
-            this.send(machine, server.machine, () => listener.receive(address, packet));
+            this.send(machine, server.machine, () => listener.receive(address, packet), packet.length);
         },
       };
     });

@@ -2,6 +2,7 @@ import type { Clock } from '../../engine/time/clock.ts';
 import type { Random } from '../../sim/numbers/random.ts';
 import type { VirtualClock } from './virtual-clock.ts';
 import { type LinkConditions, VirtualPath } from './virtual-path.ts';
+import { VirtualQueue } from './virtual-queue.ts';
 
 export interface Stream {
   /** Both ends hear of it. */
@@ -17,6 +18,8 @@ export class VirtualMachine implements Clock {
   isAlive = true;
   private busyUntilMs = 0;
   readonly streams = new Set<Stream>();
+  readonly uplink: VirtualQueue;
+  readonly downlink: VirtualQueue;
   private readonly waiting: (() => void)[] = [];
 
   constructor(
@@ -25,7 +28,10 @@ export class VirtualMachine implements Clock {
     public conditions: LinkConditions = {},
     /** This machine's clock reads `offsetMs + rate × the true time`. */
     private readonly skew = { offsetMs: 0, rate: 1 },
-  ) {}
+  ) {
+    this.uplink = new VirtualQueue(world, () => this.conditions);
+    this.downlink = new VirtualQueue(world, () => this.conditions);
+  }
 
   /** The true time that this machine's program has reached. */
   get trueMs(): number {

@@ -18,6 +18,10 @@ export interface LinkConditions {
   readonly burst?: number;
   /** Round trips in time order, in place of `rttMs`. Each holds until the next, and the trace repeats. */
   readonly trace?: readonly TraceSample[];
+  /** The link's rate each way, with IP, TCP and UDP headers. By default it has no limit. */
+  readonly bytesPerSecond?: number;
+  /** With `bytesPerSecond`: a packet that finds more than this waiting ahead of it is dropped. Default 65,536. */
+  readonly queueBytes?: number;
 }
 
 function sampleIndexAt(trace: readonly TraceSample[], nowMs: number): number {
@@ -43,6 +47,11 @@ export class VirtualPath {
     private readonly conditions: () => LinkConditions,
     private readonly random: Random,
   ) {}
+
+  get isLossless(): boolean {
+    const { loss, trace } = this.conditions();
+    return !loss && !trace?.length;
+  }
 
   /** How long a packet sent at this time takes, or nothing if it is lost. */
   transitMs(nowMs: number): number | undefined {

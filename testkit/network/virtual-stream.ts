@@ -1,29 +1,29 @@
 import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Stream, VirtualMachine } from './virtual-machine.ts';
-
-/** TCP's shortest wait, on Linux, before it sends a lost packet again. Each further loss doubles it. */
-const MIN_RETRANSMIT_MS = 200;
-const MAX_RETRANSMIT_MS = 60_000;
+import { VirtualTcp } from './virtual-tcp.ts';
 
 /** One end of a connection, and the way from it to the other. */
 class End implements Link {
   isOpen = true;
   events: LinkEvents | undefined;
   other!: End;
-  private lastAtMs = 0;
 
   constructor(
     private readonly machine: VirtualMachine,
-    private readonly path: ReturnType<VirtualMachine['path']>,
+    readonly tcp: VirtualTcp,
     private readonly connection: Connection,
   ) {}
 
+  get backlog(): number {
+    return this.tcp.backlog;
+  }
+
   send(bytes: Uint8Array): void {
-    if (this.isOpen) this.carry(() => this.other.events?.message(bytes));
+    if (this.isOpen) this.carry(bytes.length, () => this.other.events?.message(bytes));
   }
 
   close(): void {
-    if (this.isOpen) this.carry(() => this.other.hangUp('the other end closed'));
+    if (this.isOpen) this.carry(0, () => this.other.hangUp('the other end closed'));
     this.isOpen = false;
     if (!this.other.isOpen) this.connection.blackhole();
   }
@@ -34,19 +34,9 @@ class End implements Link {
     this.events?.close(reason);
   }
 
-  /** A lost packet is sent again, and delays all that is behind it. */
-  carry(deliver: () => void): void {
-    const { path, machine, connection, other } = this;
-    let sentAtMs = machine.trueMs;
-    let transitMs = path.transitMs(sentAtMs);
-    for (let waitMs = MIN_RETRANSMIT_MS + path.rttMs; transitMs === undefined; waitMs *= 2) {
-      if (waitMs > MAX_RETRANSMIT_MS) connection.blackhole();
-      if (!connection.isCarrying) return;
-      sentAtMs += waitMs;
-      transitMs = path.transitMs(sentAtMs);
-    }
-    this.lastAtMs = Math.max(this.lastAtMs, sentAtMs + transitMs);
-    machine.world.at(this.lastAtMs, () => connection.isCarrying && other.whenFree(deliver));
+  /** Runs `deliver` on the other end once that many bytes, and all sent before them, have reached it. */
+  carry(bytes: number, deliver: () => void): void {
+    this.tcp.write(bytes, this.machine.trueMs, () => this.other.whenFree(deliver));
   }
 
   whenFree(job: () => void): void {
@@ -63,8 +53,13 @@ class Connection implements Stream {
     private readonly client: VirtualMachine,
     private readonly server: VirtualMachine,
   ) {
-    this.near = new End(client, client.path(), this);
-    this.far = new End(server, client.path(), this);
+    const [up, down] = [client.uplink, client.downlink].map(
+      (queue) => new VirtualTcp({ world: client.world, path: client.path(), queue, connection: this }),
+    );
+    up.peer = down;
+    down.peer = up;
+    this.near = new End(client, up, this);
+    this.far = new End(server, down, this);
     this.near.other = this.far;
     this.far.other = this.near;
     for (const machine of [client, server]) machine.streams.add(this);
@@ -96,9 +91,9 @@ export function dialStream(client: VirtualMachine, find: () => VirtualServer): D
     const { near, far } = connection;
     near.events = events;
     if (!server.machine.isAlive || client.trueMs < client.offlineUntilMs) connection.reset();
-    near.carry(() => {
+    near.carry(0, () => {
       far.events = server.accept(far);
-      far.carry(() => events.open());
+      far.carry(0, () => events.open());
     });
     return near;
   };
