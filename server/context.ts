@@ -1,7 +1,8 @@
+import type { Clock } from '../engine/time/clock.ts';
 import type { RelayLimits } from './limits.ts';
 import type { Metrics } from './metrics.ts';
 
-/** Where a relay reports. A pino logger is one. */
+/** Receives a relay's log lines. A pino logger fits this type. */
 export type RelayLogger = Record<
   'debug' | 'info' | 'warn' | 'error',
   (fields: object, message: string) => void
@@ -9,7 +10,12 @@ export type RelayLogger = Record<
 
 /** What every part of one relay shares. */
 export interface Context {
+  /** Rooms, leases and retries take their time from here, so that a simulation can run them on virtual time. */
+  readonly clock: Clock;
   readonly limits: RelayLimits;
   readonly metrics: Metrics;
   readonly log: RelayLogger;
 }
+
+export const sleep = (clock: Clock, delayMs: number): Promise<void> =>
+  new Promise((resolve) => clock.after(delayMs, resolve));

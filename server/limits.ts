@@ -14,19 +14,19 @@ export interface RelayLimits {
   readonly connectionsPerAddress: number;
   /** Time for a new connection to say hello. Default 5,000. */
   readonly helloMs: number;
-  /** One message. Default 65,536, which is also the most. */
+  /** The size of one message. Default 65,536, which is also the most. */
   readonly frameBytes: number;
-  /** Read from one connection; a faster sender is slowed. Default 2,000. */
+  /** Messages read from one connection; a faster sender is slowed. Default 2,000. */
   readonly messagesPerSecond: number;
-  /** Read from one connection; a faster sender is slowed. Default 8 MiB. */
+  /** Bytes read from one connection; a faster sender is slowed. Default 8 MiB. */
   readonly bytesPerSecond: number;
-  /** Waiting for a reader, before its connection is cut. Default 12 MiB. */
+  /** Bytes that a client may leave unread before its connection is cut. Default 12 MiB. */
   readonly backlogBytes: number;
-  /** Sealed for one player; the rest wait. Default 256. */
+  /** Commands sealed for one player; the rest wait for later turns. Default 256. */
   readonly commandsPerSecond: number;
-  /** Sealed for one player; the rest wait. Default 64 KiB. */
+  /** Command bytes sealed for one player; the rest wait for later turns. Default 64 KiB. */
   readonly commandBytesPerSecond: number;
-  /** In one room. Default 64, at most 128. */
+  /** Spectators in one room. Default 64, at most 128. */
   readonly spectators: number;
   /** A room's options and saved game. Default 32 MiB. */
   readonly setupBytes: number;
@@ -59,7 +59,10 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
   storedRoomMs: [600_000, 1000, ANY, 'how long a store keeps a room that no relay runs'],
 };
 
-/** Where every client has one address, limits by address apply only if they are given. */
+/**
+ * Fills in the defaults. With `sharesAddress` all clients come from one address, as on loopback, so the
+ * limits by address apply only if the operator set them.
+ */
 export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean): RelayLimits {
   const unknown = Object.keys(given).find((name) => !Object.hasOwn(LIMITS, name));
   if (unknown) throw new LockstepError('bad-argument', `there is no limit ${JSON.stringify(unknown)}`);

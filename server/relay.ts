@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Registry } from 'prom-client';
+import { systemClock } from '#platform';
 import { wholeNumber } from '../sim/errors.ts';
 import { isLoopback } from './connections/address.ts';
 import { Admission, answer } from './connections/admission.ts';
@@ -66,7 +67,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const limits = limitsFrom(options.limits ?? {}, !options.server && proxies === 0 && isLoopback(host));
   const log = options.logger ?? { debug() {}, info() {}, warn() {}, error() {} };
   const metrics = new Metrics();
-  const context: Context = { limits, metrics, log };
+  const context: Context = { clock: systemClock, limits, metrics, log };
   const policy = {
     origins: origins && new Set(origins.map(originOf)),
     tokenKey: tokenSecret === undefined ? undefined : tokenKey(tokenSecret),
@@ -93,12 +94,12 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   };
 
   let closing: Promise<void> | undefined;
-  let place: { url: string; port: number } | undefined;
-  const here = (): { url: string; port: number } => (place ??= locate(server, path, 'localhost'));
+  let address: { url: string; port: number } | undefined;
+  const ownAddress = (): { url: string; port: number } => (address ??= locate(server, path, 'localhost'));
   const close = async (): Promise<void> => {
     if (!options.server && server.listening) {
-      // A closed server has no address, and `url` may still be read.
-      here();
+      // Remember the address now: a closed server has none, and the caller may still read `url`.
+      ownAddress();
       server.close();
     }
     const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
@@ -109,10 +110,10 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   };
   const relay: Relay = {
     get url() {
-      return here().url;
+      return ownAddress().url;
     },
     get port() {
-      return here().port;
+      return ownAddress().port;
     },
     get healthy() {
       return !closing && store.isUp && metrics.counts.failingRooms === 0;

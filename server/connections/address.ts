@@ -11,7 +11,7 @@ function subscriberOf(ip: string): string {
   return `${groups.slice(0, 4).join(':')}::/64`;
 }
 
-/** Each proxy appends the address that it saw, so a client can forge only what stands before theirs. */
+/** Each proxy appends the address that it saw. Entries are counted from the end, as a client can forge the rest. */
 export function clientAddress(request: Pick<IncomingMessage, 'headers' | 'socket'>, proxies: number): string {
   const hops = String(request.headers['x-forwarded-for'] ?? '').split(',');
   const forwarded = proxies > 0 ? hops.at(-proxies)?.trim() : undefined;

@@ -2,29 +2,26 @@ import { type KeyObject, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type ServerOptions, type WebSocket, WebSocketServer } from 'ws';
 import { readHello } from '../../engine/protocol/messages.ts';
 import { refuse } from '../../engine/room/member.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
 import { AddressCounts } from '../limits.ts';
-import { isStale, type Rooms, roomMoved, unavailable } from '../rooms/rooms.ts';
-import { LEASE_MS } from '../stores/redis-store.ts';
-import { type Owner, sha256 } from '../stores/store.ts';
+import { unavailable } from '../rooms/join-attempt.ts';
+import type { Rooms } from '../rooms/rooms.ts';
+import { type PipeTo, routeToRoom } from '../rooms/routing.ts';
+import { sha256 } from '../stores/store.ts';
 import { clientAddress } from './address.ts';
-import { ADDRESS_HEADER, KEY_HEADER, type Piped, pipe } from './pipe.ts';
+import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, pipe } from './pipe.ts';
 import { SocketLink } from './socket-link.ts';
 import { checkToken } from './tokens.ts';
 
 const CLOSE_MS = 5000;
-/** Pieces of one message. Nothing is charged for a message until it is whole. */
+/** Fragments of one WebSocket message. The rate limits see only whole messages, so this needs its own limit. */
 const MAX_FRAGMENTS = 64;
-/** From a hello to its room: the token, the store, and the lease of a dead owner. */
+/** How long a hello may wait for its room: for the token check, the store, and a dead owner's lease to end. */
 const PLACING_MS = 8000;
-/** A dead owner's lease ends within this. */
-const OWNER_WAIT_MS = LEASE_MS + 500;
-const OWNER_RETRY_MS = 150;
 
 export interface AdmissionOptions {
   readonly origins: ReadonlySet<string> | undefined;
@@ -40,7 +37,7 @@ export function answer(stream: Duplex, status: number): void {
   stream.end(head, () => stream.destroy());
 }
 
-/** Admission: takes a connection from its upgrade to its room, here or on another relay. */
+/** Takes a connection from its upgrade to its room, here or on another relay. */
 export class Admission {
   private readonly sockets: WebSocketServer;
   private readonly connections = new AddressCounts();
@@ -64,10 +61,10 @@ export class Admission {
     const { headers } = request;
     const isPiped = headers[KEY_HEADER] !== undefined;
     const address = isPiped ? String(headers[ADDRESS_HEADER]) : clientAddress(request, this.options.proxies);
-    const obstacle = this.obstacle(request, address);
-    if (obstacle) {
-      this.noteRefusal(obstacle.code, address);
-      answer(stream, obstacle.status);
+    const refusal = this.upgradeRefusal(request, address);
+    if (refusal) {
+      this.noteRefusal(refusal.code, address);
+      answer(stream, refusal.status);
       return;
     }
     this.sockets.handleUpgrade(request, stream, head, (socket) =>
@@ -75,7 +72,7 @@ export class Admission {
     );
   }
 
-  /** Lets what was sent leave, for `graceMs` at most. */
+  /** Closes every connection, and waits up to `graceMs` for their last messages to be delivered. */
   async close(graceMs: number): Promise<void> {
     const closed = once(this.sockets, 'close');
     this.sockets.close();
@@ -87,7 +84,7 @@ export class Admission {
     clearTimeout(timer);
   }
 
-  private obstacle(
+  private upgradeRefusal(
     { headers }: IncomingMessage,
     address: string,
   ): { status: number; code: string } | undefined {
@@ -116,9 +113,9 @@ export class Admission {
     this.links.add(link);
     this.connections.add(address, 1);
     metrics.counts.connections++;
-    const turnAway = (error: unknown): void => this.turnAway(link, address, error);
+    const reject = (error: unknown): void => this.reject(link, address, error);
     let timer = setTimeout(
-      () => turnAway(unavailable(`no hello came within ${limits.helloMs} ms`)),
+      () => reject(unavailable(`no hello came within ${limits.helloMs} ms`)),
       limits.helloMs,
     );
     link.listen({
@@ -126,35 +123,26 @@ export class Admission {
       message: (hello) => {
         link.hold();
         clearTimeout(timer);
-        timer = setTimeout(() => turnAway(unavailable('the room could not be opened in time')), PLACING_MS);
+        timer = setTimeout(() => reject(unavailable('the room could not be opened in time')), PLACING_MS);
         this.admit({ link, address, hello }, isPiped)
-          .catch(turnAway)
+          .catch(reject)
           .finally(() => clearTimeout(timer));
       },
     });
   }
 
-  private async admit(connection: Piped, isPiped: boolean): Promise<void> {
+  private async admit(connection: PendingConnection, isPiped: boolean): Promise<void> {
     const { link, address } = connection;
     const hello = readHello(connection.hello);
     const { tokenKey } = this.options;
-    const pass = tokenKey ? await checkToken(hello, tokenKey) : { hello, returnsOnly: false };
-    const arrival = { ...pass, link, address, heardAtMs: performance.now() };
-    for (let silent: Owner | undefined; ; await sleep(OWNER_RETRY_MS)) {
-      const owner = await this.rooms.place(arrival);
-      if (!owner) return;
-      // A piped connection is never piped on, so two relays cannot pass one back and forth.
-      if (isPiped || (silent && silent.key !== owner.key && isStale(arrival))) throw roomMoved();
-      const cause = await pipe(connection, owner, this.context);
-      if (cause === undefined) return;
-      silent = owner;
-      if (performance.now() - arrival.heardAtMs < OWNER_WAIT_MS) continue;
-      this.context.log.warn({ room: hello.room, owner: owner.url, cause }, "cannot reach a room's relay");
-      throw unavailable('the relay that runs this room does not answer');
-    }
+    const { context } = this;
+    const authorized = tokenKey ? await checkToken(hello, tokenKey) : { hello, isTokenExpired: false };
+    const attempt = { ...authorized, link, address, heardAtMs: context.clock.now() };
+    const pipeTo: PipeTo = (owner) => pipe(connection, owner, context);
+    await routeToRoom(attempt, this.rooms, isPiped ? undefined : pipeTo, context);
   }
 
-  private turnAway(link: SocketLink, address: string, error: unknown): void {
+  private reject(link: SocketLink, address: string, error: unknown): void {
     const isRefusal = error instanceof LockstepError;
     if (!isRefusal) this.context.log.error({ err: error }, 'admission failed');
     const { code, message } = isRefusal

@@ -19,14 +19,17 @@ export async function listening(server: Server, signal?: AbortSignal): Promise<v
   }
 }
 
-/** A user's server may be told to listen just before the relay starts, or only after; Node does not say which. */
+/**
+ * Waits briefly for a user's own server. The user may have called `listen` just before starting the relay, or
+ * may call it later, and Node does not say which.
+ */
 export function listeningSoon(server: Server): Promise<void> {
   const giveUp = new AbortController();
   const timer = setTimeout(() => giveUp.abort(), LOOKUP_MS);
   return listening(server, giveUp.signal).finally(() => clearTimeout(timer));
 }
 
-/** `anyHost` stands in for an address that means all of them. */
+/** The server's URL and port. If it listens on all addresses, the URL names `anyHost`. */
 export function locate(server: Server, path: string, anyHost: string): { url: string; port: number } {
   const bound = server.address();
   if (!bound || typeof bound === 'string')

@@ -6,13 +6,14 @@ import type { SocketLink } from './socket-link.ts';
 export const KEY_HEADER = 'x-lockstep-key';
 export const ADDRESS_HEADER = 'x-lockstep-address';
 
-/** A frozen relay's kernel still accepts connections, so only a time limit tells. */
+/** A frozen relay's kernel still accepts connections, so only a time limit shows that the relay is frozen. */
 const HANDSHAKE_MS = 1000;
-/** Past this much unsent, the side that it comes from is not read, so that each end sees the true backlog. */
+/** With this much unsent to the client, the pipe stops reading, so that the owner sees that the client is slow. */
 const WINDOW_BYTES = 256 * 1024;
 const STUCK_MS = 30_000;
 
-export interface Piped {
+/** A client's connection whose first message, the hello, has been read. */
+export interface PendingConnection {
   readonly link: SocketLink;
   readonly address: string;
   readonly hello: Uint8Array;
@@ -20,7 +21,7 @@ export interface Piped {
 
 /** Passes a connection's messages, unread, to and from the relay that runs its room, or says why it cannot. */
 export function pipe(
-  { link, address, hello }: Piped,
+  { link, address, hello }: PendingConnection,
   owner: Owner,
   context: Context,
 ): Promise<string | undefined> {

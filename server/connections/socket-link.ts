@@ -1,15 +1,16 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
-import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import type { LinkEvents } from '../../engine/protocol/link.ts';
 import { RateLimiter } from '../../engine/time/rate-limiter.ts';
 import type { Context } from '../context.ts';
 import type { Counts } from '../metrics.ts';
+import type { ClientLink } from '../rooms/join-attempt.ts';
 
 /** How far ahead of its rates a sender may be. It bounds the work that one socket can cause at a stretch. */
 const BURST_MS = 250;
-/** After a protocol error ws reads on and discards, at any rate. This lets its close frame leave first. */
+/** After a protocol error ws goes on reading with no rate limit, so the socket is cut once its close frame has left. */
 const LINGER_MS = 250;
-/** Charges gather up to this before the clock is read. */
+/** Reading the clock for every message is slow, so the rate limiter is charged in batches of this much. */
 const BILLING_MS = 10;
 /** RFC 6455, section 5.2: a whole binary message, and the longest whose length fits the second byte. */
 const FINAL_BINARY = 0x82;
@@ -18,10 +19,10 @@ const SHORT_BYTES = 125;
 export type SocketEvents = LinkEvents & { expel?(): void };
 
 /** A WebSocket as a link, with the limits on what it may send and on what it may leave unread. */
-export class SocketLink implements Link {
+export class SocketLink implements ClientLink {
   isOpen = true;
   private events: SocketEvents | undefined;
-  /** Read but not delivered. The socket is paused meanwhile, so this holds one chunk of it at most. */
+  /** Messages read but not delivered. The socket is paused meanwhile, so they are at most one read's worth. */
   private inbox: Uint8Array[] = [];
   private isFlowing = false;
   private isGone = false;
@@ -66,7 +67,7 @@ export class SocketLink implements Link {
     const { socket, counts } = this;
     if (socket.readyState !== socket.OPEN) return;
     if (socket.bufferedAmount > this.context.limits.backlogBytes) {
-      // Not a fault: a machine that sleeps does this too, so the seat is kept.
+      // The client is not treated as misbehaving, and keeps its seat: a laptop that sleeps also stops reading.
       this.context.metrics.cuts.inc({ code: 'backlog' });
       socket.terminate();
       return;
@@ -102,10 +103,10 @@ export class SocketLink implements Link {
     events?.close('the relay has shut down');
   }
 
-  /** Delivers what was held, in order, and then what comes. */
+  /** Delivers the messages that were held back, in order, and then new ones as they come. */
   listen(events: SocketEvents): void {
     if (!this.isOpen) {
-      // It went while it was being placed, and its new owner has yet to learn of that.
+      // The socket closed while its room was being found, and the new listener must still be told.
       events.close('the socket closed');
       return;
     }
@@ -113,7 +114,7 @@ export class SocketLink implements Link {
     this.drain();
   }
 
-  /** Keeps what comes until the next `listen`. */
+  /** Holds messages back until the next `listen`. */
   hold(): void {
     this.events = undefined;
     this.isFlowing = false;
@@ -134,7 +135,7 @@ export class SocketLink implements Link {
   private charge(bytes: number): void {
     this.unbilledMs += Math.max(this.msPerMessage, bytes * this.msPerByte);
     if (this.unbilledMs < BILLING_MS) return;
-    const nowMs = performance.now();
+    const nowMs = this.context.clock.now();
     this.limiter.spend(this.unbilledMs, nowMs);
     this.unbilledMs = 0;
     if (this.limiter.paidAt <= nowMs || this.throttle) return;
@@ -145,7 +146,7 @@ export class SocketLink implements Link {
       this.throttle = undefined;
       this.drain();
     };
-    // A little beyond the debt, so that each wake-up delivers a batch.
+    // Wait a little longer than the limit requires, so that each wake-up delivers a batch.
     this.throttle = setTimeout(release, this.limiter.paidAt - nowMs + 0.1 * BURST_MS).unref();
   }
 

@@ -7,11 +7,11 @@ import { MAX_PLAYERS } from '../../sim/game.ts';
 /** RFC 7518 asks for a key as long as the hash. */
 const MIN_SECRET_BYTES = 32;
 
-/** A hello that may go on to a room. */
-export interface Pass {
+/** A hello whose join token has been checked, or that needs none. */
+export interface AuthorizedHello {
   readonly hello: Hello;
-  /** Its token has expired, so it is good only for a seat that its secret already holds. */
-  readonly returnsOnly: boolean;
+  /** With an expired token, a client may only return to a seat that its secret already holds. */
+  readonly isTokenExpired: boolean;
 }
 
 export const tokenExpired = (): LockstepError =>
@@ -39,20 +39,21 @@ async function claimsOf(token: string, key: KeyObject): Promise<{ claims: JWTPay
   }
 }
 
-/** Throws unless the hello's token lets it in. A token that names a seat puts it there. */
-export async function checkToken(hello: Hello, key: KeyObject): Promise<Pass> {
+/** Throws unless the hello's token lets it in. If the token names a seat, the returned hello asks for that seat. */
+export async function checkToken(hello: Hello, key: KeyObject): Promise<AuthorizedHello> {
   if (hello.token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
   const { claims, expired } = await claimsOf(hello.token, key);
   const { room, seat, role = seat === undefined ? undefined : 'player' } = claims;
   if (room !== hello.room) throw badToken('is for another room');
   if (role !== undefined && role !== (hello.spectator ? 'spectator' : 'player'))
     throw badToken(`is for the role ${JSON.stringify(role)}`);
-  // A match may outlast its tokens. With these claims a running room admits only a secret that it knows.
+  // A match may outlast its tokens, so a returning player may show an expired one. That lets no stranger in,
+  // because a running room refuses such a hello unless it knows the secret.
   const provesSeat = !hello.spectator && (hello.resume !== undefined || hello.claim === 'return');
   if (expired && !provesSeat) throw tokenExpired();
-  if (seat === undefined) return { hello, returnsOnly: expired };
+  if (seat === undefined) return { hello, isTokenExpired: expired };
   if (typeof seat !== 'number' || !Number.isInteger(seat) || seat < 0 || seat >= MAX_PLAYERS)
     throw badToken(`must name a seat from 0 to ${MAX_PLAYERS - 1}`);
   if ((hello.seat ?? seat) !== seat) throw badToken(`is for seat ${seat}, not ${hello.seat}`);
-  return { hello: { ...hello, seat }, returnsOnly: expired };
+  return { hello: { ...hello, seat }, isTokenExpired: expired };
 }

@@ -3,8 +3,8 @@ import type { Interrupter } from '../../engine/room/referee/cpu-budget.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 
 /**
- * A script's timeout also stops the functions that it calls, and no `catch` in them can hold it. The
- * context is only a place to put the job: it is no sandbox, and the rules run as they do anywhere else.
+ * Runs a job with a time limit. The timeout of a `vm` script also stops the functions that the script calls,
+ * and they cannot catch it. The `vm` context only passes the job in: it is not a sandbox.
  */
 export function vmInterrupter(): Interrupter {
   const context = createContext({ job: undefined });

@@ -5,15 +5,15 @@ import { join, resolve } from 'node:path';
 import { bytes, pack, record, text, tryUnpack } from '../../engine/protocol/shape.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
-import { type Claim, type Claimed, type Store, sha256 } from './store.ts';
+import { type Lease, type LeaseResult, type Store, sha256 } from './store.ts';
 
 const SWEEPS_PER_EXPIRY = 4;
 const REPLAY_NAME = /^[\w-]+\.lsr$/;
 
-/** What `live/` holds for each unfinished room. It is format. */
-const ticketShape = record({ replay: text(200), meta: bytes(1024 * 1024) });
+/** The file in `live/` for each unfinished room: its replay's name, and its metadata. This is a stored format. */
+const metaFileShape = record({ replay: text(200), meta: bytes(1024 * 1024) });
 
-/** Sorts by time, and shows what it safely can of the room's name. */
+/** A file name that sorts by time, with those characters of the room's name that are safe in a path. */
 function replayName(room: string): string {
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
   return `${time}-${room.replace(/\W+/g, '-').slice(0, 40)}-${randomBytes(4).toString('hex')}.lsr`;
@@ -24,24 +24,26 @@ function unlessMissing(error: NodeJS.ErrnoException): undefined {
   return undefined;
 }
 
-class FileClaim implements Claim {
+class FileLease implements Lease {
   private file: fs.FileHandle | undefined;
 
   constructor(
     private readonly directory: string,
     private readonly replay: string,
-    private readonly ticket: string,
+    private readonly metaFile: string,
     private hasLog: boolean,
     private readonly onReleased: () => void,
   ) {}
 
   async write(offset: number, records: Uint8Array, meta: Uint8Array | undefined): Promise<void> {
-    // A ticket must never name a log that has no setup, nor a log hold a seat that its ticket lacks.
-    if (meta && offset > 0) await this.writeTicket(meta);
+    // The relay may be killed between the two files. The first write puts the log first, so that a meta file
+    // never names a log without a setup. Later ones put the meta file first, so that the log never has a
+    // player whose secret is unknown.
+    if (meta && offset > 0) await this.writeMetaFile(meta);
     const file = this.file ?? (await this.open(offset));
     for (let done = 0; done < records.length; )
       done += (await file.write(records, done, records.length - done, offset + done)).bytesWritten;
-    if (meta && offset === 0) await this.writeTicket(meta);
+    if (meta && offset === 0) await this.writeMetaFile(meta);
   }
 
   async release(): Promise<void> {
@@ -51,7 +53,7 @@ class FileClaim implements Claim {
 
   async finish(): Promise<string | undefined> {
     try {
-      await fs.rm(this.ticket, { force: true });
+      await fs.rm(this.metaFile, { force: true });
     } finally {
       await this.release();
     }
@@ -60,7 +62,7 @@ class FileClaim implements Claim {
 
   private async open(length: number): Promise<fs.FileHandle> {
     const file = await fs.open(join(this.directory, this.replay), constants.O_WRONLY | constants.O_CREAT);
-    // Drops the part of a record that a kill left behind.
+    // A relay that was killed may have left half a write at the end.
     await file.truncate(length).catch(async (error) => {
       await file.close();
       throw error;
@@ -70,11 +72,11 @@ class FileClaim implements Claim {
     return file;
   }
 
-  private async writeTicket(meta: Uint8Array): Promise<void> {
-    await fs.writeFile(`${this.ticket}.new`, pack(ticketShape, { replay: this.replay, meta }), {
+  private async writeMetaFile(meta: Uint8Array): Promise<void> {
+    await fs.writeFile(`${this.metaFile}.new`, pack(metaFileShape, { replay: this.replay, meta }), {
       mode: 0o600,
     });
-    await fs.rename(`${this.ticket}.new`, this.ticket);
+    await fs.rename(`${this.metaFile}.new`, this.metaFile);
   }
 }
 
@@ -96,21 +98,21 @@ class FileStore implements Store {
     this.sweeper = setInterval(sweep, this.expiryMs / SWEEPS_PER_EXPIRY).unref();
   }
 
-  async claim(room: string): Promise<Claimed> {
-    const ticket = join(this.live, sha256(room));
-    const release = (): boolean => this.held.delete(ticket);
-    this.held.add(ticket);
+  async acquire(room: string): Promise<LeaseResult> {
+    const metaFile = join(this.live, sha256(room));
+    const release = (): boolean => this.held.delete(metaFile);
+    this.held.add(metaFile);
     try {
-      const stored = (await this.isFresh(ticket))
-        ? tryUnpack(ticketShape, await fs.readFile(ticket))
+      const stored = (await this.isFresh(metaFile))
+        ? tryUnpack(metaFileShape, await fs.readFile(metaFile))
         : undefined;
       const log =
         stored &&
         REPLAY_NAME.test(stored.replay) &&
         (await fs.readFile(join(this.directory, stored.replay)).catch(unlessMissing));
-      if (!log) return { claim: new FileClaim(this.directory, replayName(room), ticket, false, release) };
-      const claim = new FileClaim(this.directory, stored.replay, ticket, true, release);
-      return { claim, kept: { log, meta: stored.meta } };
+      if (!log) return { lease: new FileLease(this.directory, replayName(room), metaFile, false, release) };
+      const lease = new FileLease(this.directory, stored.replay, metaFile, true, release);
+      return { lease, record: { log, meta: stored.meta } };
     } catch (error) {
       release();
       throw error;
@@ -121,19 +123,19 @@ class FileStore implements Store {
     clearInterval(this.sweeper);
   }
 
-  private async isFresh(ticket: string): Promise<boolean> {
-    const stats = await fs.stat(ticket).catch(unlessMissing);
+  private async isFresh(metaFile: string): Promise<boolean> {
+    const stats = await fs.stat(metaFile).catch(unlessMissing);
     return stats !== undefined && Date.now() - stats.mtimeMs < this.expiryMs;
   }
 
-  /** A ticket's time says when its room last ran. Only tickets expire: replays are never removed. */
+  /** A meta file's modification time says when its room last ran. Only meta files expire, never replays. */
   private async sweep(): Promise<void> {
     for (const name of await fs.readdir(this.live)) {
       if (!/^[0-9a-f]{64}(\.new)?$/.test(name)) continue;
-      const ticket = join(this.live, name);
-      if (this.held.has(ticket)) await fs.utimes(ticket, new Date(), new Date()).catch(unlessMissing);
-      else if (!(await this.isFresh(ticket)) && !this.held.has(ticket.replace(/\.new$/, '')))
-        await fs.rm(ticket, { force: true });
+      const metaFile = join(this.live, name);
+      if (this.held.has(metaFile)) await fs.utimes(metaFile, new Date(), new Date()).catch(unlessMissing);
+      else if (!(await this.isFresh(metaFile)) && !this.held.has(metaFile.replace(/\.new$/, '')))
+        await fs.rm(metaFile, { force: true });
     }
   }
 }

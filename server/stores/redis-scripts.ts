@@ -1,5 +1,6 @@
-// Each script is one atomic step on one room. KEYS[1] is its hash, KEYS[2] its stream, ARGV[1] the caller's
-// claim. Leases run on Redis's clock, so the relays' own clocks do not matter. The keys are format.
+// Each script is one atomic step on one room. KEYS[1] is its hash, KEYS[2] its stream, ARGV[1] the id of the
+// caller's lease, which the hash holds as `claim`. Leases run on Redis's clock, so the relays' own clocks do
+// not matter. The names of keys and fields are a stored format.
 
 const OWNER_ONLY = `if redis.call('HGET', KEYS[1], 'claim') ~= ARGV[1] then return 0 end`;
 
@@ -12,8 +13,8 @@ redis.call('PEXPIRE', KEYS[1], ARGV[3])
 redis.call('PEXPIRE', KEYS[2], ARGV[3])`;
 
 export const SCRIPTS = {
-  /** Takes the room, with the URL and key in ARGV[4] and ARGV[5], or returns those of its owner. */
-  claim: `${NOW}
+  /** Takes the lease for the relay whose URL and key are ARGV[4] and ARGV[5], or returns those of its holder. */
+  acquire: `${NOW}
 local room = redis.call('HMGET', KEYS[1], 'until', 'url', 'key', 'meta')
 if room[1] and tonumber(room[1]) > now then return {0, room[2], room[3]} end
 if not room[4] then redis.call('DEL', KEYS[2]) end
@@ -27,7 +28,7 @@ ${NOW}
 ${EXTEND}
 return 1`,
 
-  /** An entry's id is the log's length with it, ARGV[2], which makes a repeated write harmless. */
+  /** ARGV[2] is the log's length after this write. If the log is that long already, the write is a repeat. */
   write: `local room = redis.call('HMGET', KEYS[1], 'claim', 'length')
 if room[1] ~= ARGV[1] then return 0 end
 if room[2] ~= ARGV[2] then

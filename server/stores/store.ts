@@ -1,41 +1,47 @@
-// A store keeps two things for a room: the bytes of its replay file, and beside them its meta.
+// A store keeps two things for a room: its log, as the bytes of a replay file, and its metadata (the
+// settings and the hashes of the seats' secrets), which must stay out of a replay.
 import { createHash } from 'node:crypto';
 
-/** Another relay, which runs a room. */
+/** The relay that holds a room's lease. */
 export interface Owner {
   readonly url: string;
-  /** Shown to that relay, it proves that a connection comes from a relay on the same store. */
+  /** Another relay sends this with a piped connection, to prove that it uses the same store. */
   readonly key: string;
 }
 
 /** The right to run one room. A caller waits for each call before it makes the next. */
-export interface Claim {
-  /** Absent where nothing is kept. It puts `bytes` at `offset` and ends the log there, so it can be repeated. */
+export interface Lease {
+  /**
+   * Puts `bytes` at `offset`, which is the end of the log. Repeating a write is harmless, so a caller that got
+   * no answer may try again. The memory store keeps nothing, and lacks this method.
+   */
   write?(offset: number, bytes: Uint8Array, meta: Uint8Array | undefined): Promise<void>;
-  /** Leaves the room for whoever claims it next. */
+  /** Gives up the lease, and leaves the room in the store for the next relay. */
   release(): Promise<void>;
   /** Frees the name for a new room, and returns where the replay is, if there is one. */
   finish(): Promise<string | undefined>;
 }
 
-export interface Kept {
+/** What a store holds of a room that has started. */
+export interface RoomRecord {
   readonly log: Uint8Array;
   readonly meta: Uint8Array;
 }
 
-export type Claimed = { readonly claim: Claim; readonly kept?: Kept } | { readonly owner: Owner };
+/** The lease, with the room's record if it has one, or else the relay that holds the lease. */
+export type LeaseResult = { readonly lease: Lease; readonly record?: RoomRecord } | { readonly owner: Owner };
 
 export interface Store {
   readonly isUp: boolean;
   /** `onLost` is called if another relay takes the room. No write succeeds from then on. */
-  claim(room: string, onLost: () => void): Promise<Claimed>;
+  acquire(room: string, onLost: () => void): Promise<LeaseResult>;
   close(): Promise<void>;
 }
 
 export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
-/** Keeps nothing but what the rooms hold themselves, so no turn waits for it. */
+/** Stores nothing: rooms live only in the relay's memory, and no turn waits for a write. */
 export function memoryStore(): Store {
-  const claim: Claim = { release: async () => {}, finish: async () => undefined };
-  return { isUp: true, claim: async () => ({ claim }), close: async () => {} };
+  const lease: Lease = { release: async () => {}, finish: async () => undefined };
+  return { isUp: true, acquire: async () => ({ lease }), close: async () => {} };
 }

@@ -13,10 +13,10 @@ import {
 } from '../../replay/format/records.ts';
 import { malformed } from '../../sim/bytes.ts';
 import { snapshotTurn } from '../../sim/world.ts';
-import type { Kept } from './store.ts';
+import type { RoomRecord } from './store.ts';
 
 /** Throws if the commit cannot be part of a replay. */
-export function recordsOf({
+export function encodeCommit({
   matchStart,
   meta,
   turnsAfter,
@@ -43,15 +43,15 @@ export function recordsOf({
   return Buffer.concat(records);
 }
 
-export interface Recalled {
+export interface ParsedRecord {
   readonly stored: StoredRoom;
-  /** Where the log goes on: a kill may have left part of a record after this. */
+  /** Where the next write goes. A relay that was killed may have left part of a write after this. */
   readonly length: number;
   readonly ended: boolean;
 }
 
 /** Throws if the log is damaged: going on from before the damage would seal turns a second time. */
-export function recall({ log, meta }: Kept): Recalled {
+export function parseRecord({ log, meta }: RoomRecord): ParsedRecord {
   // Not as a Buffer, whose slices are views and would keep the whole file in memory.
   const reader = new ReplayReader(new Uint8Array(log.buffer, log.byteOffset, log.length));
   if (reader.damage) throw reader.damage;

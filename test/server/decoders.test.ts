@@ -17,7 +17,7 @@ import { metaShape } from '../../engine/room/room-meta.ts';
 import { bodyOf, headAt } from '../../replay/format/chunks.ts';
 import { FIRST_RECORD } from '../../replay/format/format.ts';
 import { concat, frame } from '../../replay/format/records.ts';
-import { recall, recordsOf } from '../../server/stores/stored-log.ts';
+import { encodeCommit, parseRecord } from '../../server/stores/stored-log.ts';
 import { malformed, Reader } from '../../sim/bytes.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { decodeValue } from '../../sim/state/decode.ts';
@@ -65,7 +65,7 @@ async function capture() {
 }
 
 const { up, down, commits } = await capture();
-const stored = { log: concat(commits.map(recordsOf)), meta: commits.findLast(({ meta }) => meta).meta };
+const stored = { log: concat(commits.map(encodeCommit)), meta: commits.findLast(({ meta }) => meta).meta };
 const replay = new Uint8Array(readFileSync(new URL('../fixtures/format-1.lsr', import.meta.url)));
 const some = Uint8Array.of(1, 2, 3);
 const declarations = {
@@ -192,6 +192,6 @@ test('a replay with good checks around any contents', () => {
 });
 
 test('a stored room with any contents', () => {
-  const restore = (kept) => void Room.restore(recall(kept).stored, {}, 0);
+  const restore = (kept) => void Room.restore(parseRecord(kept).stored, {}, 0);
   checksum(forged(stored.log), (log) => restore({ ...stored, log }), 200);
 });

@@ -15,7 +15,7 @@ import {
 } from './support.ts';
 
 const bytes = (...values) => Uint8Array.from(values);
-const keptOf = ({ kept }) => kept && { log: [...kept.log], meta: [...kept.meta] };
+const recordOf = ({ record }) => record && { log: [...record.log], meta: [...record.meta] };
 
 /** `prepare` makes an empty place, and returns its relay options, how to open it, and how to read a replay. */
 export function storeSuite(prepare, { isDurable }) {
@@ -24,19 +24,19 @@ export function storeSuite(prepare, { isDurable }) {
     const open = async () => {
       const store = await place.open(contextWith(limits));
       onTestFinished(() => store.close());
-      return { claim: (room) => store.claim(room, () => {}) };
+      return { acquire: (room) => store.acquire(room, () => {}) };
     };
     return { ...place, open };
   };
 
   test('a new name has nothing kept, and is new again once finished', async () => {
     const store = await (await opened()).open();
-    const first = await store.claim('r');
-    expect(first.kept).toBeUndefined();
-    expect(await first.claim.finish()).toBeUndefined();
-    const second = await store.claim('r');
-    expect(second.kept).toBeUndefined();
-    await second.claim.release();
+    const first = await store.acquire('r');
+    expect(first.record).toBeUndefined();
+    expect(await first.lease.finish()).toBeUndefined();
+    const second = await store.acquire('r');
+    expect(second.record).toBeUndefined();
+    await second.lease.release();
   });
 
   test('a name serves one match after another, each with a replay of its own', async () => {
@@ -70,27 +70,27 @@ export function storeSuite(prepare, { isDurable }) {
 
   test('what was written is kept, once, with the last meta', async () => {
     const { open } = await opened();
-    const { claim } = await (await open()).claim('r');
-    await claim.write(0, bytes(1, 2), bytes(7));
-    await claim.write(2, bytes(3), undefined);
-    await claim.write(2, bytes(3), undefined);
-    await claim.write(3, bytes(), bytes(8, 9));
-    await claim.release();
-    const again = await (await open()).claim('r');
-    expect(keptOf(again)).toEqual({ log: [1, 2, 3], meta: [8, 9] });
-    await again.claim.release();
+    const { lease } = await (await open()).acquire('r');
+    await lease.write(0, bytes(1, 2), bytes(7));
+    await lease.write(2, bytes(3), undefined);
+    await lease.write(2, bytes(3), undefined);
+    await lease.write(3, bytes(), bytes(8, 9));
+    await lease.release();
+    const again = await (await open()).acquire('r');
+    expect(recordOf(again)).toEqual({ log: [1, 2, 3], meta: [8, 9] });
+    await again.lease.release();
   });
 
   test('a log of many writes comes back whole', async () => {
     const store = await (await opened()).open();
-    const { claim } = await store.claim('r');
+    const { lease } = await store.acquire('r');
     const log = Array.from({ length: 4000 }, (_, index) => index % 251);
     for (const [offset, byte] of log.entries())
-      await claim.write(offset, bytes(byte), offset ? undefined : bytes(1));
-    await claim.release();
-    const again = await store.claim('r');
-    expect(keptOf(again).log).toEqual(log);
-    await again.claim.release();
+      await lease.write(offset, bytes(byte), offset ? undefined : bytes(1));
+    await lease.release();
+    const again = await store.acquire('r');
+    expect(recordOf(again).log).toEqual(log);
+    await again.lease.release();
   });
 
   test('no name reaches another room', async () => {
@@ -113,30 +113,30 @@ export function storeSuite(prepare, { isDurable }) {
       'e\u0301',
     ];
     for (const [index, name] of names.entries()) {
-      const { claim, kept } = await store.claim(name);
-      expect(kept).toBeUndefined();
-      await claim.write(0, bytes(index), bytes(index));
-      await claim.release();
+      const { lease, record } = await store.acquire(name);
+      expect(record).toBeUndefined();
+      await lease.write(0, bytes(index), bytes(index));
+      await lease.release();
     }
     for (const [index, name] of names.entries()) {
-      const again = await store.claim(name);
-      expect(keptOf(again)).toEqual({ log: [index], meta: [index] });
-      await again.claim.finish();
+      const again = await store.acquire(name);
+      expect(recordOf(again)).toEqual({ log: [index], meta: [index] });
+      await again.lease.finish();
     }
   });
 
   test('a room that nobody returns to expires, and one that is held does not', async () => {
     const { open, countRooms } = await opened({ storedRoomMs: 1000 });
     const store = await open();
-    const [held, left] = [await store.claim('held'), await store.claim('left')];
-    for (const { claim } of [held, left]) await claim.write(0, bytes(1), bytes(2));
-    await left.claim.release();
+    const [held, left] = [await store.acquire('held'), await store.acquire('left')];
+    for (const { lease } of [held, left]) await lease.write(0, bytes(1), bytes(2));
+    await left.lease.release();
     expect(await countRooms()).toBe(2);
     await until(async () => (await countRooms()) < 2);
-    await held.claim.release();
-    const again = [await store.claim('held'), await store.claim('left')];
-    expect(again.map(keptOf)).toEqual([{ log: [1], meta: [2] }, undefined]);
-    for (const { claim } of again) await claim.release();
+    await held.lease.release();
+    const again = [await store.acquire('held'), await store.acquire('left')];
+    expect(again.map(recordOf)).toEqual([{ log: [1], meta: [2] }, undefined]);
+    for (const { lease } of again) await lease.release();
   });
 
   test('a match goes on after its relay closes and another starts', async () => {

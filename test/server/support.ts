@@ -13,6 +13,7 @@ import { pack, unpack } from '../../engine/protocol/shape.ts';
 import { joinRequest } from '../../match/request.ts';
 import { limitsFrom } from '../../server/limits.ts';
 import { Metrics } from '../../server/metrics.ts';
+import { systemClock } from '../../transport/platform/node.ts';
 import game from './game.ts';
 
 export { game };
@@ -32,6 +33,7 @@ export function memoryLogger() {
 }
 
 export const contextWith = (limits = {}) => ({
+  clock: systemClock,
   limits: limitsFrom(limits, false),
   metrics: new Metrics(),
   log: memoryLogger(),

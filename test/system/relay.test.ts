@@ -84,15 +84,15 @@ describe('the Redis store', () => {
     const [one, two] = [await open(contextWith(), 'one'), await open(contextWith(), 'two')];
     onTestFinished(() => Promise.all([one.close(), two.close()]));
     let losses = 0;
-    const { claim } = await one.claim('r', () => losses++);
-    await claim.write(0, Uint8Array.of(1), Uint8Array.of(1));
-    expect(await two.claim('r', () => {})).toEqual({ owner: { url: 'ws://one', key: 'one' } });
+    const { lease } = await one.acquire('r', () => losses++);
+    await lease.write(0, Uint8Array.of(1), Uint8Array.of(1));
+    expect(await two.acquire('r', () => {})).toEqual({ owner: { url: 'ws://one', key: 'one' } });
     await until(async () => {
       await client.hSet(KEY, 'until', 0);
-      return (await two.claim('r', () => {})).claim;
+      return (await two.acquire('r', () => {})).lease;
     });
-    await expect(claim.write(1, Uint8Array.of(2), Uint8Array.of(2))).rejects.toThrow('another relay');
-    await claim.finish();
+    await expect(lease.write(1, Uint8Array.of(2), Uint8Array.of(2))).rejects.toThrow('another relay');
+    await lease.finish();
     expect([losses, [...(await read(`${KEY}:log`))]]).toEqual([1, [1]]);
   });
 
