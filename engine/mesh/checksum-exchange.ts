@@ -1,64 +1,54 @@
 import { ChecksumVote, type Decision } from '../lockstep/checksum-vote.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import { MAX_FRAME_TURNS } from '../protocol/messages.ts';
+import { ChecksumRun } from './checksum-run.ts';
 import type { MeshMessage, PeerMessage } from './messages.ts';
 
-/** This peer's checks are kept this far behind the last agreed turn, for a peer that is slower to compare. */
+/** This peer's checksums are kept this far behind the last agreed turn, for a peer that is slower to compare. */
 const KEPT_TURNS = 2048;
 
 export interface ChecksumExchangePorts {
   send(to: number, message: MeshMessage): void;
-  /** The last turn that this peer has closed, which no peer can have run past. */
+  /** The last turn that this peer has closed. No peer can have run a later one. */
   closed(): number;
   disputed(turn: number, groups: number[][], tie: boolean): void;
 }
 
-/** One peer's unbroken run of checks. */
-class ChecksumRun {
-  readonly checksums: TurnList<number>;
-  /** Its totals at the turns after `checks.last`, where they are known. */
-  marks: (number | undefined)[] = [];
-  isOpen = true;
-  isAsked = false;
-  /** Checks up to here that are still unknown will never be told. */
-  lostThrough = 0;
-
-  constructor(
-    readonly seat: number,
-    readonly id: number,
-    after: number,
-    /** The total at `checks.last`. */
-    public sum: number,
-  ) {
-    this.checksums = new TurnList(after);
-  }
-}
-
 /**
- * Compares the members' checks. A pulse carries a running total, so if it has grown by as much as this
- * peer's own, the checks in between are this peer's too. Only otherwise are they asked for.
+ * Collects every member's checksum for each turn, and holds the vote that finds a desync. One instance lasts
+ * from this peer's admission until it is dropped.
+ *
+ * To save bytes, a heartbeat carries only the running total of its sender's checksums. If that total has grown
+ * by as much as this peer's own, the checksums in between are taken to be equal. Only otherwise does this peer
+ * ask for them one by one.
  */
 export class ChecksumExchange {
-  readonly agreed = new TurnList<number>();
-  /** This peer has a good state, and gives its checks. */
+  readonly agreed: TurnList<number>;
+  /** This peer has a state that is not known to be wrong, so its checksums count in the vote. */
   isVoting = false;
-  /** Totals of this peer's present or last stint, from the turn that it follows. */
+  /** The running totals of this peer's own checksum run, or of its last one while it has no state. */
   private readonly sums = new TurnList<number>();
-  private stintId = 0;
-  private stints: ChecksumRun[] = [];
-  /** Each other member's newest stint, or nothing until it has said. */
+  private runId = 0;
+  /** The other members' runs: each one's newest, and the one before, which may still have turns to vote on. */
+  private runs: ChecksumRun[] = [];
+  /** By seat, each other member's newest run; undefined until its first `voting` message arrives. */
   private readonly newest = new Map<number, ChecksumRun | undefined>();
-  private readonly recalledThrough = new Map<number, number>();
+  /** By seat, the last turn whose checksum this peer has sent in answer to `getChecksums`. */
+  private readonly answeredThrough = new Map<number, number>();
   private isTied = false;
-  /** It has had no state since it was let in, so it may have heard only some of a turn's checks. */
+  /** This peer has not loaded a state since its admission, so it may have missed some votes on a turn. */
   private isNewcomer = true;
-  /** The last agreed turn when this peer's stint ended. */
+  /** The last agreed turn when this peer's own run ended. */
   private endedAfter = 0;
 
+  /** Compares the turns that follow turn `after`. */
   constructor(
     private readonly self: number,
+    after: number,
     private readonly ports: ChecksumExchangePorts,
-  ) {}
+  ) {
+    this.agreed = new TurnList(after);
+  }
 
   get ranTurn(): number {
     return this.sums.last;
@@ -68,7 +58,10 @@ export class ChecksumExchange {
     return this.isVoting ? this.sums.at(this.ranTurn) : undefined;
   }
 
-  /** A turn that was passed over gets a check that nothing matches, so that no snapshot waits for it. */
+  /**
+   * A turn whose vote this peer missed gets -1, which no state matches. A snapshot of that turn is then
+   * rejected at once, where it would otherwise wait for a vote that never comes.
+   */
   agreedAt(turn: number): number | undefined {
     return !this.isVoting && turn <= this.agreed.after ? -1 : this.agreed.at(turn);
   }
@@ -78,7 +71,7 @@ export class ChecksumExchange {
     return this.newest.has(seat) && (this.newest.get(seat)?.isOpen ?? true);
   }
 
-  /** Whether the next turn to agree on waits for this member. */
+  /** Whether the vote on the next turn is waiting for this member's checksum. */
   awaits(seat: number): boolean {
     return (
       !this.isTied &&
@@ -87,35 +80,29 @@ export class ChecksumExchange {
     );
   }
 
-  /** Forgets everyone, and counts the turns after this one. */
-  restart(after: number): void {
-    this.agreed.restart(after);
-    this.stints = [];
-    this.newest.clear();
-    this.isVoting = false;
-    this.isTied = false;
-    this.isNewcomer = true;
-    this.sums.restart(0);
-  }
-
-  /** The checks of anyone who is out, or has only now come in, may be of void turns. */
-  seat(others: readonly number[], admitted: number | undefined): void {
+  /**
+   * Forgets the checksums of peers that were dropped, also if they are readmitted at once: they may have run
+   * turns that the new epoch's log does not have.
+   */
+  setMembers(others: readonly number[], admitted: number | undefined): void {
     const stays = (seat: number): boolean => others.includes(seat) && seat !== admitted;
-    this.stints = this.stints.filter(({ seat }) => stays(seat));
+    this.runs = this.runs.filter(({ seat }) => stays(seat));
     for (const seat of this.newest.keys()) if (!stays(seat)) this.newest.delete(seat);
     for (const seat of others) this.newest.set(seat, this.newest.get(seat));
   }
 
+  /** This peer has loaded a state of this turn, and starts a new run. */
   begin(turn: number): void {
-    this.stintId++;
+    this.runId++;
     this.isVoting = true;
     this.isNewcomer = false;
-    // The snapshot's own check counts too, since this peer may hand the same snapshot on.
+    // The run includes the snapshot's own turn. This peer may pass the snapshot on, and the receiver needs a
+    // vote on that turn to accept it.
     const checksum = this.agreed.at(turn);
     this.sums.restart(turn - (checksum === undefined ? 1 : 2));
     this.sums.push(0);
     if (checksum !== undefined) this.ran(checksum);
-    this.recalledThrough.clear();
+    this.answeredThrough.clear();
   }
 
   end(): void {
@@ -127,70 +114,74 @@ export class ChecksumExchange {
     this.sums.push(((this.sums.at(this.ranTurn) ?? 0) + checksum) >>> 0);
   }
 
-  /** Says whether this peer votes, with the checks from the last agreed one on, since that may be disputed. */
-  statement(): PeerMessage<'stint'> {
+  /**
+   * Tells the others whether this peer votes. It repeats the checksums from the last agreed turn on, because a
+   * slower peer may not have decided that turn yet.
+   */
+  votingMessage(): PeerMessage<'voting'> {
     const after = this.isVoting ? this.agreed.last : this.endedAfter;
-    return { kind: 'stint', open: this.isVoting, ...this.ownChecksums(after - 1) };
+    return { kind: 'voting', isVoting: this.isVoting, ...this.ownChecksums(after - 1) };
   }
 
-  /** Questions to this member, and answers, may have been lost. */
+  /** The link to this member is new, so a request or an answer on the old link may have been lost. */
   reconnected(seat: number): void {
-    const stint = this.newest.get(seat);
-    if (stint) stint.isAsked = false;
-    this.recalledThrough.delete(seat);
+    const run = this.newest.get(seat);
+    if (run) run.isAsked = false;
+    this.answeredThrough.delete(seat);
   }
 
-  mark(seat: number, turn: number, sum: number): void {
-    const stint = this.newest.get(seat);
-    if (stint?.isOpen && turn > stint.checksums.last && turn <= this.ports.closed())
-      stint.marks[turn - stint.checksums.last - 1] = sum;
+  /** Records a member's running total at a turn. */
+  noteSum(seat: number, turn: number, sum: number): void {
+    const run = this.newest.get(seat);
+    if (run?.isOpen && turn > run.checksums.last && turn <= this.ports.closed())
+      run.laterSums[turn - run.checksums.last - 1] = sum;
   }
 
-  receive(from: number, message: PeerMessage<'stint' | 'recall' | 'checksums'>): void {
-    if (message.kind === 'recall') {
-      if (message.stint !== this.stintId) return;
-      // No check is given twice, so asking cannot wear this peer out.
-      const answer = this.ownChecksums(Math.max(message.after, this.recalledThrough.get(from) ?? 0));
-      this.recalledThrough.set(from, answer.after + answer.checksums.length);
+  receive(from: number, message: PeerMessage<'voting' | 'getChecksums' | 'checksums'>): void {
+    if (message.kind === 'getChecksums') {
+      if (message.runId !== this.runId) return;
+      // Each checksum is sent at most once on a link, so a peer that keeps asking costs this one little.
+      const answer = this.ownChecksums(Math.max(message.after, this.answeredThrough.get(from) ?? 0));
+      this.answeredThrough.set(from, answer.after + answer.checksums.length);
       this.ports.send(from, { kind: 'checksums', ...answer });
       return;
     }
-    let stint = this.newest.get(from);
-    if (message.kind === 'stint' && stint?.id !== message.stint) {
-      const earlier = stint;
-      if (earlier) this.retire(earlier);
-      stint = new ChecksumRun(from, message.stint, message.after, message.sum);
-      this.stints = [...this.stints.filter((each) => each.seat !== from || each === earlier), stint];
-      this.newest.set(from, stint);
+    let run = this.newest.get(from);
+    if (message.kind === 'voting' && run?.id !== message.runId) {
+      const earlier = run;
+      if (earlier) earlier.close();
+      run = new ChecksumRun(from, message.runId, message.after, message.sum);
+      this.runs = [...this.runs.filter((each) => each.seat !== from || each === earlier), run];
+      this.newest.set(from, run);
     }
-    if (stint?.id !== message.stint) return;
+    if (run?.id !== message.runId) return;
     let { after, sum } = message;
-    this.mark(from, after, sum);
+    this.noteSum(from, after, sum);
     for (const checksum of message.checksums) {
       sum = (sum + checksum) >>> 0;
-      this.mark(from, ++after, sum);
+      this.noteSum(from, ++after, sum);
     }
     if (message.kind === 'checksums') {
-      stint.isAsked = false;
-      stint.lostThrough = message.after;
-    } else if (!message.open) this.retire(stint);
+      run.isAsked = false;
+      run.lostThrough = message.after;
+    } else if (!message.isVoting) run.close();
   }
 
-  /** Agrees on what it can, up to a turn that can no longer become void. Returns whether it got further. */
+  /** Drops the agreed checksums that the peer has had the chance to compare with its own. */
+  trim(): void {
+    if (this.isVoting) this.agreed.dropThrough(Math.min(this.agreed.last, this.ranTurn) - 1);
+  }
+
+  /** Votes on as many turns as it can, up to the last stable one. Returns whether more turns are agreed. */
   advance(stable: number): boolean {
     const { agreed } = this;
     const before = agreed.last;
-    for (const stint of this.stints) if (stint.marks.length > 0) this.resolve(stint);
+    for (const run of this.runs) if (run.laterSums.length > 0) this.resolve(run);
     while (agreed.last < stable && !this.isTied && this.decide(agreed.last + 1));
     if (agreed.last === before) return false;
-    for (const { checksums } of this.stints) checksums.dropThrough(agreed.last);
+    for (const { checksums } of this.runs) checksums.dropThrough(agreed.last);
     this.sums.dropThrough(Math.min(agreed.last, this.ranTurn) - KEPT_TURNS);
     return true;
-  }
-
-  private retire(stint: ChecksumRun): void {
-    stint.isOpen = false;
-    stint.lostThrough = Number.POSITIVE_INFINITY;
   }
 
   private ownChecksum(turn: number): number | undefined {
@@ -204,65 +195,65 @@ export class ChecksumExchange {
     const after = Math.min(ranTurn, Math.max(wanted, sums.after + 1));
     const length = Math.min(ranTurn - after, MAX_FRAME_TURNS);
     const checksums = Array.from({ length }, (_, index) => this.ownChecksum(after + index + 1) as number);
-    return { stint: this.stintId, after, sum: sums.at(after) ?? 0, checksums };
+    return { runId: this.runId, after, sum: sums.at(after) ?? 0, checksums };
   }
 
-  /** Turns a stint's totals into checks. */
-  private resolve(stint: ChecksumRun): void {
-    const { checksums, marks } = stint;
-    while (marks.length > 0) {
-      const count = marks.findIndex((mark) => mark !== undefined) + 1;
+  /** Turns a run's totals into single checksums, and asks its peer for those that cannot be derived. */
+  private resolve(run: ChecksumRun): void {
+    const { checksums, laterSums } = run;
+    while (laterSums.length > 0) {
+      const count = laterSums.findIndex((sum) => sum !== undefined) + 1;
       const [base, turn] = [checksums.last, checksums.last + count];
-      const sum = marks[count - 1] as number;
-      const growth = (sum - stint.sum) >>> 0;
+      const sum = laterSums[count - 1] as number;
+      const growth = (sum - run.sum) >>> 0;
       const [ourBase, ourSum] = [this.sums.at(base), this.sums.at(turn)];
       if (count === 1) checksums.push(growth);
       else if (ourBase !== undefined && ourSum !== undefined && growth === (ourSum - ourBase) >>> 0) {
         while (checksums.last < turn) checksums.push(this.ownChecksum(checksums.last + 1) as number);
       } else if (this.isVoting && ourBase !== undefined && ourSum === undefined) return;
-      else if (turn <= stint.lostThrough) {
-        // What it has already given is counted first.
+      else if (turn <= run.lostThrough) {
+        // Skipping the gap discards the checksums before it, so wait until those have been voted on.
         if (checksums.length > 0 && checksums.last > this.agreed.last) return;
         checksums.restart(turn);
       } else {
-        if (!stint.isAsked) this.ports.send(stint.seat, { kind: 'recall', stint: stint.id, after: base });
-        stint.isAsked = true;
+        if (!run.isAsked) this.ports.send(run.seat, { kind: 'getChecksums', runId: run.id, after: base });
+        run.isAsked = true;
         return;
       }
-      stint.sum = sum;
-      marks.splice(0, count);
+      run.sum = sum;
+      laterSums.splice(0, count);
     }
   }
 
   private decide(turn: number): boolean {
     if (this.isVoting && this.ranTurn < turn) return false;
-    for (const stint of this.newest.values()) if (!stint) return false;
+    for (const run of this.newest.values()) if (!run) return false;
     const votes = new Map<number, number>();
     const own = this.isVoting ? this.ownChecksum(turn) : undefined;
     if (own !== undefined) votes.set(this.self, own);
-    for (const stint of this.stints) {
-      const { checksums } = stint;
-      // Its last checks may be the very ones that the others outvoted.
-      if (this.isNewcomer && !stint.isOpen) continue;
-      if (checksums.last < turn && stint.marks.length > 0) this.resolve(stint);
-      if (checksums.last < turn && (stint.isOpen || stint.marks.length > 0)) return false;
+    for (const run of this.runs) {
+      const { checksums } = run;
+      // A run may have ended because it was outvoted, in a vote that a newcomer did not see.
+      if (this.isNewcomer && !run.isOpen) continue;
+      if (checksums.last < turn && run.laterSums.length > 0) this.resolve(run);
+      if (checksums.last < turn && (run.isOpen || run.laterSums.length > 0)) return false;
       const checksum = checksums.at(turn);
-      if (checksum !== undefined && !votes.has(stint.seat)) votes.set(stint.seat, checksum);
+      if (checksum !== undefined && !votes.has(run.seat)) votes.set(run.seat, checksum);
     }
-    if (votes.size === 0 && !this.stints.some(({ isOpen }) => isOpen)) return false;
-    const { checksum, groups } = judge(votes);
+    if (votes.size === 0 && !this.runs.some(({ isOpen }) => isOpen)) return false;
+    const { checksum, groups } = countVotes(votes);
     if (votes.size === 0 || (checksum === undefined && this.isNewcomer)) {
-      // A newcomer passes over what it cannot judge. It needs only the turn of its snapshot, and later ones.
+      // Skip a turn that cannot be judged here. A newcomer needs only its snapshot's turn and later ones.
       this.agreed.restart(turn);
       return true;
     }
     this.isTied = checksum === undefined;
     if (groups && !this.isNewcomer) {
-      for (const stint of this.stints) {
-        if ((stint.checksums.at(turn) ?? checksum) === checksum) continue;
-        this.retire(stint);
-        stint.marks = [];
-        stint.checksums.restart(turn);
+      for (const run of this.runs) {
+        if ((run.checksums.at(turn) ?? checksum) === checksum) continue;
+        run.close();
+        run.laterSums = [];
+        run.checksums.restart(turn);
       }
       this.ports.disputed(turn, groups, this.isTied);
     }
@@ -271,14 +262,14 @@ export class ChecksumExchange {
   }
 }
 
-/** A disagreement is settled by a room's rules. */
-function judge(votes: ReadonlyMap<number, number>): Decision {
+/** Votes that differ are counted by the same rules as in a room. */
+function countVotes(votes: ReadonlyMap<number, number>): Decision {
   const checksums = [...votes.values()];
   if (checksums.every((checksum) => checksum === checksums[0])) return { checksum: checksums[0] };
-  const ballot = new ChecksumVote(0);
+  const vote = new ChecksumVote(0);
   for (const [seat, checksum] of votes) {
-    ballot.enrol(seat, 0);
-    ballot.vote(seat, [checksum]);
+    vote.enrol(seat, 0);
+    vote.vote(seat, [checksum]);
   }
-  return ballot.decide() as Decision;
+  return vote.decide() as Decision;
 }

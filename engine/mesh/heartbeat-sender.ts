@@ -7,26 +7,45 @@ import type { PeerSet } from './connections/peer-set.ts';
 import type { TurnLog } from './log/turn-log.ts';
 import type { TimeSync } from './time-sync.ts';
 
-/** While a link is being measured, or checks are owed and no turn is being closed. */
+/**
+ * The heartbeat interval while links are being measured, or while there is progress to tell but no turn to
+ * close.
+ */
 const EAGER_MS = 50;
 const REPORT_MS = 240;
 
-/** Closes this peer's turns on time, and sends its bundles and pulses. */
+/**
+ * Closes this peer's turns when `TimeSync` says so, and tells the others: with a bundle if the turn has
+ * commands, and always with a heartbeat. Heartbeats also go out while no turn is closed, to show that the peer
+ * is alive.
+ */
 export class HeartbeatSender {
-  /** It has run all that was due since it loaded its state, and so may hold the others up. */
+  /**
+   * This peer has run every due turn since it loaded its state. From then on it closes turns only a little
+   * ahead of those that it has run, so the match slows down if this machine cannot keep up.
+   */
   hasCaughtUp = false;
   private sentAtMs = Number.NEGATIVE_INFINITY;
   private reportedAtMs = Number.NEGATIVE_INFINITY;
   private plannedAtMs = Number.POSITIVE_INFINITY;
-  private toldReached = 0;
+  private sentReached = 0;
 
   constructor(
     private readonly peers: PeerSet,
     private readonly turnLog: TurnLog,
     private readonly timeSync: TimeSync,
     private readonly exchange: ChecksumExchange,
-  ) {}
+    previous: HeartbeatSender | undefined,
+  ) {
+    if (!previous) return;
+    this.hasCaughtUp = previous.hasCaughtUp;
+    this.sentAtMs = previous.sentAtMs;
+    this.reportedAtMs = previous.reportedAtMs;
+    this.plannedAtMs = previous.plannedAtMs;
+    this.sentReached = previous.sentReached;
+  }
 
+  /** The last turn that this peer has run or, while it has no state, sealed. */
   get reached(): number {
     return this.exchange.isVoting ? this.exchange.ranTurn : this.turnLog.inputs.sealed;
   }
@@ -49,9 +68,10 @@ export class HeartbeatSender {
       timeSync.closed();
     }
     const isClosing = turnLog.closed < limit;
-    const isEager = !isClosing && (reached !== this.toldReached || (mayClose && timeSync.isGathering));
+    const isEager = !isClosing && (reached !== this.sentReached || (mayClose && timeSync.isStarting));
     const intervalMs = isEager ? EAGER_MS : HEARTBEAT_MS;
-    // Stamped with the time that it was meant to leave, so that a late timer counts as a slow link.
+    // A heartbeat is stamped with the time that it was meant to leave. A late timer then looks like a slow
+    // link, and the input delay grows to cover it.
     if (closes || nowMs >= this.sentAtMs + intervalMs)
       this.heartbeat(nowMs, Math.max(nowMs - EAGER_MS, Math.min(nowMs, this.plannedAtMs)), busy);
     const closeAtMs = isClosing ? timeSync.closeAt(turnLog.closed + 1) : Number.POSITIVE_INFINITY;
@@ -62,8 +82,8 @@ export class HeartbeatSender {
   /** Sends every waiting command, and with the last of them the request to leave. */
   flush(reason: DepartureReason): void {
     const { turnLog } = this;
-    const own = turnLog.inputs.streams[this.peers.self.seat];
-    while (!own.isLeaving && own.closed < turnLog.lastTurn) this.closeNext(reason);
+    const { seat } = this.peers.self;
+    while (!turnLog.inputs.isLeaving(seat) && turnLog.closed < turnLog.lastTurn) this.closeNext(reason);
   }
 
   private closeNext(leaving?: DepartureReason): void {
@@ -80,7 +100,7 @@ export class HeartbeatSender {
     const { peers, timeSync, reached } = this;
     const { closed } = this.turnLog;
     const progress = { closed, reached, sum: this.exchange.sum, busy };
-    const reports = timeSync.isGathering || nowMs >= this.reportedAtMs + REPORT_MS;
+    const reports = timeSync.isStarting || nowMs >= this.reportedAtMs + REPORT_MS;
     const [serial, leadMs] = timeSync.position(closed, atMs);
     for (const connection of peers.connections) {
       if (!connection.isOpen) continue;
@@ -90,6 +110,6 @@ export class HeartbeatSender {
     }
     if (reports) this.reportedAtMs = nowMs;
     this.sentAtMs = nowMs;
-    this.toldReached = reached;
+    this.sentReached = reached;
   }
 }

@@ -39,16 +39,20 @@ const sealedTurn: Shape<Turn> = {
   read: (reader) => decodeTurn(reader.bytes(MAX_TURN_BYTES)),
 };
 
-/** A run is one life of a program: 0 for those that start the match. A new run remembers no promise. */
+/**
+ * An incarnation is one life of the program in a seat, from its start to its exit; 0 for those that start the
+ * match. A restarted program has forgotten its Paxos promises, so it must not be taken for the old member.
+ */
 const memberFields = { seat, incarnation: uint32 };
 const member = record(memberFields);
 export type MeshMember = ValueOf<typeof member>;
 
+/** A seat that should be, or was, removed from the match, and why. */
 const suspicion = record({ seat, reason });
 export type Suspicion = ValueOf<typeof suspicion>;
 
-/** Where a log stands: its last turns, and all that sealing the next one depends on. */
-const standing = record({
+/** The end of a log: the turns after turn `after`, and all the state that sealing the next one depends on. */
+const logState = record({
   after: turn,
   turns: list(sealedTurn, MAX_TAIL_TURNS),
   seats: perSeat(record({ present: flag, departing: optional(reason), loggedCommands: uint() })),
@@ -56,82 +60,98 @@ const standing = record({
   /** The last pause. They are numbered from 1. */
   pause: record({ number: uint(), turn, player: seat }),
 });
-export type Standing = ValueOf<typeof standing>;
-export const lastTurnOf = ({ after, turns }: Standing): number => after + turns.length;
+export type LogState = ValueOf<typeof logState>;
+export const lastTurnOf = ({ after, turns }: LogState): number => after + turns.length;
 
-/** One decision: the log up to a turn, and who seals the turns after it. */
-const view = record({
+/**
+ * A stretch of the match with fixed members. It holds the log so far, and says who seals the turns after it.
+ */
+const epoch = record({
   number: uint(),
   members: perSeat(member),
-  /** The member that this decision lets in. */
+  /** The member that joins with this epoch, if any. */
   admitted: optional(seat),
-  /** Why each seat that is out, or has changed hands, went. */
-  gone: perSeat(suspicion),
-  standing,
+  /** For each seat that lost its member, the reason. It goes into the log with the departure. */
+  removed: perSeat(suspicion),
+  log: logState,
 });
-export type View = ValueOf<typeof view>;
+export type Epoch = ValueOf<typeof epoch>;
 
-const acceptance = record({ ballot, view });
+/** A proposal for the next epoch that a member has accepted, in the Paxos sense. */
+const acceptance = record({ ballot, epoch });
 export type Acceptance = ValueOf<typeof acceptance>;
 
 const request = union({ pause: { number: uint() }, speed: { percent: speedPercent }, leave: { reason } });
 export type Request = ValueOf<typeof request>;
 
-/** A stint is an unbroken run of one peer's checks. `sum` is their total up to turn `after`. */
-const checkFields = { stint: uint(), after: turn, sum: uint32, checksums: list(uint32, MAX_FRAME_TURNS) };
+/**
+ * Part of a checksum run, which is all the checksums that a peer computes from loading a state until it loses
+ * or discards that state. `sum` is the run's total up to turn `after`, and `checksums` follow that turn.
+ */
+const checksumFields = { runId: uint(), after: turn, sum: uint32, checksums: list(uint32, MAX_FRAME_TURNS) };
 
 export const meshMessage = union({
   hello: { incarnation: uint32 },
-  view: { view },
+  epoch: { epoch },
   bundle: { turn, commands: list(bytes(MAX_COMMAND_BYTES), MAX_BUNDLE_COMMANDS), requests: list(request, 3) },
   side: { bytes: bytes(MAX_SIDE_BYTES) },
-  stint: { ...checkFields, open: flag },
-  recall: { stint: uint(), after: turn },
-  checksums: checkFields,
+  voting: { ...checksumFields, isVoting: flag },
+  getChecksums: { runId: uint(), after: turn },
+  checksums: checksumFields,
   ready: { delayMs: uint(MAX_DELAY_MS) },
-  pace: { serial: uint(), resumed: uint(), turn: int, atMs: int, percent: speedPercent },
+  schedule: { serial: uint(), resumed: uint(), turn: int, atMs: int, percent: speedPercent },
   resume: { number: uint() },
-  call: {},
+  reconfigure: {},
   prepare: { ballot },
   promise: {
     ballot,
     accepted: optional(acceptance),
-    standing,
+    log: logState,
     hasState: flag,
     suspicions: perSeat(suspicion),
-    welcomes: perSeat(member),
+    joiners: perSeat(member),
   },
-  accept: { ballot, view },
+  accept: { ballot, epoch },
   accepted: { ballot },
-  outbid: { ballot },
-  farewell: { ...memberFields, reason, number: uint(), promised: ballot, accepted: optional(acceptance) },
+  nack: { ballot },
+  leave: { ...memberFields, reason, number: uint(), promised: ballot, accepted: optional(acceptance) },
 });
 export type MeshMessage = ValueOf<typeof meshMessage>;
 export type PeerMessage<Kind extends MeshMessage['kind']> = Extract<MeshMessage, { kind: Kind }>;
 
-/** How the receiver's pulses arrive at the sender. */
+/** Feedback on one link: how quickly and how evenly the receiver's heartbeats reach the sender. */
 const report = record({
+  /**
+   * The shortest transit, from the receiver's link clock to the sender's, and the extra time that jitter
+   * needs.
+   */
   floorMs: int,
   marginMs: uint(MAX_DELAY_MS),
-  /** The pace that the sender follows, or 0, and the time from now until it plays turn `closed`. */
+  /** The schedule that the sender follows, or 0, and the time from now until it plays turn `closed`. */
   serial: uint(),
   leadMs: int,
 });
 export type Report = ValueOf<typeof report>;
 
-/** What a pulse says of the match. */
+/** What a heartbeat says of the match. */
 export interface Progress {
+  /** The sender has no more commands for the turns up to this one. */
   readonly closed: number;
-  /** The last turn run or, by a peer without a state, sealed. */
+  /** The last turn that the sender has run. A sender without a state gives the last that it has sealed. */
   readonly reached: number;
-  /** The total of the stint's checks up to `reached`. */
+  /** The total of the sender's checksum run up to `reached`; absent while it has no state. */
   readonly sum: number | undefined;
+  /** The sender has sealed turns that are due and that it has not yet run. */
   readonly busy: boolean;
 }
 
-/** The latest-wins message: all that a turn without commands costs. */
+/** Sent unreliably, and only the newest counts. A turn without commands costs nothing else. */
 export interface Heartbeat extends Progress {
-  /** The low bits of a count of `view` and `stint` messages, which a pulse may arrive after and not belong to. */
+  /**
+   * How many `epoch` and `voting` messages the sender had sent on this link (low bits). Heartbeats can
+   * overtake those messages or lag behind them, so the receiver ignores the progress in one whose count is not
+   * its own.
+   */
   readonly generation: number;
   /** The low 16 bits of the milliseconds since the sender's end of the link opened. */
   readonly stampMs: number;

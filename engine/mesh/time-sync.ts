@@ -1,92 +1,94 @@
 import { CATCH_UP_MS, Timeline } from '../lockstep/timeline.ts';
 import { MAX_DELAY_MS, MAX_MESH_PLAYERS } from '../protocol/messages.ts';
 import type { PeerConnection } from './connections/peer-connection.ts';
+import type { PeerSet } from './connections/peer-set.ts';
 import { type InputQueues, MAX_PAUSE_GAP } from './log/input-queues.ts';
 import type { Heartbeat, PeerMessage } from './messages.ts';
 
-/** The shares of a turn by which the delay may fall, or the timeline slide, in one turn. */
+/** In one turn, the delay may fall or the timeline shift by a share of a turn between these two. */
 const MIN_SLIDE = 0.01;
 const MAX_SLIDE = 0.1;
+/** The share grows with the gap that is left to close, by the gap divided by this. */
 const SLIDE_MS = 2000;
 
 /**
- * When turns are played and closed. The lowest seat keeps time, and the others follow its timeline through
- * their links' clock offsets, and so through any drift. Nothing feeds back, so no round trip can make it swing.
+ * Decides when this peer plays each turn, and how long before that it must close the turn. There is one
+ * instance for each epoch.
+ *
+ * The lowest seat is the leader. Once all members have measured their links, it announces a schedule: the time
+ * at which a given turn is due, and the speed. The others convert that to their own clocks with the offset
+ * measured on the link, which also corrects drift. The leader never adjusts to its followers, so the timing
+ * cannot oscillate.
  */
 export class TimeSync {
   /** How long before playing a turn this peer closes it. */
   delayMs = 0;
   /** The number of the last pause that anyone has asked to end. */
   resumed = 0;
-  /** This peer has told the others that it could start. */
+  /** This peer has measured its links, and has told the others that it can start. */
   isReady = false;
+  private readonly self: number;
   private readonly timeline: Timeline;
-  /** From the timeline's clock to this peer's. */
+  /** Added to a time on the timeline, which is on the leader's link clock, this gives the local time. */
   private offsetMs = 0;
-  private isPlaced = false;
-  /** Names the pace in force; 0 until this view has one. */
+  private hasTimeline = false;
+  /** Identifies the schedule in force; 0 until this epoch has one. Its remainder by 8 is the leader's seat. */
   private serial = 0;
-  /** The last pause that the pace in force has ended. */
-  private pacedResumed = 0;
-  private keeper: PeerConnection | undefined;
-  private others: readonly PeerConnection[] = [];
-  private readonly paces = new Map<number, PeerMessage<'pace'>>();
+  /** The number of the last pause that the schedule in force plays on from. */
+  private scheduledResumed = 0;
+  private readonly schedules = new Map<number, PeerMessage<'schedule'>>();
   private readonly readyDelaysMs = new Map<number, number>();
+  /** By seat, the input delay that this peer needs for its bundles to reach that member in time. */
   private readonly needsMs = new Map<number, number>();
 
+  /** Until this epoch has a schedule, turns stay due as they were in the `previous` one. */
   constructor(
-    private readonly self: number,
+    private readonly peers: PeerSet,
+    private readonly inputs: InputQueues,
     turnMs: number,
-    private readonly inputs: () => InputQueues,
+    previous: TimeSync | undefined,
   ) {
-    this.timeline = new Timeline(turnMs);
+    this.self = peers.self.seat;
+    this.timeline = previous?.timeline ?? new Timeline(turnMs);
+    if (!previous) return;
+    this.delayMs = previous.delayMs;
+    this.resumed = previous.resumed;
+    this.offsetMs = previous.offsetMs;
+    this.hasTimeline = previous.hasTimeline;
+    this.scheduledResumed = previous.scheduledResumed;
   }
 
   get stepMs(): number {
     return this.timeline.stepMs;
   }
 
-  get keeperSeat(): number {
-    return this.keeper?.seat ?? this.self;
+  get leaderSeat(): number {
+    return this.leader?.seat ?? this.self;
   }
 
-  get isGathering(): boolean {
+  /** This epoch has no schedule yet. */
+  get isStarting(): boolean {
     return this.serial === 0;
   }
 
   get isRunning(): boolean {
-    return !this.isGathering && this.inputs().pause.number <= this.pacedResumed;
+    return !this.isStarting && this.inputs.pause.number <= this.scheduledResumed;
   }
 
   get pausedBy(): number | undefined {
-    const { number, player } = this.inputs().pause;
+    const { number, player } = this.inputs.pause;
     return number > this.resumed ? player : undefined;
   }
 
-  /** A new view starts from rest. Until its first pace, turns stay due as they were. */
-  restart(others: readonly PeerConnection[]): void {
-    this.serial = 0;
-    this.isReady = false;
-    this.paces.clear();
-    this.readyDelaysMs.clear();
-    this.needsMs.clear();
-    this.keepWith(others);
-  }
-
-  /** `others`: the members that have not left, by seat. */
-  keepWith(others: readonly PeerConnection[]): void {
-    this.others = others;
-    this.keeper = others.find(({ seat }) => seat < this.self);
-  }
-
+  /** Whether the epoch's start is waiting for this member's `ready`. */
   isAwaited(seat: number): boolean {
-    return this.isGathering && !this.readyDelaysMs.has(seat);
+    return this.isStarting && !this.readyDelaysMs.has(seat);
   }
 
   playAt(turn: number): number {
-    const { pause, sealed } = this.inputs();
-    if (turn > pause.turn && pause.number > this.pacedResumed) return Number.POSITIVE_INFINITY;
-    if (this.isPlaced) return this.dueAt(turn);
+    const { pause, sealed } = this.inputs;
+    if (turn > pause.turn && pause.number > this.scheduledResumed) return Number.POSITIVE_INFINITY;
+    if (this.hasTimeline) return this.dueAt(turn);
     return turn <= sealed ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
   }
 
@@ -94,37 +96,41 @@ export class TimeSync {
     return this.dueAt(turn) - this.delayMs;
   }
 
+  /** The last turn that it is time to close. */
   closableAt(nowMs: number): number {
     return this.timeline.turnAt(nowMs + this.delayMs - this.offsetMs);
   }
 
-  /** What a report says of this peer's timeline. */
+  /**
+   * For a report: the schedule that this peer follows, and the time from `atMs` until it plays turn `closed`.
+   */
   position(closed: number, atMs: number): [serial: number, leadMs: number] {
     return this.isRunning ? [this.serial, this.dueAt(closed) - atMs] : [0, 0];
   }
 
   resume(number: number): void {
-    if (number < this.inputs().pause.number + MAX_PAUSE_GAP) this.resumed = Math.max(this.resumed, number);
+    if (number < this.inputs.pause.number + MAX_PAUSE_GAP) this.resumed = Math.max(this.resumed, number);
   }
 
-  greet(connection: PeerConnection): void {
+  /** Sends a member whatever it may have missed about timing. */
+  resync(connection: PeerConnection): void {
     if (this.resumed > 0) connection.send({ kind: 'resume', number: this.resumed });
     if (this.isReady) connection.send({ kind: 'ready', delayMs: Math.ceil(this.delayMs) });
-    if (this.keeps) this.tellPace(connection);
+    if (this.leads) this.sendSchedule(connection);
   }
 
-  /** A pace is on the clock of the link that it came by. */
+  /** A schedule's time is on the clock of the link that it came by, so it means nothing on a new link. */
   reconnected(seat: number): void {
-    this.paces.delete(seat);
+    this.schedules.delete(seat);
   }
 
-  receive(from: number, message: PeerMessage<'ready' | 'pace' | 'resume'>): void {
+  receive(from: number, message: PeerMessage<'ready' | 'schedule' | 'resume'>): void {
     if (message.kind === 'ready') this.readyDelaysMs.set(from, message.delayMs);
-    else if (message.kind === 'pace') this.paces.set(from, message);
+    else if (message.kind === 'schedule') this.schedules.set(from, message);
     else this.resume(message.number);
   }
 
-  /** Learns how early this peer's bundles must leave to reach that one in time. */
+  /** Learns from a member's report how early this peer's bundles must leave to reach it in time. */
   observe({ seat, estimator }: PeerConnection, { report, closed }: Heartbeat): void {
     if (!report) return;
     if (this.isRunning && report.serial === this.serial)
@@ -132,36 +138,47 @@ export class TimeSync {
     else this.needsMs.delete(seat);
   }
 
-  /** A turn has been closed. Closing earlier shows on no screen, so only the rest is gradual. */
+  /**
+   * Adjusts the timing after a turn is closed. The delay rises at once, since closing earlier is invisible to
+   * the player. A lower delay and a shift of the timeline would show as a jerk, so they come gradually.
+   */
   closed(): void {
     const slide = (gapMs: number): number =>
       Math.sign(gapMs) *
       Math.min(Math.abs(gapMs), this.stepMs * Math.min(MAX_SLIDE, MIN_SLIDE + Math.abs(gapMs) / SLIDE_MS));
     const shortMs = this.neededMs() - this.delayMs;
     this.delayMs += shortMs > 0 ? shortMs : slide(shortMs);
-    const { keeper } = this;
-    if (keeper?.estimator.isMeasured && this.paces.get(keeper.seat)?.serial === this.serial)
-      this.offsetMs += slide(keeper.estimator.offsetMs - this.offsetMs);
+    const { leader } = this;
+    if (leader?.estimator.isMeasured && this.schedules.get(leader.seat)?.serial === this.serial)
+      this.offsetMs += slide(leader.estimator.offsetMs - this.offsetMs);
   }
 
+  /** After a long stall the leader moves the timeline back, so that nobody has to play a fast-forward. */
   sealed(turn: number, nowMs: number): void {
-    if (this.keeps && this.isRunning && nowMs > this.dueAt(turn) + CATCH_UP_MS)
+    if (this.leads && this.isRunning && nowMs > this.dueAt(turn) + CATCH_UP_MS)
       this.announce(turn, nowMs - CATCH_UP_MS);
   }
 
   tick(nowMs: number): void {
-    if (!this.isReady && this.others.every(({ estimator }) => estimator.isMeasured)) {
+    if (!this.isReady && this.peers.others.every(({ estimator }) => estimator.isMeasured)) {
       this.isReady = true;
       this.delayMs = this.neededMs();
-      for (const connection of this.others)
+      for (const connection of this.peers.others)
         connection.send({ kind: 'ready', delayMs: Math.ceil(this.delayMs) });
     }
-    if (this.keeper) this.follow(this.keeper);
-    else this.keep(nowMs);
+    if (this.leader) this.follow(this.leader);
+    else this.lead(nowMs);
   }
 
-  private get keeps(): boolean {
-    return !this.isGathering && this.serial % MAX_MESH_PLAYERS === this.self;
+  /** The connection to the leader, unless that is this peer. */
+  private get leader(): PeerConnection | undefined {
+    const lowest = this.peers.others.at(0);
+    return lowest && lowest.seat < this.self ? lowest : undefined;
+  }
+
+  /** Whether the schedule in force is this peer's own. */
+  private get leads(): boolean {
+    return !this.isStarting && this.serial % MAX_MESH_PLAYERS === this.self;
   }
 
   private dueAt(turn: number): number {
@@ -170,57 +187,60 @@ export class TimeSync {
 
   private neededMs(): number {
     let neededMs = 0;
-    for (const { seat, estimator } of this.others)
+    for (const { seat, estimator } of this.peers.others)
       neededMs = Math.max(neededMs, this.needsMs.get(seat) ?? estimator.oneWayMs);
     return Math.min(MAX_DELAY_MS, neededMs);
   }
 
-  /** Time for a new pace to reach everyone, and then for their bundles to cross. */
+  /**
+   * How far ahead a new schedule must start: time for it to reach everyone, and for their bundles to come
+   * back.
+   */
   private leadMs(): number {
-    const reachMs = Math.max(0, ...this.others.map(({ estimator }) => estimator.oneWayMs));
+    const reachMs = Math.max(0, ...this.peers.others.map(({ estimator }) => estimator.oneWayMs));
     return reachMs + Math.max(this.delayMs, ...this.readyDelaysMs.values());
   }
 
   private follow({ seat, estimator }: PeerConnection): void {
-    const pace = this.paces.get(seat);
-    if (!pace || !estimator.isMeasured) return;
-    if (pace.serial === this.serial && pace.atMs === this.timeline.atMs) return;
-    this.timeline.anchor(pace.turn, pace.atMs, pace.percent);
+    const schedule = this.schedules.get(seat);
+    if (!schedule || !estimator.isMeasured) return;
+    if (schedule.serial === this.serial && schedule.atMs === this.timeline.atMs) return;
+    this.timeline.anchor(schedule.turn, schedule.atMs, schedule.percent);
     this.offsetMs = estimator.offsetMs;
-    this.serial = pace.serial;
-    this.pacedResumed = pace.resumed;
-    this.isPlaced = true;
-    this.resume(pace.resumed);
+    this.serial = schedule.serial;
+    this.scheduledResumed = schedule.resumed;
+    this.hasTimeline = true;
+    this.resume(schedule.resumed);
   }
 
-  private keep(nowMs: number): void {
-    const { sealed, pause, percent } = this.inputs();
+  private lead(nowMs: number): void {
+    const { sealed, pause, percent } = this.inputs;
     const next = sealed + 1;
-    if (this.isGathering) {
-      if (!this.isReady || this.others.some(({ seat }) => this.isAwaited(seat))) return;
+    if (this.isStarting) {
+      if (!this.isReady || this.peers.others.some(({ seat }) => this.isAwaited(seat))) return;
       this.announce(next, nowMs + this.leadMs());
-    } else if (pause.number > this.pacedResumed && pause.number <= this.resumed) {
+    } else if (pause.number > this.scheduledResumed && pause.number <= this.resumed) {
       this.announce(pause.turn + 1, Math.max(this.dueAt(pause.turn + 1), nowMs + this.leadMs()));
     } else if (percent > this.timeline.percent)
       this.announce(next, Math.max(this.dueAt(next), nowMs + this.leadMs()));
-    else if (percent < this.timeline.percent || !this.keeps) this.announce(next, this.dueAt(next));
+    else if (percent < this.timeline.percent || !this.leads) this.announce(next, this.dueAt(next));
   }
 
   private announce(turn: number, atMs: number): void {
-    this.timeline.anchor(turn, atMs, this.inputs().percent);
+    this.timeline.anchor(turn, atMs, this.inputs.percent);
     this.offsetMs = 0;
-    this.isPlaced = true;
+    this.hasTimeline = true;
     this.serial += MAX_MESH_PLAYERS - (this.serial % MAX_MESH_PLAYERS) + this.self;
-    this.pacedResumed = this.resumed;
-    for (const connection of this.others) this.tellPace(connection);
+    this.scheduledResumed = this.resumed;
+    for (const connection of this.peers.others) this.sendSchedule(connection);
   }
 
-  private tellPace(connection: PeerConnection): void {
+  private sendSchedule(connection: PeerConnection): void {
     const { turn, atMs, percent } = this.timeline;
     connection.send({
-      kind: 'pace',
+      kind: 'schedule',
       serial: this.serial,
-      resumed: this.pacedResumed,
+      resumed: this.scheduledResumed,
       turn,
       atMs: connection.estimator.linkTime(atMs),
       percent,

@@ -34,8 +34,7 @@ const numbers = defineGame({
   },
 });
 
-const summary = ({ members, standing }) =>
-  `${members.map(({ seat }) => seat)} ${standing.after + standing.turns.length}`;
+const summary = ({ members, log }) => `${members.map(({ seat }) => seat)} ${log.after + log.turns.length}`;
 
 function demand(stalls, message) {
   if (!stalls) throw new Error(message);
@@ -79,7 +78,7 @@ class Trial {
   /** In some trials the match ends while the faults last. */
   readonly turns;
   readonly agreed = new Map<number, number>();
-  /** The seats that departed on a turn, by the turn and its check. */
+  /** The seats that departed on a turn, by the turn and its checksum. */
   readonly departures = new Map<string, number[]>();
   readonly views = new Map();
   readonly problems: string[] = [];
@@ -156,10 +155,10 @@ class Trial {
 
   run(durationMs, isDone?) {
     const isMet = this.network.clock.run(durationMs, isDone);
-    for (const { view } of this.lives.flatMap((life) => life.mesh?.peers ?? [])) {
-      const known = this.views.get(view.number) ?? view;
-      this.views.set(view.number, known);
-      demand(known === view || summary(known) === summary(view), `decision ${view.number} was made twice`);
+    for (const { epoch } of this.lives.flatMap((life) => life.mesh?.peers ?? [])) {
+      const known = this.views.get(epoch.number) ?? epoch;
+      this.views.set(epoch.number, known);
+      demand(known === epoch || summary(known) === summary(epoch), `decision ${epoch.number} was made twice`);
     }
     demand(this.problems.length === 0, this.problems[0]);
     return isMet;
@@ -229,19 +228,20 @@ class Trial {
   /** Most later faults strike while the members are deciding about an earlier one. Returns whom to strike. */
   awaitWeakMoment() {
     const { random, lives } = this;
-    const newest = Math.max(...lives.map((life) => life.mesh?.peers.view.number ?? 0));
+    const newest = Math.max(...lives.map((life) => life.mesh?.peers.epoch.number ?? 0));
     const isWeak = random.pick([
       () => true,
-      (mesh) => mesh.membership.consensus.isFrozen,
-      (mesh) => mesh.membership.consensus.accepted,
+      (mesh) => mesh.session.membership.consensus.hasPromised,
+      (mesh) => mesh.session.membership.consensus.accepted,
       // It has decided, and has told nobody yet.
-      (mesh) => mesh.peers.view.number > newest,
+      (mesh) => mesh.peers.epoch.number > newest,
     ]);
     const find = () => lives.find((life) => life.isRunning && life.mesh && isWeak(life.mesh));
     this.run(TIMEOUT_MS + 800, find);
     const victim = find();
-    if (random.chance(0.5) && victim?.mesh.membership.consensus.calledAtMs !== undefined) return victim;
-    if (victim && victim.mesh.peers.view.number > newest) return victim;
+    if (random.chance(0.5) && victim?.mesh.session.membership.consensus.requestedAtMs !== undefined)
+      return victim;
+    if (victim && victim.mesh.peers.epoch.number > newest) return victim;
     this.run(random.int(0, random.pick([10, 150, 400, 1500])));
     return undefined;
   }
@@ -256,11 +256,11 @@ class Trial {
       match.pending.length === 0 &&
       match.status.kind === 'playing' &&
       machine.trueMs <= this.network.clock.now() &&
-      mesh.membership.consensus.calledAtMs === undefined;
+      mesh.session.membership.consensus.requestedAtMs === undefined;
     const isWhole = () => {
       const { running } = this;
       for (const life of running) if (life.match?.status.kind === 'paused') life.match.resume();
-      const views = new Set(running.map((life) => life.mesh?.peers.view.number));
+      const views = new Set(running.map((life) => life.mesh?.peers.epoch.number));
       return views.size <= 1 && running.every((life) => life.isPlaying && hasAll(life));
     };
     demand(this.await(HEALING_MS, isWhole), 'the match did not recover');
@@ -275,9 +275,9 @@ class Trial {
   isDoomed() {
     // A decision that crashed with its maker may need the quorum before it to be found again.
     const meshes = this.lives.flatMap((life) => (life.machine.isAlive && life.mesh) || []);
-    const [view] = meshes.map(({ peers }) => peers.view).sort((a, b) => b.number - a.number);
-    if (!view) return true;
-    const members = view.members.map(({ seat, incarnation: run }) =>
+    const [epoch] = meshes.map(({ peers }) => peers.epoch).sort((a, b) => b.number - a.number);
+    if (!epoch) return true;
+    const members = epoch.members.map(({ seat, incarnation: run }) =>
       this.lives.find((life) => life.seat === seat && (run === 0 || run === life.id + 1)),
     ) as Life[];
     // A farewell that reached nobody is as good as a crash.
@@ -287,14 +287,14 @@ class Trial {
         (other) =>
           other.machine.isAlive &&
           !other.hasLeft &&
-          other.mesh?.peers.farewells.some(({ seat }) => seat === life.seat),
+          other.mesh?.peers.leaveNotices.some(({ seat }) => seat === life.seat),
       );
     const voters = members.filter((life) => !isExcused(life));
     const alive = voters.filter((life) => life.machine.isAlive && !life.hasLeft);
     const hasQuorum =
       2 * alive.length > voters.length || (2 * alive.length === voters.length && alive[0] === voters[0]);
-    const hasState = (life) => life.match && life.mesh.exchange.ranTurn > 0;
-    return !hasQuorum || !alive.some((life) => hasState(life) || (life.match && view.number === 0));
+    const hasState = (life) => life.match && life.mesh.session.exchange.ranTurn > 0;
+    return !hasQuorum || !alive.some((life) => hasState(life) || (life.match && epoch.number === 0));
   }
 
   judge() {
@@ -332,7 +332,7 @@ class Trial {
         );
       }
     }
-    const decisions = Math.max(...lives.map((life) => life.mesh?.peers.view.number ?? 0));
+    const decisions = Math.max(...lives.map((life) => life.mesh?.peers.epoch.number ?? 0));
     const rejoins = lives.reduce((sum, { stretches }) => sum + stretches.length - 1, 0);
     return { decisions, rejoins, voided, finished: Number(finishers.length > 0) };
   }
@@ -348,7 +348,7 @@ export function runMeshFaults(seed: number) {
   } catch (cause) {
     const peers = trial.lives.map(
       ({ seat, match, peer, mesh, machine }) =>
-        `seat ${seat}: view ${mesh?.peers.view.number} of ${mesh?.peers.view.members.map((each) => each.seat)}, turn ${match?.turn}, ${machine.isAlive ? (peer.ending?.error?.code ?? peer.ending?.reason ?? peer.status.kind) : 'crashed'}`,
+        `seat ${seat}: epoch ${mesh?.peers.epoch.number} of ${mesh?.peers.epoch.members.map((each) => each.seat)}, turn ${match?.turn}, ${machine.isAlive ? (peer.ending?.error?.code ?? peer.ending?.reason ?? peer.status.kind) : 'crashed'}`,
     );
     throw new Error(
       [`runMeshFaults(${seed}): ${(cause as Error).message}`, ...trial.story, ...peers].join('\n  '),

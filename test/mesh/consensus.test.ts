@@ -2,54 +2,54 @@ import { expect, test } from 'vitest';
 import { MembershipConsensus } from '../../engine/mesh/membership/consensus.ts';
 import { createRandom } from '../../sim/numbers/random.ts';
 
-/** Councils that hear messages in any order or not at all, misjudge who is live, and leave at any moment. */
+/** Members that hear messages in any order or not at all, misjudge who is live, and leave at any moment. */
 function decisionsOf(seed) {
   const random = createRandom(`council ${seed}`);
   const seats = Array.from({ length: random.int(2, 5) }, (_, seat) => seat);
-  const standing = (after) => ({
+  const log = (after) => ({
     after,
     turns: [],
     seats: [],
     percent: 100,
     pause: { number: 0, turn: 0, player: 0 },
   });
-  const view = {
+  const epoch = {
     number: 0,
     members: seats.map((seat) => ({ seat, incarnation: 0 })),
-    gone: [],
-    standing: standing(0),
+    removed: [],
+    log: log(0),
   };
-  const mail = [];
+  const inFlight = [];
   const decisions = [];
   const done = new Set();
-  const farewells = seats.map(() => []);
+  const leaveNotices = seats.map(() => []);
   let nowMs = 0;
   const nodes = seats.map(
     (self) =>
-      new MembershipConsensus(view, self, 1000, {
+      new MembershipConsensus(epoch, self, 1000, {
         now: () => nowMs,
-        send: (to, message) => mail.push({ from: self, to, message }),
+        send: (to, message) => inFlight.push({ from: self, to, message }),
         isLive: (seat) => seat === self || random.chance(0.6),
-        farewells: () => [...farewells[self]],
+        leaveNotices: () => [...leaveNotices[self]],
         roundMs: () => 100,
-        testimony: () => ({ standing: standing(self), hasState: true, suspicions: [], welcomes: [] }),
+        localState: () => ({ log: log(self), hasState: true, suspicions: [], joiners: [] }),
         decided(next) {
           decisions.push(JSON.stringify(next));
           done.add(self);
         },
       }),
   );
-  for (const consensus of nodes) consensus.call();
+  for (const consensus of nodes) consensus.request();
   for (let step = 0; step < 300; step++) {
     nowMs += random.int(0, 100);
     const self = random.pick(seats);
     if (done.has(self)) continue;
     const consensus = nodes[self];
-    const letters = mail.filter(({ to }) => to === self);
+    const arrivals = inFlight.filter(({ to }) => to === self);
     if (random.chance(0.02)) {
       const { promised, accepted } = consensus;
       const message = {
-        kind: 'farewell',
+        kind: 'leave',
         seat: self,
         incarnation: 0,
         reason: 'left',
@@ -57,13 +57,13 @@ function decisionsOf(seed) {
         promised,
         accepted,
       };
-      for (const to of seats) mail.push({ from: self, to, message });
+      for (const to of seats) inFlight.push({ from: self, to, message });
       done.add(self);
       continue;
     }
-    if (letters.length > 0 && random.chance(0.7)) {
-      const [{ from, message }] = mail.splice(mail.indexOf(random.pick(letters)), 1);
-      if (message.kind === 'farewell') farewells[self].push(message);
+    if (arrivals.length > 0 && random.chance(0.7)) {
+      const [{ from, message }] = inFlight.splice(inFlight.indexOf(random.pick(arrivals)), 1);
+      if (message.kind === 'leave') leaveNotices[self].push(message);
       else if (random.chance(0.8)) consensus.receive(from, message);
     }
     consensus.tick();

@@ -27,7 +27,7 @@ test.each([0, 1, 2, 3, 4, 5])(
   },
 );
 
-test('a difference that heals by itself is found, though no pulse of its turn arrives', async () => {
+test('a difference that heals by itself is found, though no heartbeat of its turn arrives', async () => {
   const { seat, clock, datagrams } = meshTable({ link: { rttMs: 600 } });
   const peers = await seat(3);
   const [a, b, odd] = peers;

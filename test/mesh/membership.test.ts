@@ -155,7 +155,7 @@ describe('bad bytes cost only their sender', () => {
   const flood = Array.from({ length: 250 }, () => new Uint8Array(1000));
   const cases = {
     'an unknown message': (link) => link.send(Uint8Array.of(200)),
-    'a cut pulse': (link) => link.sendLatest(Uint8Array.of(0)),
+    'a cut heartbeat': (link) => link.sendLatest(Uint8Array.of(0)),
     'a second hello': (link) => link.send(pack(meshMessage, { kind: 'hello', incarnation: 5 })),
     'a ballot far ahead': (link) => link.send(pack(meshMessage, { kind: 'prepare', ballot: 2 ** 40 })),
     'too many commands': (link) => {

@@ -3,22 +3,31 @@ import { MAX_DELAY_MS } from '../../protocol/messages.ts';
 import { widen } from '../../protocol/serial-number.ts';
 import type { Heartbeat, Report } from '../messages.ts';
 
-/** Higher than a room's, since a late bundle on any of a peer's links stalls it. */
+/**
+ * How much delay is worth avoiding one late arrival. Higher than in a room, since any one link can stall a
+ * mesh.
+ */
 const LATENESS_COST_MS = 8000;
-/** The jitter seen so far understates its tail, so a margin beyond a quiet link's gets a share on top. */
+/**
+ * The jitter seen so far understates the worst to come, so a margin above that of a quiet link is raised by
+ * this share.
+ */
 const HEADROOM = 0.5;
 const MAX_HEADROOM_MS = 50;
 const QUIET_MARGIN_MS = 40;
-/** A longer run of lost pulses is an outage, which no delay should try to cover. */
+/** A longer run of lost heartbeats is an outage, which no delay should try to cover. */
 const MAX_LOST_HEARTBEATS = 12;
-/** So that one delayed pulse is not taken for the link's own transit. */
+/** So that one delayed heartbeat is not taken for the link's own transit. */
 const SAMPLES_TO_MEASURE = 3;
 
-/** Measures one link from the stamps on its pulses. Each end's link clock starts when that end opens. */
+/**
+ * Estimates one link's round trip, its jitter and the offset between the two peers' clocks, from the time
+ * stamps on heartbeats. Stamps are on a link clock, which each end starts at zero when the link opens.
+ */
 export class LinkEstimator {
-  /** How this peer's pulses arrive at the other end. */
+  /** The other peer's newest report on how this peer's heartbeats arrive there. */
   reported: Report | undefined;
-  /** The other end's link clock, on its newest pulse. */
+  /** The time stamp of the other peer's newest heartbeat. */
   stampMs = 0;
   private readonly inbound = new JitterEstimator(LATENESS_COST_MS);
   private openedAtMs = 0;
@@ -53,7 +62,10 @@ export class LinkEstimator {
     return Math.round(localMs - this.openedAtMs);
   }
 
-  /** When to send, by the newest report, for a pulse to be there `leadMs` after the newest one left there. */
+  /**
+   * The local time by which a message must leave here to arrive before the other peer plays the turn that its
+   * report refers to.
+   */
   sendBy({ floorMs, marginMs, leadMs }: Report): number {
     return this.openedAtMs + this.stampMs + leadMs - floorMs - marginMs;
   }
@@ -75,7 +87,7 @@ export class LinkEstimator {
     const transitMs = arrivalMs - stampMs;
     if (isFirst) inbound.restart(transitMs, nowMs);
     else {
-      // The turns that lost pulses closed have only arrived now.
+      // Each lost heartbeat closed a turn that this peer only learns of now, so it counts as a late arrival.
       const sent = Math.min(heartbeat.closed - this.closed, Math.round((stampMs - this.stampMs) / stepMs));
       const lost = sent > MAX_LOST_HEARTBEATS + 1 ? 0 : Math.max(0, sent - 1);
       for (let age = lost; age >= 0; age--) inbound.add(transitMs + age * stepMs, nowMs);

@@ -19,29 +19,32 @@ const REDIAL_MS = 200;
 const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
 
 export interface PeerConnectionPorts {
-  /** This peer's. */
+  /** This peer's own incarnation. */
   readonly incarnation: number;
   now(): number;
   stepMs(): number;
-  /** What was sent on an earlier link may have been lost. */
+  /** A link has opened. Whatever was sent on an earlier one may have been lost. */
   opened(connection: PeerConnection): void;
-  /** These two throw a `malformed` error to have the other peer banned. */
+  /** This and `heartbeat` throw a `malformed` error to have the other peer banned. */
   message(connection: PeerConnection, message: MeshMessage): void;
   heartbeat(connection: PeerConnection, heartbeat: Heartbeat): void;
   fail(error: LockstepError): void;
   wake(): void;
 }
 
-const startsGeneration = ({ kind }: MeshMessage): boolean => kind === 'view' || kind === 'stint';
+const startsGeneration = ({ kind }: MeshMessage): boolean => kind === 'epoch' || kind === 'voting';
 
-/** The way to whoever holds one seat: a link, and another whenever that one closes. */
+/**
+ * The connection to the program in one other seat. It dials again whenever its link closes, encodes and
+ * decodes messages, and bans a program that sends bytes which make no sense.
+ */
 export class PeerConnection {
   readonly estimator = new LinkEstimator();
   isOpen = false;
-  /** Of the program that last said hello. */
+  /** The incarnation of the program that last said hello from this seat. */
   incarnation: number | undefined;
-  /** The view that the other peer's messages belong to. */
-  viewNumber = -1;
+  /** The epoch that the other peer last announced on this link. Its later messages belong to that epoch. */
+  epochNumber = -1;
   heardAtMs = Number.NEGATIVE_INFINITY;
   reportedAtMs = Number.NEGATIVE_INFINITY;
   private bannedIncarnation: number | undefined;
@@ -50,6 +53,7 @@ export class PeerConnection {
   private dialAtMs = Number.NEGATIVE_INFINITY;
   private generationOut = 0;
   private generationIn = 0;
+  /** The bytes sent and received on links that have since closed. */
   private readonly earlier = { up: 0, down: 0 };
 
   constructor(
@@ -58,7 +62,7 @@ export class PeerConnection {
     private readonly ports: PeerConnectionPorts,
   ) {}
 
-  /** It sent bytes that make no sense, and is no longer listened to. */
+  /** The other program sent bytes that make no sense, and is ignored until it restarts. */
   get isBanned(): boolean {
     return this.incarnation !== undefined && this.incarnation === this.bannedIncarnation;
   }
@@ -99,7 +103,7 @@ export class PeerConnection {
     this.link = link;
   }
 
-  /** Dropped unless the link is open: whatever matters is said again on the next. */
+  /** Drops the message unless the link is open. That is safe, since every new link starts with a resync. */
   send(message: MeshMessage, packed?: Uint8Array): void {
     const isBulk = message.kind === 'side';
     if (!this.isOpen || (isBulk && (this.link?.backlog ?? 0) > MAX_SIDE_BACKLOG_BYTES)) return;
@@ -125,7 +129,7 @@ export class PeerConnection {
   private open(): void {
     this.isOpen = true;
     this.hasHello = false;
-    this.viewNumber = -1;
+    this.epochNumber = -1;
     this.generationOut = 0;
     this.generationIn = 0;
     this.estimator.restart(this.ports.now());
@@ -144,7 +148,7 @@ export class PeerConnection {
     }
     this.heardAtMs = this.ports.now();
     if (startsGeneration(message)) this.generationIn++;
-    if (message.kind === 'view') this.viewNumber = message.view.number;
+    if (message.kind === 'epoch') this.epochNumber = message.epoch.number;
     this.ports.message(this, message);
   }
 

@@ -1,34 +1,32 @@
 import type { PeerConnector } from '../../protocol/link.ts';
-import type { MeshMember, PeerMessage, View } from '../messages.ts';
+import type { Epoch, MeshMember, PeerMessage } from '../messages.ts';
 import { PeerConnection, type PeerConnectionPorts } from './peer-connection.ts';
 
-/** A peer heard from this lately, beyond a round trip, can be counted on. */
+/** A peer counts as reachable if it was heard from this recently. */
 const FRESH_MS = 1500;
 
-/** The other seats: the lines to them, and which of them are members. */
+/** Holds a connection to every other seat, and knows which of them lead to members of the current epoch. */
 export class PeerSet {
   readonly connections: readonly PeerConnection[];
-  /** The lines to the view's other members that have not left, by seat. */
+  /** The connections to the epoch's other members that have not left, in seat order. */
   others: readonly PeerConnection[] = [];
+  /** The `leave` messages of those members of the epoch that have left. */
+  leaveNotices: readonly PeerMessage<'leave'>[] = [];
   isMember = false;
   private readonly bySeat = new Map<number, PeerConnection>();
-  private readonly lastFarewells = new Map<number, PeerMessage<'farewell'>>();
+  private readonly noticesBySeat = new Map<number, PeerMessage<'leave'>>();
 
   constructor(
     readonly self: MeshMember,
-    /** The newest that this peer knows of, whether or not it is in it. */
-    public view: View,
+    /** The newest epoch that this peer knows of, whether or not it is a member of it. */
+    public epoch: Epoch,
     private readonly connector: PeerConnector,
     ports: PeerConnectionPorts,
   ) {
-    for (const seat of view.standing.seats.keys())
+    for (const seat of epoch.log.seats.keys())
       if (seat !== self.seat) this.bySeat.set(seat, new PeerConnection(seat, connector, ports));
     this.connections = [...this.bySeat.values()];
-  }
-
-  /** Of the view's members. */
-  get farewells(): PeerMessage<'farewell'>[] {
-    return [...this.lastFarewells.values()].filter((farewell) => this.includes(farewell));
+    this.install(epoch);
   }
 
   get rttMs(): number {
@@ -46,20 +44,24 @@ export class PeerSet {
     readonly seat: number;
     readonly incarnation: number | undefined;
   }): boolean {
-    return this.view.members.some((member) => member.seat === seat && member.incarnation === incarnation);
+    return this.epoch.members.some((member) => member.seat === seat && member.incarnation === incarnation);
   }
 
-  /** Whether what comes on this line now is from a fellow member, about the present view. */
-  isFellow(connection: PeerConnection): boolean {
-    return this.isMember && connection.viewNumber === this.view.number && this.includes(connection);
+  isOtherMember(seat: number): boolean {
+    return this.others.some((connection) => connection.seat === seat);
+  }
+
+  /** Whether both ends of this connection are members of the current epoch, and both know it. */
+  isCurrentMember(connection: PeerConnection): boolean {
+    return this.isMember && connection.epochNumber === this.epoch.number && this.includes(connection);
   }
 
   hasLeft({ seat, incarnation }: PeerConnection): boolean {
-    return incarnation !== undefined && this.lastFarewells.get(seat)?.incarnation === incarnation;
+    return incarnation !== undefined && this.noticesBySeat.get(seat)?.incarnation === incarnation;
   }
 
-  /** Each end has heard the other lately. */
-  isInTouch(connection: PeerConnection, nowMs: number): boolean {
+  /** Whether messages have lately passed both ways. A report proves that the other peer hears this one. */
+  isReachable(connection: PeerConnection, nowMs: number): boolean {
     const { isOpen, isBanned, estimator, reportedAtMs } = connection;
     return isOpen && !isBanned && estimator.isMeasured && nowMs - reportedAtMs < FRESH_MS + estimator.rttMs;
   }
@@ -68,33 +70,36 @@ export class PeerSet {
     return nowMs - connection.heardAtMs < FRESH_MS;
   }
 
-  /** Those outside the view that this peer could play with. */
-  welcomes(nowMs: number): MeshMember[] {
+  /** The reachable peers that are not members, and so could be admitted. */
+  joiners(nowMs: number): MeshMember[] {
     return this.connections
       .filter(
         (connection) =>
-          this.isInTouch(connection, nowMs) && !this.includes(connection) && !this.hasLeft(connection),
+          this.isReachable(connection, nowMs) && !this.includes(connection) && !this.hasLeft(connection),
       )
       .map(({ seat, incarnation = 0 }) => ({ seat, incarnation }));
   }
 
-  install(view: View): void {
-    this.view = view;
+  install(epoch: Epoch): void {
+    this.epoch = epoch;
     this.isMember = this.includes(this.self);
-    this.regroup();
+    this.updateOthers();
   }
 
-  /** Returns whether it is news. */
-  noteFarewell(farewell: PeerMessage<'farewell'>): boolean {
-    if (farewell.seat === this.self.seat && farewell.incarnation === this.self.incarnation) return false;
-    const known = this.lastFarewells.get(farewell.seat);
-    if (known && (known.incarnation === farewell.incarnation || this.includes(known))) return false;
-    this.lastFarewells.set(farewell.seat, farewell);
-    this.regroup();
+  /** Returns whether the notice is new to this peer. */
+  noteLeave(notice: PeerMessage<'leave'>): boolean {
+    if (notice.seat === this.self.seat && notice.incarnation === this.self.incarnation) return false;
+    const known = this.noticesBySeat.get(notice.seat);
+    if (known && (known.incarnation === notice.incarnation || this.includes(known))) return false;
+    this.noticesBySeat.set(notice.seat, notice);
+    this.updateOthers();
     return true;
   }
 
-  /** A seat that is neither in the view nor at the relay may be a peer that was dropped, and is coming back. */
+  /**
+   * Dials the members, the seats that signalling says are occupied, and any peer seen before that has not
+   * left: it may have been dropped, and must be able to return without the relay.
+   */
   dial(isAtRelay: (seat: number) => boolean): void {
     for (const connection of this.connections) {
       const mayReturn = connection.incarnation !== undefined && !this.hasLeft(connection);
@@ -107,9 +112,10 @@ export class PeerSet {
     this.connector.close();
   }
 
-  private regroup(): void {
-    const left = this.farewells;
-    this.others = this.view.members
+  private updateOthers(): void {
+    const left = [...this.noticesBySeat.values()].filter((notice) => this.includes(notice));
+    this.leaveNotices = left;
+    this.others = this.epoch.members
       .filter(({ seat }) => !left.some((each) => each.seat === seat))
       .flatMap(({ seat }) => this.bySeat.get(seat) ?? []);
   }

@@ -2,55 +2,60 @@ import { malformed } from '../../../sim/bytes.ts';
 import { DEFAULT_COMMAND_RATES, Scheduler, type Seat } from '../../lockstep/scheduler.ts';
 import type { Turn } from '../../protocol/log.ts';
 import { MAX_PENDING_BYTES } from '../../protocol/messages.ts';
-import { lastTurnOf, type PeerMessage, type Request, type Standing, type View } from '../messages.ts';
+import { type Epoch, type LogState, lastTurnOf, type PeerMessage, type Request } from '../messages.ts';
 
-/** One seat's bundles that wait for their turn: what its own outbox holds, and what this peer lags by. */
+/**
+ * The limit on one seat's queued bundles: all that its outbox can hold, and room for this peer to lag behind.
+ */
 const MAX_HELD_BYTES = 3 * MAX_PENDING_BYTES;
 const BOOKKEEPING_BYTES = 16;
-/** A pause's number follows the last one's, but for those that were resumed before they were sealed. */
+/**
+ * Pauses are numbered in order, but one that is resumed before it is sealed leaves a gap. This limits the gap.
+ */
 export const MAX_PAUSE_GAP = 1000;
 
 const sizeOf = ({ commands }: PeerMessage<'bundle'>): number =>
   commands.reduce((size, { length }) => size + length + BOOKKEEPING_BYTES, BOOKKEEPING_BYTES);
 
-interface Stream {
+interface InputQueue {
   closed: number;
   heldBytes: number;
-  /** Its last bundle is here. */
+  /** The bundle in which this seat asks to leave has arrived, so no more will follow. */
   isLeaving: boolean;
   readonly bundles: PeerMessage<'bundle'>[];
 }
 
 /**
- * Seals the turns of one view. A bundle reaches the scheduler only on its own turn, so that the result
- * depends on what the members sent and never on when it arrived.
+ * Queues each member's bundles, and seals a turn once every member has closed it. There is one instance for
+ * each epoch. A bundle is fed to the scheduler only on its own turn, so that every peer seals the same turns,
+ * however early or late the bundle arrived.
  */
 export class InputQueues {
-  readonly streams: readonly Stream[];
   percent: number;
-  pause: Standing['pause'];
+  pause: LogState['pause'];
+  private readonly queues: readonly InputQueue[];
   private readonly scheduler: Scheduler;
 
   constructor(
-    { standing, members, admitted, gone }: View,
+    { log, members, admitted, removed }: Epoch,
     turnMs: number,
     private readonly lastTurn: number,
     private readonly misbehaved: (seat: number) => void,
   ) {
-    const closed = lastTurnOf(standing);
-    const present = standing.seats.map((seat) => seat.present);
+    const closed = lastTurnOf(log);
+    const present = log.seats.map((seat) => seat.present);
     this.scheduler = new Scheduler(present, closed, turnMs, DEFAULT_COMMAND_RATES);
-    this.streams = present.map(() => ({ closed, heldBytes: 0, isLeaving: false, bundles: [] }));
-    this.percent = standing.percent;
-    this.pause = standing.pause;
+    this.queues = present.map(() => ({ closed, heldBytes: 0, isLeaving: false, bundles: [] }));
+    this.percent = log.percent;
+    this.pause = log.pause;
     for (const seat of this.seats) {
       const { player } = seat;
       const isMember = members.some((member) => member.seat === player);
-      seat.loggedCommands = standing.seats[player].loggedCommands;
-      // A view may follow another before a turn has logged the first one's changes.
-      seat.departing = standing.seats[player].departing;
+      seat.loggedCommands = log.seats[player].loggedCommands;
+      // The last epoch may have ended before any turn logged its departures, so they are carried over.
+      seat.departing = log.seats[player].departing;
       if (!isMember || player === admitted)
-        this.scheduler.dismiss(seat, gone.find((each) => each.seat === player)?.reason ?? 'unclaimed');
+        this.scheduler.dismiss(seat, removed.find((each) => each.seat === player)?.reason ?? 'unclaimed');
       if (isMember) this.scheduler.enter(seat);
     }
   }
@@ -67,8 +72,8 @@ export class InputQueues {
     return this.sealed >= this.lastTurn;
   }
 
-  /** `turns` are the last ones sealed. */
-  standing(turns: readonly Turn[]): Standing {
+  /** Describes the end of the log, given the turns that were sealed last. */
+  logState(turns: readonly Turn[]): LogState {
     const seats = this.seats.map(({ present, departing, loggedCommands }) => ({
       present,
       departing,
@@ -77,46 +82,56 @@ export class InputQueues {
     return { after: this.sealed - turns.length, turns, seats, percent: this.percent, pause: this.pause };
   }
 
-  /** A bundle closes its turn, so one that is sent again on a new link is passed over. */
+  /** A bundle also closes its turn, so a copy that is sent again on a new link is ignored. */
   add(seat: number, bundle: PeerMessage<'bundle'>): void {
-    const stream = this.streams[seat];
-    if (bundle.turn <= stream.closed || stream.isLeaving) return;
-    stream.heldBytes += sizeOf(bundle);
-    if (stream.heldBytes > MAX_HELD_BYTES) throw malformed('too many commands are waiting to be sealed');
-    stream.bundles.push(bundle);
-    stream.closed = bundle.turn;
-    stream.isLeaving = bundle.requests.some(({ kind }) => kind === 'leave');
+    const queue = this.queues[seat];
+    if (bundle.turn <= queue.closed || queue.isLeaving) return;
+    queue.heldBytes += sizeOf(bundle);
+    if (queue.heldBytes > MAX_HELD_BYTES) throw malformed('too many commands are waiting to be sealed');
+    queue.bundles.push(bundle);
+    queue.closed = bundle.turn;
+    queue.isLeaving = bundle.requests.some(({ kind }) => kind === 'leave');
   }
 
   close(seat: number, turn: number): void {
-    const stream = this.streams[seat];
-    stream.closed = Math.max(stream.closed, turn);
+    const queue = this.queues[seat];
+    queue.closed = Math.max(queue.closed, turn);
   }
 
+  closedBy(seat: number): number {
+    return this.queues[seat].closed;
+  }
+
+  isLeaving(seat: number): boolean {
+    return this.queues[seat].isLeaving;
+  }
+
+  /** Whether the next turn is waiting for this seat to close it. */
   isLate(seat: number): boolean {
-    return this.seats[seat].awaited && this.streams[seat].closed <= this.sealed && !this.hasEnded;
+    return this.seats[seat].awaited && this.queues[seat].closed <= this.sealed && !this.hasEnded;
   }
 
   /** The next turn, if every member has closed it. */
   seal(): Turn | undefined {
-    const { seats, streams } = this;
+    const { seats, queues } = this;
     if (this.hasEnded) return undefined;
     for (let seat = 0; seat < seats.length; seat++) if (this.isLate(seat)) return undefined;
     const turn = this.sealed + 1;
-    for (const seat of seats) if (streams[seat.player].bundles[0]?.turn === turn) this.feed(seat);
+    for (const seat of seats) if (queues[seat.player].bundles[0]?.turn === turn) this.feed(seat);
     return this.scheduler.seal(turn === this.lastTurn ? 'turns' : undefined);
   }
 
   private feed(seat: Seat): void {
-    const stream = this.streams[seat.player];
-    const bundle = stream.bundles.shift() as PeerMessage<'bundle'>;
-    stream.heldBytes -= sizeOf(bundle);
+    const queue = this.queues[seat.player];
+    const bundle = queue.bundles.shift() as PeerMessage<'bundle'>;
+    queue.heldBytes -= sizeOf(bundle);
     seat.closed = this.sealed;
     try {
       const { commands } = bundle;
       this.scheduler.take(seat, { commands, closes: 1, busy: false });
     } catch {
-      // Its queue is over the limit, and every peer has dropped the same commands.
+      // The seat sent more commands than the scheduler queues. Every peer drops the same ones, so the logs
+      // still agree.
       this.misbehaved(seat.player);
     }
     for (const request of bundle.requests) this.grant(seat, request);
@@ -126,7 +141,7 @@ export class InputQueues {
     const { player } = seat;
     if (request.kind === 'leave') this.scheduler.dismiss(seat, request.reason);
     else if (request.kind === 'pause') {
-      // Two who pause at once give the same number, and make one pause.
+      // Two players who pause at the same time pick the same number, and only the first pause counts.
       const gap = request.number - this.pause.number;
       if (gap < 1 || gap > MAX_PAUSE_GAP) return;
       this.pause = { number: request.number, turn: this.sealed + 1, player };

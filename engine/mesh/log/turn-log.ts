@@ -1,70 +1,76 @@
 import { malformed } from '../../../sim/bytes.ts';
 import { TurnList } from '../../lockstep/turn-list.ts';
+import type { PendingCommand } from '../../lockstep/turn-source.ts';
 import type { Turn } from '../../protocol/log.ts';
-import { lastTurnOf, type Standing, type View } from '../messages.ts';
+import { type Epoch, type LogState, lastTurnOf } from '../messages.ts';
 import { InputQueues } from './input-queues.ts';
-import { UnackedInputs } from './unacked-inputs.ts';
+import type { UnackedInputs } from './unacked-inputs.ts';
 
-export interface TurnLogPorts {
-  refused(command: Uint8Array, reason: string): void;
+export interface TurnLogContext {
+  readonly self: number;
+  readonly turnMs: number;
+  /** Infinity if the match has no set length. */
+  readonly lastTurn: number;
+  readonly unacked: UnackedInputs;
   misbehaved(seat: number): void;
 }
 
-/** This peer's copy of the log, from view to view. */
+/**
+ * This peer's copy of the log during one epoch. It keeps each sealed turn until the turn has been played here
+ * and is stable, which means that every member has sealed it.
+ */
 export class TurnLog {
-  inputs: InputQueues;
+  readonly inputs: InputQueues;
   readonly unacked: UnackedInputs;
-  /** Every member has sealed the turns up to here, so no decision can make them void. */
-  stable = 0;
-  private readonly turns = new TurnList<Turn>();
+  readonly lastTurn: number;
+  /** The last stable turn. Every later epoch's log includes it. */
+  stable: number;
+  private readonly self: number;
+  private readonly turns: TurnList<Turn>;
   /** The turns up to here have been run, or are in a snapshot. */
-  private played = 0;
+  private played: number;
 
-  constructor(
-    private readonly self: number,
-    first: View,
-    private readonly turnMs: number,
-    /** Infinity if the match has no set length. */
-    readonly lastTurn: number,
-    private readonly ports: TurnLogPorts,
-  ) {
-    this.unacked = new UnackedInputs(self, ports.refused);
-    this.inputs = this.inputsOf(first);
+  /**
+   * A member that stays passes its `previous` log, and gains the turns that others had sealed and it had not.
+   * A peer that is admitted starts from the epoch's log alone: its own may end in turns that nobody else has.
+   */
+  constructor(epoch: Epoch, context: TurnLogContext, previous?: TurnLog) {
+    const { log } = epoch;
+    const { loggedCommands } = log.seats[context.self];
+    this.self = context.self;
+    this.unacked = context.unacked;
+    this.lastTurn = context.lastTurn;
+    this.turns = previous?.turns ?? new TurnList(log.after);
+    this.stable = previous?.stable ?? log.after;
+    this.played = previous?.played ?? log.after;
+    if (previous) {
+      for (const entries of log.turns.slice(this.turns.last - log.after)) this.append(entries);
+      this.unacked.rewind(this.turns.last, loggedCommands);
+    } else {
+      for (const entries of log.turns) this.turns.push(entries);
+      this.unacked.readmit(this.turns.last, loggedCommands);
+    }
+    this.inputs = new InputQueues(epoch, context.turnMs, context.lastTurn, context.misbehaved);
   }
 
   /** The last turn for which this peer has said that it has no more commands. */
   get closed(): number {
-    return this.inputs.streams[this.self].closed;
+    return this.inputs.closedBy(this.self);
   }
 
-  get standing(): Standing {
-    return this.inputs.standing(this.turns.between(this.stable));
+  get pending(): readonly PendingCommand[] {
+    return this.unacked.outbox.pending(this.inputs.sealed + 1, this.closed + 1);
   }
 
-  /** Drops this peer's own log, which may end in void turns, for the view's. */
-  enter(view: View): void {
-    const { standing } = view;
-    this.turns.restart(standing.after);
-    for (const entries of standing.turns) this.turns.push(entries);
-    this.stable = standing.after;
-    this.played = standing.after;
-    this.unacked.readmit(this.turns.last, standing.seats[this.self].loggedCommands);
-    this.inputs = this.inputsOf(view);
+  /** The turns that some member may lack, for a promise. */
+  get state(): LogState {
+    return this.inputs.logState(this.turns.between(this.stable));
   }
 
-  /** Throws unless the view's log takes up this peer's. */
-  assertLeadsTo({ standing }: View): void {
+  /** Throws unless the epoch's log continues this one, with no gap and no turn taken back. */
+  assertLeadsTo({ log }: Epoch): void {
     const sealed = this.turns.last;
-    if (standing.after > sealed || lastTurnOf(standing) < sealed)
-      throw malformed('a view does not continue the log');
-  }
-
-  /** Adds the turns that others had sealed and this peer had not. */
-  continueInto(view: View): void {
-    const { standing } = view;
-    for (const entries of standing.turns.slice(this.turns.last - standing.after)) this.append(entries);
-    this.unacked.rewind(this.turns.last, standing.seats[this.self].loggedCommands);
-    this.inputs = this.inputsOf(view);
+    if (log.after > sealed || lastTurnOf(log) < sealed) throw malformed('an epoch does not continue the log');
   }
 
   /** Returns whether another turn could be sealed. */
@@ -97,9 +103,5 @@ export class TurnLog {
   private append(entries: Turn): void {
     this.turns.push(entries);
     this.unacked.outbox.settle(this.turns.last, entries, this.self);
-  }
-
-  private inputsOf(view: View): InputQueues {
-    return new InputQueues(view, this.turnMs, this.lastTurn, this.ports.misbehaved);
   }
 }

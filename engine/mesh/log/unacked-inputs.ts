@@ -5,18 +5,19 @@ import type { Turn } from '../../protocol/log.ts';
 import type { PeerMessage, Request } from '../messages.ts';
 
 /**
- * This peer's own commands and requests, until every member has sealed them. Having run here is not enough:
- * that turn may prove void, and then they are sent again.
+ * Keeps this peer's own commands and requests until every member has sealed them. It is not enough that they
+ * have run here: if this peer is dropped, the others may go on without that turn, and the commands must be
+ * sent again.
  */
 export class UnackedInputs {
   outbox: Outbox;
-  /** Those of this view that some member may lack. */
+  /** The bundles sent in this epoch that some member may not have received. */
   bundles: PeerMessage<'bundle'>[] = [];
   private requests: Request[] = [];
-  private unconfirmed: Uint8Array[] = [];
-  /** The seat's number for the first of `unconfirmed`. */
+  private unacked: Uint8Array[] = [];
+  /** How many commands of this seat the log holds before the first of `unacked`. */
   private firstNumber = 0;
-  /** The seat's commands up to this turn are from before this peer was last let in. */
+  /** This seat's commands in turns up to this one were logged before this peer's latest admission. */
   private admittedAfter = 0;
 
   constructor(
@@ -28,15 +29,18 @@ export class UnackedInputs {
 
   send(command: Uint8Array): void {
     this.outbox.add(command);
-    this.unconfirmed.push(command);
+    this.unacked.push(command);
   }
 
-  /** It replaces a waiting one of its kind. */
+  /** A request replaces any unsent one of the same kind. */
   request(request: Request): void {
     this.requests = [...this.requests.filter(({ kind }) => kind !== request.kind), request];
   }
 
-  /** The bundle for a turn, if there is anything to put in it. A leave follows the last command. */
+  /**
+   * Makes the bundle for a turn, or nothing if it would be empty. A request to leave goes with the last
+   * command.
+   */
   stamp(turn: number, leaving?: DepartureReason): PeerMessage<'bundle'> | undefined {
     if (!this.outbox.hasUnsent && this.requests.length === 0 && !leaving) return undefined;
     const commands = this.outbox.stamp(turn);
@@ -53,12 +57,15 @@ export class UnackedInputs {
     if (turn <= this.admittedAfter) return;
     for (const entry of entries) {
       if (entry.kind !== 'command' || entry.player !== this.self) continue;
-      this.unconfirmed.shift();
+      this.unacked.shift();
       this.firstNumber++;
     }
   }
 
-  /** A new view's log holds `numbered` of this seat's commands up to `turn`. The rest go out again. */
+  /**
+   * A new epoch's log ends at `turn` and holds `loggedCommands` of this seat's commands. The rest are sent
+   * again.
+   */
   rewind(turn: number, loggedCommands: number): void {
     const undone = this.bundles.filter((bundle) => bundle.turn > turn).flatMap(({ requests }) => requests);
     for (const request of [...undone, ...this.requests]) this.request(request);
@@ -66,10 +73,10 @@ export class UnackedInputs {
     this.outbox.rewind(loggedCommands);
   }
 
-  /** Like `rewind`, for a peer whose own log does not lead up to the view's. */
+  /** Like `rewind`, for a peer that was outside the last epoch and has discarded its own log. */
   readmit(turn: number, loggedCommands: number): void {
-    const again = this.unconfirmed.slice(Math.max(0, loggedCommands - this.firstNumber));
-    this.unconfirmed = [];
+    const again = this.unacked.slice(Math.max(0, loggedCommands - this.firstNumber));
+    this.unacked = [];
     this.firstNumber = loggedCommands;
     this.admittedAfter = turn;
     this.bundles = [];

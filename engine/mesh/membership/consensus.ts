@@ -1,95 +1,101 @@
 import { malformed } from '../../../sim/bytes.ts';
 import { MAX_MESH_PLAYERS } from '../../protocol/messages.ts';
-import type { Acceptance, MeshMessage, PeerMessage, View } from '../messages.ts';
-import { isQuorum, nextView } from './next-members.ts';
+import type { Acceptance, Epoch, MeshMessage, PeerMessage } from '../messages.ts';
+import { isQuorum, nextEpoch } from './next-members.ts';
 
-export type ConsensusMessage = PeerMessage<'prepare' | 'promise' | 'accept' | 'accepted' | 'outbid'>;
+export type ConsensusMessage = PeerMessage<'prepare' | 'promise' | 'accept' | 'accepted' | 'nack'>;
 
 export interface ConsensusPorts {
   now(): number;
-  /** To another member. It is lost if the link breaks, and then `repeat` is called on the next. */
+  /**
+   * Sends to another member. If the link breaks the message is lost, and `repeat` is called for the new link.
+   */
   send(to: number, message: MeshMessage): void;
-  /** Heard from within the timeout, and under no other charge. */
+  /** Whether the member can take part: it was heard within the timeout, and is neither banned nor restarted. */
   isLive(seat: number): boolean;
-  /** Those members that have left for good. */
-  farewells(): readonly PeerMessage<'farewell'>[];
-  /** Ample for a question and its answer. */
+  /** The notices of the members that have left for good. */
+  leaveNotices(): readonly PeerMessage<'leave'>[];
+  /** A generous time for a request and its answer. */
   roundMs(): number;
-  testimony(): Omit<PeerMessage<'promise'>, 'kind' | 'ballot' | 'accepted'>;
-  decided(view: View): void;
+  /** What this peer puts in a promise, for the proposer to build the next epoch from. */
+  localState(): Omit<PeerMessage<'promise'>, 'kind' | 'ballot' | 'accepted'>;
+  decided(epoch: Epoch): void;
 }
 
 interface Proposal {
   readonly ballot: number;
   readonly startedAtMs: number;
-  /** Fixed for the ballot, which outnumbers any that these took part in. */
-  readonly farewells: readonly PeerMessage<'farewell'>[];
-  readonly electorate: readonly number[];
+  /** The leavers known when the ballot began. The ballot is higher than any that they promised. */
+  readonly leaveNotices: readonly PeerMessage<'leave'>[];
+  readonly voters: readonly number[];
   readonly promises: Map<number, PeerMessage<'promise'>>;
   readonly acceptors: Set<number>;
-  view?: View;
+  epoch?: Epoch;
 }
 
 const ownerOf = (ballot: number): number => ballot % MAX_MESH_PLAYERS;
-/** So that no peer can use the numbers up. */
+/** Limits how far one message can raise the ballot number, so that a faulty peer cannot exhaust the numbers. */
 const MAX_BALLOT_LEAP = 2 ** 20;
 
 /**
- * Decides the view that follows one view, by single-decree Paxos among its members. A member that has left
- * votes no more and has handed over what it accepted, so it is not counted: any two quorums then either
- * share a seat, or the later one knows what a leaver of the earlier one accepted.
+ * Decides the epoch that follows the current one, by single-decree Paxos among the current members.
+ *
+ * A member that has left is not counted towards a quorum. That is safe because it votes no more, and its leave
+ * notice says what it had accepted: any two quorums either share a seat, or the later one knows what a leaver
+ * in the earlier one accepted.
  */
 export class MembershipConsensus {
   promised = 0;
   accepted: Acceptance | undefined;
-  /** Since when a decision has been wanted. */
-  calledAtMs: number | undefined;
+  /** When this peer first learned that a new epoch is wanted. */
+  requestedAtMs: number | undefined;
   private highest = 0;
   private highestAtMs = 0;
-  private wasOutbid = false;
+  private wasPreempted = false;
   private proposal: Proposal | undefined;
 
   constructor(
-    private readonly view: View,
+    private readonly epoch: Epoch,
     private readonly self: number,
     private readonly timeoutMs: number,
     private readonly ports: ConsensusPorts,
   ) {}
 
-  /** From its first promise until the decision, a member seals nothing. */
-  get isFrozen(): boolean {
+  /** A promise reports where this peer's log ends, so from then on it must seal no more turns in this epoch. */
+  get hasPromised(): boolean {
     return this.promised > 0;
   }
 
   get hasQuorum(): boolean {
-    return isQuorum(this.electorate, this.ports.isLive);
+    return isQuorum(this.voters, this.ports.isLive);
   }
 
-  private get electorate(): number[] {
-    const left = this.ports.farewells();
-    return this.view.members
+  private get voters(): number[] {
+    const left = this.ports.leaveNotices();
+    return this.epoch.members
       .map(({ seat }) => seat)
       .filter((seat) => !left.some((each) => each.seat === seat));
   }
 
-  call(): void {
-    if (this.calledAtMs !== undefined) return;
-    this.calledAtMs = this.ports.now();
-    this.highestAtMs = this.calledAtMs;
+  request(): void {
+    if (this.requestedAtMs !== undefined) return;
+    this.requestedAtMs = this.ports.now();
+    this.highestAtMs = this.requestedAtMs;
   }
 
+  /** Sends this peer's open proposal again, to a member whose link is new. */
   repeat(to: number): void {
     const { proposal } = this;
     if (!proposal) return;
-    const { ballot, view } = proposal;
-    this.ports.send(to, view ? { kind: 'accept', ballot, view } : { kind: 'prepare', ballot });
+    const { ballot, epoch } = proposal;
+    this.ports.send(to, epoch ? { kind: 'accept', ballot, epoch } : { kind: 'prepare', ballot });
   }
 
   receive(from: number, message: ConsensusMessage): void {
     const { ballot } = message;
     if (ballot > this.highest + MAX_BALLOT_LEAP) throw malformed('a ballot is numbered too far ahead');
-    this.call();
-    this.notice(ballot);
+    this.request();
+    this.noteBallot(ballot);
     if (message.kind === 'prepare' || message.kind === 'accept') this.answer(from, message);
     else if (ballot === this.proposal?.ballot) {
       if (message.kind === 'promise') this.proposal.promises.set(from, message);
@@ -99,39 +105,46 @@ export class MembershipConsensus {
 
   /** Call it after anything arrives, and now and then. */
   tick(): void {
-    if (this.calledAtMs === undefined) return;
+    if (this.requestedAtMs === undefined) return;
     const nowMs = this.ports.now();
-    const farewells = this.ports.farewells();
-    const lifeMs = this.timeoutMs + 2 * this.ports.roundMs();
+    const leaveNotices = this.ports.leaveNotices();
+    const ballotMs = this.timeoutMs + 2 * this.ports.roundMs();
     const earlier = this.proposal;
-    if (earlier && (earlier.farewells.length !== farewells.length || nowMs > earlier.startedAtMs + lifeMs))
+    if (
+      earlier &&
+      (earlier.leaveNotices.length !== leaveNotices.length || nowMs > earlier.startedAtMs + ballotMs)
+    )
       this.proposal = undefined;
-    if (!this.proposal && this.hasQuorum && nowMs >= this.turnAtMs(lifeMs)) this.propose(farewells, nowMs);
+    if (!this.proposal && this.hasQuorum && nowMs >= this.proposeAtMs(ballotMs))
+      this.propose(leaveNotices, nowMs);
     const { proposal } = this;
     if (!proposal) return;
-    if (!proposal.view) this.choose(proposal, nowMs);
-    if (proposal.view && isQuorum(proposal.electorate, (seat) => proposal.acceptors.has(seat)))
-      this.ports.decided(proposal.view);
+    if (!proposal.epoch) this.choose(proposal, nowMs);
+    if (proposal.epoch && isQuorum(proposal.voters, (seat) => proposal.acceptors.has(seat)))
+      this.ports.decided(proposal.epoch);
   }
 
-  /** The lowest live seat proposes at once. Each other waits its turn, and all let a live ballot run. */
-  private turnAtMs(lifeMs: number): number {
-    const { self, highest, electorate, ports } = this;
-    const rank = electorate.filter((seat) => seat < self && ports.isLive(seat)).length;
+  /**
+   * When this peer should propose. The lowest live seat does so at once, and each higher one waits a round
+   * longer. A ballot of another live proposer is first given time to finish.
+   */
+  private proposeAtMs(ballotMs: number): number {
+    const { self, highest, voters, ports } = this;
+    const rank = voters.filter((seat) => seat < self && ports.isLive(seat)).length;
     const owner = ownerOf(highest);
-    const isUnderWay = highest > 0 && owner !== self && electorate.includes(owner) && ports.isLive(owner);
-    // Two proposers that cannot hear each other would otherwise outbid each other for ever.
-    const rounds = rank + (this.wasOutbid ? self + 1 : 0);
-    return this.highestAtMs + (isUnderWay ? lifeMs : 0) + rounds * ports.roundMs();
+    const isUnderWay = highest > 0 && owner !== self && voters.includes(owner) && ports.isLive(owner);
+    // Back off by seat, or two proposers that cannot hear each other would preempt each other for ever.
+    const rounds = rank + (this.wasPreempted ? self + 1 : 0);
+    return this.highestAtMs + (isUnderWay ? ballotMs : 0) + rounds * ports.roundMs();
   }
 
-  private notice(ballot: number): void {
+  private noteBallot(ballot: number): void {
     if (ballot <= this.highest) return;
     this.highest = ballot;
     this.highestAtMs = this.ports.now();
     if (!this.proposal || this.proposal.ballot === ballot) return;
     this.proposal = undefined;
-    this.wasOutbid = true;
+    this.wasPreempted = true;
   }
 
   private tell(to: number, message: ConsensusMessage): void {
@@ -142,42 +155,43 @@ export class MembershipConsensus {
   private answer(from: number, message: PeerMessage<'prepare' | 'accept'>): void {
     const { ballot } = message;
     if (ballot < this.promised) {
-      this.tell(from, { kind: 'outbid', ballot: this.promised });
+      this.tell(from, { kind: 'nack', ballot: this.promised });
       return;
     }
     this.promised = ballot;
     if (message.kind === 'accept') {
-      this.accepted = { ballot, view: message.view };
+      this.accepted = { ballot, epoch: message.epoch };
       this.tell(from, { kind: 'accepted', ballot });
-    } else this.tell(from, { kind: 'promise', ballot, accepted: this.accepted, ...this.ports.testimony() });
+    } else this.tell(from, { kind: 'promise', ballot, accepted: this.accepted, ...this.ports.localState() });
   }
 
-  private propose(known: readonly PeerMessage<'farewell'>[], startedAtMs: number): void {
-    const farewells = known.map((each) =>
-      each.number === this.view.number ? each : { ...each, promised: 0, accepted: undefined },
+  private propose(known: readonly PeerMessage<'leave'>[], startedAtMs: number): void {
+    const leaveNotices = known.map((each) =>
+      each.number === this.epoch.number ? each : { ...each, promised: 0, accepted: undefined },
     );
-    this.highest = Math.max(this.highest, ...farewells.map(({ promised }) => promised));
+    this.highest = Math.max(this.highest, ...leaveNotices.map(({ promised }) => promised));
     const ballot = this.highest - ownerOf(this.highest) + MAX_MESH_PLAYERS + this.self;
-    const { electorate } = this;
-    this.wasOutbid = false;
-    this.proposal = { ballot, startedAtMs, farewells, electorate, promises: new Map(), acceptors: new Set() };
-    for (const seat of electorate) this.tell(seat, { kind: 'prepare', ballot });
+    const { voters } = this;
+    this.wasPreempted = false;
+    this.proposal = { ballot, startedAtMs, leaveNotices, voters, promises: new Map(), acceptors: new Set() };
+    for (const seat of voters) this.tell(seat, { kind: 'prepare', ballot });
   }
 
   private choose(proposal: Proposal, nowMs: number): void {
-    const { ballot, electorate, promises, farewells } = proposal;
-    // Whoever has not promised is left out, so a member is given as long as a turn would give it.
-    const awaited = electorate.filter((seat) => !promises.has(seat) && this.ports.isLive(seat));
+    const { ballot, voters, promises, leaveNotices } = proposal;
+    // A member that has not promised is dropped from the next epoch, so it gets the full timeout to answer,
+    // unless it is already suspected.
+    const awaited = voters.filter((seat) => !promises.has(seat) && this.ports.isLive(seat));
     const suspected = [...promises.values()].flatMap(({ suspicions }) => suspicions.map(({ seat }) => seat));
     const waitMs = awaited.every((seat) => suspected.includes(seat)) ? this.ports.roundMs() : this.timeoutMs;
     if (awaited.length > 0 && nowMs < proposal.startedAtMs + waitMs) return;
-    if (!isQuorum(electorate, (seat) => promises.has(seat))) return;
-    const [adopted] = [...promises.values(), ...farewells]
+    if (!isQuorum(voters, (seat) => promises.has(seat))) return;
+    const [adopted] = [...promises.values(), ...leaveNotices]
       .flatMap(({ accepted }) => accepted ?? [])
       .sort((a, b) => b.ballot - a.ballot);
-    const view = adopted?.view ?? nextView(this.view, promises, farewells);
-    if (!view) return;
-    proposal.view = view;
-    for (const seat of electorate) this.tell(seat, { kind: 'accept', ballot, view });
+    const epoch = adopted?.epoch ?? nextEpoch(this.epoch, promises, leaveNotices);
+    if (!epoch) return;
+    proposal.epoch = epoch;
+    for (const seat of voters) this.tell(seat, { kind: 'accept', ballot, epoch });
   }
 }

@@ -1,8 +1,9 @@
 import type { DepartureReason } from '../../../sim/game.ts';
-import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
+import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS } from '../../protocol/messages.ts';
 import type { MatchSettings } from '../../protocol/settings.ts';
+import { FreezeDetector } from '../../time/freeze-detector.ts';
 import type { ChecksumExchange } from '../checksum-exchange.ts';
 import type { PeerConnection } from '../connections/peer-connection.ts';
 import type { PeerSet } from '../connections/peer-set.ts';
@@ -12,140 +13,173 @@ import type { TimeSync } from '../time-sync.ts';
 
 /** A mesh cannot skip a player whose budget is spent, so it drops one that holds up a turn this long. */
 const SPENT_HOLD_MS = 1000;
-/** A member may be this far behind in running turns, or in giving checks, on top of the timeout. */
+/** A member may be this far behind in running turns, or in giving checksums, on top of the timeout. */
 const MAX_LAG_MS = 60_000;
-/** A peer that a verdict stopped has this long to swap evidence and go by itself. */
+/** A member that must stop after a desync has this long to exchange state dumps and leave by itself. */
 const STOPPED_MS = 10_000;
-/** Sweeps this far apart mean that this program was frozen, which says nothing about the others. */
+/** A longer gap between sweeps means that this program was frozen, which says nothing about the others. */
 const MAX_SWEEP_GAP_MS = 500;
 
-class Account {
-  /** The last turn that it has run or, without a state, sealed. */
-  reached = 0;
+/** What this peer has seen of another member since that member's admission. */
+class MemberHealth {
   busy = false;
   silentMs = 0;
-  holdingMs = 0;
-  holdingTurn = 0;
   stoppedAtMs = Number.POSITIVE_INFINITY;
 
-  constructor(public budgetMs: number) {}
+  /** `reached`: the last turn that the member has run or, without a state, sealed. */
+  constructor(public reached: number) {}
 }
 
-/** Keeps each member's account: who holds turns up, what that costs them, and who has to go. */
+export interface FailureDetectorContext {
+  readonly peers: PeerSet;
+  readonly inputs: InputQueues;
+  readonly timeSync: TimeSync;
+  readonly exchange: ChecksumExchange;
+  readonly settings: MatchSettings;
+}
+
+/**
+ * Watches the other members during one epoch, and suspects those that are silent, hold up a turn for too
+ * long, lag far behind or send bad bytes. It also bills stalls and pauses to the players' budgets.
+ * A suspicion drops nobody by itself: `Membership` puts it to the other members.
+ */
 export class FailureDetector {
-  readonly accounts: readonly Account[];
+  readonly budget: StallBudget;
   stalls: readonly StallCause[] = [];
-  private sweptAtMs: number;
-  /** How long nothing has been sealed, although no member is late. */
+  private readonly health: readonly MemberHealth[];
+  private readonly freezes: FreezeDetector;
+  /** How long no turn has been sealed although none is overdue, as when an epoch never gets a schedule. */
   private idleMs = 0;
-  private idleTurn = 0;
+  private sealedAtSweep = -1;
 
+  /** Budgets last the whole match. What is known of a member carries over unless either end is newly admitted. */
   constructor(
-    private readonly peers: PeerSet,
-    private readonly timeSync: TimeSync,
-    private readonly exchange: ChecksumExchange,
-    private readonly inputs: () => InputQueues,
-    private readonly settings: MatchSettings,
+    private readonly context: FailureDetectorContext,
     nowMs: number,
+    isAdmitted: boolean,
+    previous: FailureDetector | undefined,
   ) {
-    this.accounts = Array.from(
-      { length: peers.connections.length + 1 },
-      () => new Account(settings.budgetMs),
+    const { log, admitted } = context.peers.epoch;
+    this.budget = previous?.budget ?? new StallBudget(log.seats.length, context.settings.budgetMs);
+    this.freezes = previous?.freezes ?? new FreezeDetector(MAX_SWEEP_GAP_MS, nowMs);
+    this.health = log.seats.map((_, seat) =>
+      previous && !isAdmitted && seat !== admitted ? previous.health[seat] : new MemberHealth(log.after),
     );
-    this.sweptAtMs = nowMs;
+    this.clearHolding();
   }
 
-  /** For a new view. Those that are `fresh` start with a clean record, but keep their budget. */
-  restart(isFresh: (seat: number) => boolean, reached: number): void {
-    this.idleMs = 0;
-    for (const [seat, account] of this.accounts.entries()) {
-      account.holdingMs = 0;
-      if (isFresh(seat)) Object.assign(account, new Account(account.budgetMs), { reached });
-    }
+  reachedBy(seat: number): number {
+    return this.health[seat].reached;
   }
 
-  stop(seat: number, nowMs: number): void {
-    this.accounts[seat].stoppedAtMs = nowMs;
+  noteProgress(seat: number, reached: number, busy = this.health[seat].busy): void {
+    const health = this.health[seat];
+    health.reached = Math.max(health.reached, reached);
+    health.busy = busy;
   }
 
-  /** Bills the time since the last sweep. While the members are deciding, nobody is late. */
-  sweep(nowMs: number, isFrozen: boolean): void {
-    const { timeSync, accounts } = this;
-    const inputs = this.inputs();
-    const sinceMs = this.sweptAtMs;
-    const spentMs = Math.min(nowMs - sinceMs, MAX_SWEEP_GAP_MS);
-    this.sweptAtMs = nowMs;
+  /** A desync verdict has stopped this member for good. */
+  noteStopped(seat: number, nowMs: number): void {
+    this.health[seat].stoppedAtMs = nowMs;
+  }
+
+  /**
+   * Accounts for the time since the last sweep, and returns how much of it this program was running.
+   * While this peer may not seal, as during a change of members, a stall is nobody's fault.
+   */
+  sweep(nowMs: number, maySeal: boolean): number {
+    const { peers, inputs, timeSync } = this.context;
+    const sinceMs = this.freezes.tickedAtMs;
+    const elapsedMs = this.freezes.tick(nowMs);
     const { pausedBy } = timeSync;
-    if (pausedBy !== undefined) accounts[pausedBy].budgetMs -= spentMs;
     const overdueMs = timeSync.isRunning ? nowMs - timeSync.playAt(inputs.sealed + 1) : 0;
-    const isIdle = inputs.sealed === this.idleTurn && overdueMs <= 0 && pausedBy === undefined;
-    this.idleMs = isIdle && !isFrozen && !inputs.hasEnded ? this.idleMs + spentMs : 0;
-    this.idleTurn = inputs.sealed;
+    const hasSealed = inputs.sealed !== this.sealedAtSweep;
+    this.sealedAtSweep = inputs.sealed;
+    if (hasSealed) this.clearHolding();
+    this.budget.bill({
+      elapsedMs,
+      overdueMs: maySeal ? overdueMs : 0,
+      pausedBy,
+      isHolding: (seat) => inputs.isLate(seat) && peers.isOtherMember(seat),
+    });
+    const isIdle = maySeal && !hasSealed && overdueMs <= 0 && pausedBy === undefined && !inputs.hasEnded;
+    this.idleMs = isIdle ? this.idleMs + elapsedMs : 0;
     const stalls: StallCause[] = [];
-    for (const connection of this.peers.others) {
+    for (const connection of peers.others) {
       const { seat: player } = connection;
-      const account = accounts[player];
-      // A message may follow a sweep within one tick of the clock.
-      account.silentMs = connection.heardAtMs >= sinceMs ? 0 : account.silentMs + spentMs;
-      if (account.holdingTurn !== inputs.sealed) account.holdingMs = 0;
-      account.holdingTurn = inputs.sealed;
+      const health = this.health[player];
+      // Equal times count as heard, since a message may arrive just after a sweep and before the clock moves.
+      health.silentMs = connection.heardAtMs >= sinceMs ? 0 : health.silentMs + elapsedMs;
       const isLate = overdueMs > 0 && inputs.isLate(player);
-      if (isLate && !isFrozen) {
-        account.holdingMs += Math.min(spentMs, overdueMs);
-        account.budgetMs -= Math.min(spentMs, overdueMs);
-      }
       if (isLate ? overdueMs > NOTICE_MS : this.idleMs > NOTICE_MS && timeSync.isAwaited(player))
-        stalls.push({
-          player,
-          cause: account.busy && this.peers.hears(connection, nowMs) ? 'cpu' : 'network',
-        });
+        stalls.push({ player, cause: health.busy && peers.hears(connection, nowMs) ? 'cpu' : 'network' });
     }
     this.stalls = stalls;
+    return elapsedMs;
   }
 
-  /** The members that this peer cannot go on with. */
+  /** The members that this peer wants dropped. */
   suspicions(nowMs: number): Suspicion[] {
-    return this.peers.others.flatMap((connection) => {
+    const suspicions: Suspicion[] = [];
+    for (const connection of this.context.peers.others) {
       const reason = this.suspicionOf(connection, nowMs);
-      return reason ? [{ seat: connection.seat, reason }] : [];
-    });
+      if (reason) suspicions.push({ seat: connection.seat, reason });
+    }
+    return suspicions;
   }
 
-  /** Whether it can take part in a decision, as even a member that holds up turns may. */
+  /** Whether a member can vote on the next epoch. One that is suspected only of being slow still can. */
   isLive(connection: PeerConnection): boolean {
-    const isReplaced = connection.incarnation !== undefined && !this.peers.includes(connection);
-    return !isReplaced && !this.isSilent(connection) && !connection.isBanned;
+    const hasRestarted = connection.incarnation !== undefined && !this.context.peers.includes(connection);
+    return !hasRestarted && !this.isSilent(connection) && !connection.isBanned;
   }
 
-  /** Until its first link opens, a member is taken to be there. */
+  /** For the roster. A member whose first link has not opened yet counts as connected until it times out. */
   isConnected(connection: PeerConnection, nowMs: number): boolean {
-    if (!this.peers.others.includes(connection))
-      return connection.isOpen && this.peers.hears(connection, nowMs);
+    const { peers } = this.context;
+    if (!peers.others.includes(connection)) return connection.isOpen && peers.hears(connection, nowMs);
     return (connection.isOpen || connection.incarnation === undefined) && !this.isSilent(connection);
   }
 
+  private clearHolding(): void {
+    for (const seat of this.health.keys()) this.budget.clearHolding(seat);
+  }
+
   private isSilent({ seat, heardAtMs }: PeerConnection): boolean {
-    return this.accounts[seat].silentMs > this.settings.timeoutMs && heardAtMs < this.sweptAtMs;
+    return (
+      this.health[seat].silentMs > this.context.settings.timeoutMs && heardAtMs < this.freezes.tickedAtMs
+    );
   }
 
   private suspicionOf(connection: PeerConnection, nowMs: number): DepartureReason | undefined {
-    const { timeSync, exchange } = this;
     const { seat } = connection;
-    const { timeoutMs } = this.settings;
-    const { holdingMs, budgetMs, reached, stoppedAtMs } = this.accounts[seat];
     if (connection.isBanned) return 'misbehaved';
-    if (nowMs > stoppedAtMs + STOPPED_MS) return 'desync';
-    // Silence is given a head start, so that a peer that is merely stalled by a third is not the one blamed.
-    const maxHoldMs = budgetMs > 0 ? timeoutMs + NOTICE_MS : Math.min(timeoutMs, SPENT_HOLD_MS);
-    const maxLag = Math.min(MAX_TAIL_TURNS / 2, (timeoutMs + MAX_LAG_MS) / timeSync.stepMs);
-    const lag =
-      this.inputs().sealed - (exchange.awaits(seat) ? Math.min(reached, exchange.agreed.last) : reached);
-    const maxIdleMs = 2 * timeoutMs + MAX_DELAY_MS + timeSync.stepMs;
-    const neverStarts = timeSync.isAwaited(seat)
+    if (nowMs > this.health[seat].stoppedAtMs + STOPPED_MS) return 'desync';
+    const isTooSlow = this.holdsTooLong(seat) || this.lagsTooFar(seat) || this.neverStarts(seat);
+    return isTooSlow || !this.isLive(connection) ? 'timeout' : undefined;
+  }
+
+  private holdsTooLong(seat: number): boolean {
+    const { timeoutMs } = this.context.settings;
+    // A member may be late only because it is itself waiting for a silent third one. The limit is therefore a
+    // little longer than the timeout for silence, so that the silent member is suspected first.
+    const maxMs = this.budget.isSpent(seat) ? Math.min(timeoutMs, SPENT_HOLD_MS) : timeoutMs + NOTICE_MS;
+    return this.budget.holdingMs[seat] > maxMs;
+  }
+
+  private lagsTooFar(seat: number): boolean {
+    const { inputs, timeSync, exchange, settings } = this.context;
+    const { reached } = this.health[seat];
+    const lag = inputs.sealed - (exchange.awaits(seat) ? Math.min(reached, exchange.agreed.last) : reached);
+    return lag > Math.min(MAX_TAIL_TURNS / 2, (settings.timeoutMs + MAX_LAG_MS) / timeSync.stepMs);
+  }
+
+  /** The member never says `ready`, or it is the leader and never announces a schedule. */
+  private neverStarts(seat: number): boolean {
+    const { timeSync, settings } = this.context;
+    const maxIdleMs = 2 * settings.timeoutMs + MAX_DELAY_MS + timeSync.stepMs;
+    return timeSync.isAwaited(seat)
       ? this.idleMs > maxIdleMs
-      : seat === timeSync.keeperSeat && this.idleMs > 2 * maxIdleMs;
-    return !this.isLive(connection) || holdingMs > maxHoldMs || lag > maxLag || neverStarts
-      ? 'timeout'
-      : undefined;
+      : seat === timeSync.leaderSeat && this.idleMs > 2 * maxIdleMs;
   }
 }

@@ -3,142 +3,152 @@ import type { DepartureReason } from '../../../sim/game.ts';
 import { type PeerConnection, sendToAll } from '../connections/peer-connection.ts';
 import type { PeerSet } from '../connections/peer-set.ts';
 import type { TurnLog } from '../log/turn-log.ts';
-import type { PeerMessage, View } from '../messages.ts';
+import type { Epoch, PeerMessage } from '../messages.ts';
 import { MembershipConsensus } from './consensus.ts';
 import type { FailureDetector } from './failure-detector.ts';
 
 /** How long a peer goes without a decision that it needs, on top of the timeout, before it gives up. */
 const PATIENCE_MS = 10_000;
-/** Every decision stops the match for a moment, so one outsider may ask for one only this often. */
-const APPLY_MS = 1000;
-/** On top of the round trips. */
+/** Every change of epoch stops the match for a moment, so a joiner asks for one only this often. */
+const JOIN_REQUEST_MS = 1000;
+/** The time allowed for one round of Paxos, on top of its round trips. */
 const ROUND_MS = 400;
 
-export interface MembershipPorts {
+export interface MembershipContext {
+  readonly peers: PeerSet;
+  readonly turnLog: TurnLog;
+  readonly detector: FailureDetector;
+  readonly timeoutMs: number;
   now(): number;
   hasState(): boolean;
-  decided(view: View): void;
+  decided(epoch: Epoch): void;
 }
 
-/** Knows when a decision is needed: a member asks for one to drop another, and an outsider to be let in. */
+/**
+ * Starts the change to the next epoch when one is needed, and ends this peer's match if it never comes.
+ * A member asks for a change to drop a suspected member, and a peer outside the epoch asks for one to join.
+ */
 export class Membership {
-  consensus: MembershipConsensus;
-  private outsideSinceMs: number | undefined;
-  private applyAtMs = 0;
+  readonly consensus: MembershipConsensus;
+  private readonly outsideSinceMs: number | undefined;
+  private askToJoinAtMs: number;
+  /** By seat, when that joiner's next request will be heeded. */
+  private readonly mayAskAtMs: Map<number, number>;
   private hasAsked = false;
-  private orphanedAtMs: number | undefined;
-  private readonly mayCallAtMs = new Map<number, number>();
+  private bundleMissingSinceMs: number | undefined;
 
   constructor(
-    private readonly peers: PeerSet,
-    private readonly turnLog: TurnLog,
-    private readonly detector: FailureDetector,
-    private readonly timeoutMs: number,
-    private readonly ports: MembershipPorts,
+    private readonly context: MembershipContext,
+    previous: Membership | undefined,
   ) {
-    this.consensus = this.convene();
+    const { peers, turnLog, detector, timeoutMs, now } = context;
+    this.outsideSinceMs = peers.isMember ? undefined : (previous?.outsideSinceMs ?? now());
+    this.askToJoinAtMs = previous?.askToJoinAtMs ?? Number.NEGATIVE_INFINITY;
+    this.mayAskAtMs = previous?.mayAskAtMs ?? new Map();
+    this.consensus = new MembershipConsensus(peers.epoch, peers.self.seat, timeoutMs, {
+      now,
+      decided: context.decided,
+      send: (to, message) => peers.connectionTo(to)?.send(message),
+      isLive(seat) {
+        const connection = peers.connectionTo(seat);
+        return connection ? detector.isLive(connection) : peers.isMember;
+      },
+      leaveNotices: () => peers.leaveNotices,
+      roundMs: () => this.roundMs(),
+      localState: () => ({
+        log: turnLog.state,
+        hasState: context.hasState(),
+        suspicions: detector.suspicions(now()),
+        joiners: peers.joiners(now()),
+      }),
+    });
   }
 
   get maySeal(): boolean {
-    return this.peers.isMember && !this.consensus.isFrozen;
+    return this.context.peers.isMember && !this.consensus.hasPromised;
   }
 
-  /** Outside the view, or in it with too few others in reach. */
+  /** This peer is not a member, or it needs a new epoch and too few members are in reach to decide one. */
   get isCutOff(): boolean {
-    return !this.peers.isMember || (this.consensus.calledAtMs !== undefined && !this.consensus.hasQuorum);
+    const { requestedAtMs } = this.consensus;
+    return !this.context.peers.isMember || (requestedAtMs !== undefined && !this.consensus.hasQuorum);
   }
 
-  /** For a new view. */
-  restart(): void {
-    this.consensus = this.convene();
-    this.hasAsked = false;
-    this.orphanedAtMs = undefined;
-    this.outsideSinceMs = this.peers.isMember ? undefined : (this.outsideSinceMs ?? this.ports.now());
-  }
-
-  greet(connection: PeerConnection): void {
-    if (this.consensus.calledAtMs !== undefined) connection.send({ kind: 'call' });
+  /** Sends a member whatever it may have missed about a change that is under way. */
+  resync(connection: PeerConnection): void {
+    if (this.consensus.requestedAtMs !== undefined) connection.send({ kind: 'reconfigure' });
     this.consensus.repeat(connection.seat);
   }
 
-  called(connection: PeerConnection): void {
-    const { peers } = this;
-    const nowMs = this.ports.now();
-    if (!peers.isMember || connection.viewNumber !== peers.view.number) return;
+  /** A member or a joiner asks for a new epoch. */
+  receiveReconfigure(connection: PeerConnection): void {
+    const { peers, now } = this.context;
+    const { seat } = connection;
+    if (!peers.isMember || connection.epochNumber !== peers.epoch.number) return;
     if (!peers.includes(connection)) {
-      const isBarred = peers.view.gone.some(
-        ({ seat, reason }) => seat === connection.seat && reason === 'desync',
-      );
-      if (isBarred || nowMs < (this.mayCallAtMs.get(connection.seat) ?? nowMs)) return;
-      this.mayCallAtMs.set(connection.seat, nowMs + APPLY_MS / 2);
+      const isBarred = peers.epoch.removed.some((each) => each.seat === seat && each.reason === 'desync');
+      if (isBarred || now() < (this.mayAskAtMs.get(seat) ?? Number.NEGATIVE_INFINITY)) return;
+      this.mayAskAtMs.set(seat, now() + JOIN_REQUEST_MS / 2);
     }
-    this.consensus.call();
+    this.consensus.request();
   }
 
-  /** A farewell is passed on, since the leaver may not have reached everyone. */
-  noteFarewell(connection: PeerConnection, farewell: PeerMessage<'farewell'>): void {
-    const { peers } = this;
-    const isOwn = farewell.seat === connection.seat && farewell.incarnation === connection.incarnation;
-    if (!isOwn && !peers.includes(farewell)) return;
-    if (peers.noteFarewell(farewell) && peers.includes(farewell))
+  /** A member's notice is forwarded to everyone, since the leaver may not have reached them all. */
+  receiveLeave(connection: PeerConnection, notice: PeerMessage<'leave'>): void {
+    const { peers } = this.context;
+    const isOwn = notice.seat === connection.seat && notice.incarnation === connection.incarnation;
+    if (!isOwn && !peers.includes(notice)) return;
+    if (peers.noteLeave(notice) && peers.includes(notice))
       sendToAll(
         peers.connections.filter((each) => each !== connection),
-        farewell,
+        notice,
       );
   }
 
-  farewell(reason: DepartureReason): PeerMessage<'farewell'> {
+  /** This peer's last message. It hands over its Paxos state, so that the others need not count it any more. */
+  leaveNotice(reason: DepartureReason): PeerMessage<'leave'> {
+    const { self, epoch } = this.context.peers;
     const { promised, accepted } = this.consensus;
-    return {
-      kind: 'farewell',
-      ...this.peers.self,
-      reason,
-      number: this.peers.view.number,
-      promised,
-      accepted,
-    };
+    return { kind: 'leave', ...self, reason, number: epoch.number, promised, accepted };
   }
 
   tick(): void {
-    if (this.peers.isMember) this.consensus.tick();
+    if (this.context.peers.isMember) this.consensus.tick();
   }
 
-  /** Throws once this peer has waited too long. */
+  /** Asks for a new epoch if one is needed. Throws once this peer has waited too long for it. */
   sweep(nowMs: number): void {
-    const { peers, consensus } = this;
-    const waitedMs = nowMs - (this.outsideSinceMs ?? consensus.calledAtMs ?? nowMs);
-    if (waitedMs > this.timeoutMs + PATIENCE_MS + 4 * this.roundMs()) throw this.failure(nowMs, waitedMs);
-    if (!peers.isMember) this.apply(nowMs);
-    else if (!this.hasAsked && (this.isOrphaned(nowMs) || this.detector.suspicions(nowMs).length > 0)) {
+    const { peers, detector, timeoutMs } = this.context;
+    const waitedMs = nowMs - (this.outsideSinceMs ?? this.consensus.requestedAtMs ?? nowMs);
+    if (waitedMs > timeoutMs + PATIENCE_MS + 4 * this.roundMs()) throw this.noQuorum(nowMs, waitedMs);
+    if (!peers.isMember) this.askToJoin(nowMs);
+    else if (!this.hasAsked && (this.lacksLastBundle(nowMs) || detector.suspicions(nowMs).length > 0)) {
       this.hasAsked = true;
-      consensus.call();
-      sendToAll(peers.others, { kind: 'call' });
+      this.consensus.request();
+      sendToAll(peers.others, { kind: 'reconfigure' });
     }
   }
 
-  private apply(nowMs: number): void {
-    const { peers } = this;
+  private askToJoin(nowMs: number): void {
+    const { peers } = this.context;
     if (peers.others.length === 0)
       throw new LockstepError('ended', 'every player left before this one was let in');
-    if (nowMs < this.applyAtMs || !peers.others.every((connection) => peers.isInTouch(connection, nowMs)))
-      return;
-    this.applyAtMs = nowMs + APPLY_MS;
-    sendToAll(peers.others, { kind: 'call' });
+    if (nowMs < this.askToJoinAtMs || !peers.others.every((each) => peers.isReachable(each, nowMs))) return;
+    this.askToJoinAtMs = nowMs + JOIN_REQUEST_MS;
+    sendToAll(peers.others, { kind: 'reconfigure' });
   }
 
-  /** A member has left, and its last bundle is not here and is not coming. */
-  private isOrphaned(nowMs: number): boolean {
-    const { streams } = this.turnLog.inputs;
-    if (this.peers.farewells.every(({ seat }) => streams[seat].isLeaving)) this.orphanedAtMs = undefined;
-    else this.orphanedAtMs ??= nowMs;
-    return nowMs > (this.orphanedAtMs ?? nowMs) + this.roundMs();
+  /** A member has left, but the bundle in which it asked to never arrived here, so turns still wait for it. */
+  private lacksLastBundle(nowMs: number): boolean {
+    const { peers, turnLog } = this.context;
+    const isMissing = peers.leaveNotices.some(({ seat }) => !turnLog.inputs.isLeaving(seat));
+    this.bundleMissingSinceMs = isMissing ? (this.bundleMissingSinceMs ?? nowMs) : undefined;
+    return isMissing && nowMs > (this.bundleMissingSinceMs ?? nowMs) + this.roundMs();
   }
 
-  private failure(nowMs: number, waitedMs: number): LockstepError {
-    const { peers } = this;
-    const missing = peers.others
-      .filter((connection) => !peers.isInTouch(connection, nowMs))
-      .map(({ seat }) => seat);
+  private noQuorum(nowMs: number, waitedMs: number): LockstepError {
+    const { peers } = this.context;
+    const missing = peers.others.filter((each) => !peers.isReachable(each, nowMs)).map(({ seat }) => seat);
     const seconds = Math.round(waitedMs / 1000);
     const what = peers.isMember
       ? `too few players are in reach to go on, after ${seconds} s`
@@ -151,27 +161,6 @@ export class Membership {
   }
 
   private roundMs(): number {
-    return ROUND_MS + 3 * this.peers.rttMs;
-  }
-
-  private convene(): MembershipConsensus {
-    const { peers, detector, ports } = this;
-    return new MembershipConsensus(peers.view, peers.self.seat, this.timeoutMs, {
-      now: ports.now,
-      decided: ports.decided,
-      send: (to, message) => peers.connectionTo(to)?.send(message),
-      isLive(seat) {
-        const connection = peers.connectionTo(seat);
-        return !connection || detector.isLive(connection);
-      },
-      farewells: () => peers.farewells,
-      roundMs: () => this.roundMs(),
-      testimony: () => ({
-        standing: this.turnLog.standing,
-        hasState: ports.hasState(),
-        suspicions: detector.suspicions(ports.now()),
-        welcomes: peers.welcomes(ports.now()),
-      }),
-    });
+    return ROUND_MS + 3 * this.context.peers.rttMs;
   }
 }

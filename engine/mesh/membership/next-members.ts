@@ -1,68 +1,80 @@
 import type { DepartureReason } from '../../../sim/game.ts';
-import { lastTurnOf, type PeerMessage, type Suspicion, type View } from '../messages.ts';
+import { type Epoch, lastTurnOf, type PeerMessage, type Suspicion } from '../messages.ts';
 
-/** A majority, or exactly half with the lowest seat. Any two quorums of one electorate share a seat. */
-export function isQuorum(electorate: readonly number[], agrees: (seat: number) => boolean): boolean {
-  const twice = 2 * electorate.filter(agrees).length;
-  return twice > electorate.length || (twice === electorate.length && agrees(Math.min(...electorate)));
+/** A majority of the voters, or exactly half including the lowest seat. Any two such sets share a seat. */
+export function isQuorum(voters: readonly number[], agrees: (seat: number) => boolean): boolean {
+  const twice = 2 * voters.filter(agrees).length;
+  return twice > voters.length || (twice === voters.length && agrees(Math.min(...voters)));
 }
 
 type Promises = ReadonlyMap<number, PeerMessage<'promise'>>;
 
-/** Drops those in most quarrels, one by one, until everyone who is left can work with everyone else. */
-function atPeace(promises: Promises): number[] {
-  const accuses = (one: number, other: number): boolean =>
+/**
+ * Two members conflict if either suspects the other. This drops the member with the most conflicts until none
+ * are left, and returns the remaining seats. In a draw it keeps whoever has a state, and then the less
+ * suspected.
+ */
+function withoutConflicts(promises: Promises): number[] {
+  const suspects = (one: number, other: number): boolean =>
     promises.get(one)?.suspicions.some(({ seat }) => seat === other) === true;
   let seats = [...promises.keys()].sort((a, b) => b - a);
   for (;;) {
     const ranked = seats
       .map((seat) => ({
         seat,
-        quarrels: seats.filter((other) => accuses(seat, other) || accuses(other, seat)).length,
+        conflicts: seats.filter((other) => suspects(seat, other) || suspects(other, seat)).length,
         stateless: Number(!promises.get(seat)?.hasState),
-        accusers: seats.filter((other) => accuses(other, seat)).length,
+        suspectedBy: seats.filter((other) => suspects(other, seat)).length,
       }))
-      .sort((a, b) => b.quarrels - a.quarrels || b.stateless - a.stateless || b.accusers - a.accusers);
-    if (!ranked[0]?.quarrels) return seats.reverse();
+      .sort(
+        (a, b) => b.conflicts - a.conflicts || b.stateless - a.stateless || b.suspectedBy - a.suspectedBy,
+      );
+    if (!ranked[0]?.conflicts) return seats.reverse();
     seats = seats.filter((seat) => seat !== ranked[0].seat);
   }
 }
 
 /**
- * The view to follow this one, from what the promisers pooled; nothing if no member would have a state.
- * Every member of it has stopped sealing, at or before its last turn, so none of them has a turn to undo.
+ * Builds the next epoch from a quorum's promises, or nothing if none of its members would have a state. It
+ * takes the longest log. Every member that stays has promised, and so stopped sealing, which means that none
+ * of them has a turn that the new log lacks.
  */
-export function nextView(view: View, promises: Promises, leavers: readonly Suspicion[]): View | undefined {
-  const staying = atPeace(promises);
-  const said = staying.map((seat) => promises.get(seat) as PeerMessage<'promise'>);
-  if (!said.some(({ hasState }) => hasState)) return undefined;
-  const suspicions = [...leavers, ...said.flatMap((promise) => promise.suspicions)];
+export function nextEpoch(
+  epoch: Epoch,
+  promises: Promises,
+  leavers: readonly Suspicion[],
+): Epoch | undefined {
+  const staying = withoutConflicts(promises);
+  const answers = staying.map((seat) => promises.get(seat) as PeerMessage<'promise'>);
+  if (!answers.some(({ hasState }) => hasState)) return undefined;
+  const suspicions = [...leavers, ...answers.flatMap((promise) => promise.suspicions)];
   const reasonOf = (seat: number): DepartureReason =>
     suspicions.find((each) => each.seat === seat)?.reason ?? 'timeout';
-  const members = view.members.filter(({ seat }) => staying.includes(seat));
-  const dropped = view.members
+  const members = epoch.members.filter(({ seat }) => staying.includes(seat));
+  const dropped = epoch.members
     .filter((member) => !members.includes(member))
     .map(({ seat }) => ({ seat, reason: reasonOf(seat) }));
-  const gone = [
+  const removed = [
     ...dropped,
-    ...view.gone.filter(({ seat }) => !view.members.some((each) => each.seat === seat)),
+    ...epoch.removed.filter(({ seat }) => !epoch.members.some((each) => each.seat === seat)),
   ];
-  // One at a time, since nobody has said whether two newcomers can reach each other.
-  const newcomer = said[0].welcomes.find(
+  // Only one joiner is admitted for each epoch, since the promises do not say whether two can reach each
+  // other.
+  const newcomer = answers[0].joiners.find(
     ({ seat, incarnation }) =>
       !staying.includes(seat) &&
-      !gone.some((each) => each.seat === seat && each.reason === 'desync') &&
-      said.every(({ welcomes }) =>
-        welcomes.some((each) => each.seat === seat && each.incarnation === incarnation),
+      !removed.some((each) => each.seat === seat && each.reason === 'desync') &&
+      answers.every(({ joiners }) =>
+        joiners.some((each) => each.seat === seat && each.incarnation === incarnation),
       ),
   );
   return {
-    number: view.number + 1,
+    number: epoch.number + 1,
     members: newcomer ? [...members, newcomer].sort((a, b) => a.seat - b.seat) : members,
     admitted: newcomer?.seat,
-    gone,
-    standing: [...promises.values()]
-      .map(({ standing }) => standing)
+    removed,
+    log: [...promises.values()]
+      .map(({ log }) => log)
       .reduce((best, each) => (lastTurnOf(each) > lastTurnOf(best) ? each : best)),
   };
 }
