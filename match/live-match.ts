@@ -6,7 +6,7 @@ import type { Setup } from '../sim/game.ts';
 import { Controls } from './controls.ts';
 import type { Match } from './match.ts';
 
-/** The public face of a peer. It only wires: it never asks what kind of source orders the turns. */
+/** The public `Match` of a peer. It works alike for every kind of turn source. */
 export class LiveMatch extends Controls implements Match {
   readonly [OBSERVED]: Observed;
   private readonly playhead: Playhead;

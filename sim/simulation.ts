@@ -56,7 +56,7 @@ export function createSimulation<G extends Game>(game: G, options: SetupOptions)
         joined: joined.map(seat),
         left: left.map(({ player, reason }) => ({ player: seat(player), reason })),
       });
-      // Sealed at once, so that state which cannot be saved is refused on the turn that made it.
+      // Hashed at once, so that state which cannot be saved is refused on the turn that made it.
       world.takeSnapshot();
       return effects as EffectOf<G>[];
     },

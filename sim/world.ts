@@ -50,7 +50,7 @@ export class World {
   turn = 0;
   present: readonly number[];
   ended: Ended;
-  /** The snapshot as of the last `seal`, lent until the next. */
+  /** The snapshot as of the last `takeSnapshot`. The next one reuses its memory. */
   bytes: Uint8Array = new Uint8Array(0);
   /** The low 32 bits of `hash`. */
   checksum = 0;
@@ -132,7 +132,10 @@ export class World {
     this.checksum = checksumOfHash(this.digest);
   }
 
-  /** Bad bytes throw `malformed` and change nothing. It does not seal. */
+  /**
+   * Bad bytes throw `malformed` and change nothing. `bytes` and `hash` stay as they were until
+   * `takeSnapshot`.
+   */
   restore(snapshot: Uint8Array, { keepCache = false } = {}): void {
     const [turn, present, ended, state, ...random] = this.read(snapshot);
     if (!random.every(Number.isFinite)) throw malformed('the saved random generator is damaged');

@@ -8,12 +8,12 @@ import type { Pacer } from './pacer.ts';
 /** The room needs only a rough idea of each delay, to start its clock. */
 const DELAY_REPORT_STEP = 0.25;
 
-/** Closes turns on time, and sends the room this peer's commands, checks and heartbeats. */
+/** Closes turns on time, and sends the room this peer's commands, checksums and heartbeats. */
 export class Bundler {
   /** The last turn for which this peer has said that it has no more commands. */
   closed = 0;
-  /** The last turn whose check has been sent. */
-  checkedThrough = 0;
+  /** The last turn whose checksum has been sent. */
+  sentThrough = 0;
   private stampMs = 0;
   private plannedAtMs = 0;
   private reportedDelayMs = 0;
@@ -26,7 +26,7 @@ export class Bundler {
     private readonly checksums: TurnList<number>,
   ) {}
 
-  /** Returns the clock for a hello, which later bundles count from. */
+  /** Returns the time to put in a hello. Each later bundle carries only the time since the one before. */
   restartClock(nowMs: number): number {
     this.stampMs = Math.floor(nowMs);
     this.plannedAtMs = Number.POSITIVE_INFINITY;
@@ -35,7 +35,7 @@ export class Bundler {
   }
 
   enter(turn: number): void {
-    this.checkedThrough = this.checksums.after;
+    this.sentThrough = this.checksums.after;
     this.reportDelay();
     this.connection.send({ kind: 'enter', turn });
   }
@@ -47,9 +47,10 @@ export class Bundler {
     const limit = this.checksums.last + Math.ceil((pacer.delayMs + MAX_BEHIND_MS) / pacer.timeline.stepMs);
     const closes = isClosing ? Math.max(0, Math.min(pacer.closableAt(nowMs), limit) - this.closed) : 0;
     const owesLastChecksums =
-      isPlaying && !mayClose && this.checksums.length > 0 && this.checkedThrough < this.checksums.last;
+      isPlaying && !mayClose && this.checksums.length > 0 && this.sentThrough < this.checksums.last;
     if (closes > 0 || owesLastChecksums || nowMs >= this.stampMs + HEARTBEAT_MS) {
-      // Others wait for a closing bundle, so its stamp is when it was meant to leave: late timers count as a slow link.
+      // A bundle that closes turns is stamped with the time at which it was meant to leave. A late timer then
+      // counts as a slow link and raises this peer's delay, instead of stalling the others again.
       this.send(closes > 0 ? Math.min(nowMs, this.plannedAtMs) : nowMs, isPlaying, closes, busy);
       if (isPlaying) this.reportDelay();
     }
@@ -69,9 +70,9 @@ export class Bundler {
       this.stampMs += elapsedMs;
       const commands = isPlaying ? this.outbox.stamp(this.closed + 1) : [];
       const checksums = isPlaying
-        ? this.checksums.between(this.checkedThrough, this.checkedThrough + MAX_FRAME_TURNS)
+        ? this.checksums.between(this.sentThrough, this.sentThrough + MAX_FRAME_TURNS)
         : [];
-      this.checkedThrough += checksums.length;
+      this.sentThrough += checksums.length;
       more = isPlaying && (this.outbox.hasUnsent || checksums.length === MAX_FRAME_TURNS);
       this.connection.send({
         kind: 'bundle',

@@ -4,7 +4,10 @@ import { HEARTBEAT_MS, type Hello, type ToPeer, type ToRoom, toPeer, toRoom } fr
 import { pack, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
 
-/** A dead link may never report it. After this much silence, and two round trips, another is tried beside it. */
+/**
+ * A dead link may never fire a close event. After this much silence, plus two round trips, a second link is
+ * tried beside it.
+ */
 const SUSPECT_MS = 2000;
 const SILENCE_MS = 10_000;
 export const MIN_PATIENCE_MS = 60_000;
@@ -161,7 +164,7 @@ export class Connection {
   }
 
   private fail(error: LockstepError): void {
-    // The owner first, so that it can still say goodbye.
+    // The owner hears first, so that it can still send `leave` on the link.
     this.ports.fail(error);
     this.stop();
   }

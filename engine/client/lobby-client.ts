@@ -16,7 +16,10 @@ import { Transfers } from '../protocol/transfers.ts';
 
 const PAYLOAD_WAIT_MS = 30_000;
 
-/** A peer's way in: it gets the creator's terms, or gives its own, and says when it is ready. */
+/**
+ * A client's side of the lobby. It fetches the creator's setup payload or serves its own, and says when it is
+ * ready.
+ */
 export class LobbyClient implements LobbyControls {
   readonly transfers: Transfers;
   payload: SetupPayload | undefined;
@@ -24,7 +27,7 @@ export class LobbyClient implements LobbyControls {
   roster: ServerMessage<'roster'> = { kind: 'roster', self: 0, owner: 0, members: [] };
   /** After the start, a roster's `ready` means something else, and there is nothing left to ask. */
   started = false;
-  /** The latest, which a new connection's hello repeats. */
+  /** The name and data last set, which a new connection's hello repeats. */
   profile: ClientMessage<'profile'> | undefined;
   private offer: Uint8Array;
   private heldChecksum: number | undefined;
@@ -64,13 +67,13 @@ export class LobbyClient implements LobbyControls {
     this.ports.send(request);
   }
 
-  /** Throws if the terms will not do. */
+  /** Throws if this peer cannot play with the room's setup. */
   update(roster: ServerMessage<'roster'>): void {
     this.roster = roster;
     const checksum = roster.payload;
     if (checksum === undefined) return;
     if (checksum !== this.heldChecksum && checksum !== this.fetching?.checksum) {
-      // What this player said yes to is gone.
+      // The owner changed the options, so this player's ready no longer holds.
       if (this.heldChecksum !== undefined && this.request.hello.lobby) this.wantsReady = false;
       this.fetching?.cancel();
       this.payload = undefined;
@@ -115,7 +118,7 @@ export class LobbyClient implements LobbyControls {
     const payload = unpack(setupPayloadShape, packed);
     if (!this.request.hello.thin) this.request.accept(payload);
     this.fetching = undefined;
-    // If the lobby empties while this peer's link is down, it founds the room again with these.
+    // If the lobby empties while this peer's link is down, it founds the room again with this payload.
     this.offer = packed;
     this.payload = payload;
     this.heldChecksum = checksum;

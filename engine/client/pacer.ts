@@ -5,11 +5,17 @@ import { MAX_DELAY_MS, type ServerMessage } from '../protocol/messages.ts';
 /** How much a turn may be stretched or squeezed to follow the link, as a share of its length. */
 const MAX_STRETCH = 0.2;
 const MAX_SQUEEZE = 0.1;
-/** An allowance that is too large falls by this share of a turn, and more if it is far too large. */
+/**
+ * A delay that is larger than the link needs falls by this share of a turn each turn, and faster if it is far
+ * too large.
+ */
 const MIN_FALL = 0.01;
 const FALL_MS = 2000;
 const MAX_LAG_MS = 1000;
-/** After a stall, each turn makes up this share of itself, and the other of the turns piled up behind it. */
+/**
+ * After a stall, playback catches up: each turn is shortened by `LAG_SQUEEZE` of its length, and by
+ * `CATCH_UP_SHARE` for every further turn that is already waiting.
+ */
 const LAG_SQUEEZE = 0.03;
 const CATCH_UP_SHARE = 0.5;
 
@@ -18,8 +24,9 @@ function fallMs(excessMs: number, stepMs: number): number {
 }
 
 /**
- * Turns the room's timeline into this peer's two: when to close a turn, so that the bundle is just in
- * time, and when to play it, so that it has just arrived. The gap between them is this peer's delay.
+ * Derives two local times for each turn from the room's timeline: when to close it, so that the bundle
+ * reaches the room just in time, and when to play it, so that it has just arrived. The gap between the two is
+ * this peer's input delay.
  */
 export class Pacer {
   readonly timeline: Timeline;
@@ -83,13 +90,14 @@ export class Pacer {
       this.up.add(this.upTransitMs, nowMs);
     }
     if (!this.running || !this.placed) this.settle();
-    // Closing earlier shows on no screen, so it need not be gradual.
+    // The player cannot see that turns close earlier, so this rise need not be gradual.
     this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), MAX_DELAY_MS - this.downMs);
   }
 
   pace({ turn, atMs, percent, running, pausedBy }: ServerMessage<'pace'>): void {
     this.timeline.anchor(turn, atMs, percent);
-    // The room moves its timeline for the same stalls, and they must not count twice.
+    // The room has moved its timeline to absorb the stalls that made this lag, so keeping it would count them
+    // twice.
     this.lagMs = 0;
     this.running = running;
     this.pausedBy = pausedBy;
@@ -99,7 +107,8 @@ export class Pacer {
   /** A turn is being played, `lateMs` after its time, with `spareTurns` more already here. */
   played(lateMs: number, spareTurns: number): void {
     const { stepMs } = this.timeline;
-    // What made this turn late probably delays the next too, so keep the beat from here until turns pile up.
+    // Whatever delayed this turn probably delays the next too. Playback stays this late, and so smooth, until
+    // turns pile up.
     if (spareTurns === 0 && this.running && this.placed)
       this.lagMs = Math.min(this.lagMs + lateMs, MAX_LAG_MS);
     const shortMs = this.down.targetMs - this.downMs;

@@ -51,7 +51,7 @@ export class RoomClient implements TurnSource {
   private readonly outbox: Outbox;
   private readonly bundler: Bundler;
   private readonly log: ReceivedLog;
-  /** This peer's checks that the room has yet to agree on. It ends at the last turn run. */
+  /** This peer's checksums that the room has yet to agree on. It ends at the last turn run. */
   private readonly checksums = new TurnList<number>();
   /** What the room said when this peer last connected to the match. */
   start: ServerMessage<'start'> | undefined;
@@ -195,9 +195,9 @@ export class RoomClient implements TurnSource {
   private tickAt(nowMs: number): number {
     const ranTurn = this.checksums.last;
     this.log.agreed.dropThrough(ranTurn - 1);
-    // The room counts a player's checks, so once it has entered none may be left out.
+    // The room counts a player's checksums, so once it has entered none may be left out.
     this.checksums.dropThrough(
-      Math.min(this.log.agreed.last, this.isPlaying ? this.bundler.checkedThrough : ranTurn),
+      Math.min(this.log.agreed.last, this.isPlaying ? this.bundler.sentThrough : ranTurn),
     );
     const deadlineMs = Math.min(this.connection.tick(nowMs), this.lobby.transfers.tick());
     if (!this.connection.isUp) return deadlineMs;

@@ -2,22 +2,25 @@ import { REFEREE } from '../protocol/messages.ts';
 
 interface Voter {
   readonly id: number;
-  /** The last turn that it gave a check for. */
+  /** The last turn that this voter gave a checksum for. */
   voted: number;
-  /** Its checks for the turns after `decided`. */
+  /** Its checksums for the turns after `decided`. */
   readonly checksums: number[];
-  /** It has left, but the checks that it gave still count. */
+  /** The voter has left the match, but the checksums that it gave before still count. */
   retired: boolean;
 }
 
 export interface Decision {
   /** Absent in a tie. */
   readonly checksum: number | undefined;
-  /** Absent when all agree. Otherwise the voters by check, the believed or largest group first. */
+  /** Absent when all agree. Otherwise the voters by checksum, the believed or largest group first. */
   readonly groups?: number[][];
 }
 
-/** Compares checks turn by turn. It waits for every voter, so that all still hold a disputed state. */
+/**
+ * Compares the peers' checksums turn by turn, and believes a majority or the referee. A turn is decided only
+ * when every voter has voted on it, so that each still holds its state of that turn if there is a dispute.
+ */
 export class ChecksumVote {
   private voters: Voter[] = [];
 
@@ -28,7 +31,7 @@ export class ChecksumVote {
     this.decided++;
   }
 
-  /** The voter's next check is for the turn after `turn`, which is not past `decided`. */
+  /** The voter's next checksum is for the turn after `turn`, which is not past `decided`. */
   enrol(id: number, turn: number): void {
     this.remove(id);
     this.voters.push({ id, voted: turn, checksums: [], retired: false });
@@ -54,7 +57,7 @@ export class ChecksumVote {
     for (const checksum of checksums) if (++voter.voted > this.decided) voter.checksums.push(checksum);
   }
 
-  /** Decides the next turn, if every check for it is in. */
+  /** Decides the next turn, if every checksum for it is in. */
   decide(): Decision | undefined {
     for (const voter of this.voters) {
       if (voter.checksums.length > 0) continue;

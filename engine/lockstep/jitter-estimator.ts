@@ -2,17 +2,25 @@
 const FLOOR_WINDOW_MS = 600;
 /** How long jitter is remembered, in samples: about half a minute of play. */
 const MEMORY_SAMPLES = 600;
-/** Being late with one message in a hundred is as bad as a hundredth of this much more delay. */
+/**
+ * The price of lateness, in delay: being late with 1% of messages counts as much as 1% of this added delay.
+ */
 const LATENESS_COST_MS = 2000;
-/** For timers and turns of the event loop, which a quiet link gives no warning of. */
+/** Always added, for late timers and a busy event loop, which the link's own jitter does not show. */
 const BASE_MARGIN_MS = 12;
 /** Until the link is known, it is taken to have shown this much jitter. */
 const PRIOR_JITTER_MS = 25;
 const PRIOR_WEIGHT = 0.6;
-/** And this many quiet messages, so that one spike among the first few is not taken for the rule. */
+/**
+ * A new link is also taken to have carried this many punctual messages, so that one early spike does not set
+ * the margin.
+ */
 const PRIOR_QUIET = 20;
 
-/** A margin over this is kept only while jitter that large has been seen lately: a bad patch is soon forgiven. */
+/**
+ * A margin over this is kept only while jitter that large has been seen lately, so delay falls soon after a
+ * bad patch.
+ */
 const STEADY_MARGIN_MS = 60;
 const PEAK_SAMPLES = 30;
 
@@ -20,8 +28,10 @@ const BINS = 40;
 const EDGES_MS = Array.from({ length: BINS }, (_, bin) => (3 * (1.18 ** (bin + 1) - 1)) / 0.54);
 
 /**
- * How long to allow for a message's way in one direction. A transit is the receiver's clock less the
- * sender's, so it includes their offset; following it follows drift too, and no clocks need setting.
+ * Estimates how long to allow for a message in one direction: the link's fastest recent transit, plus a
+ * margin for jitter. A transit is the receiver's clock on arrival less the sender's on sending, so it
+ * includes the offset between the two clocks. The estimate therefore follows drift too, and no clock needs
+ * setting.
  */
 export class JitterEstimator {
   /** The fastest recent transit. */
@@ -31,7 +41,7 @@ export class JitterEstimator {
   /** The worst jitter of this run of samples, and of the one before. */
   private readonly peaks = { present: 0, earlier: 0, samples: 0 };
   private lastAtMs = 0;
-  /** Rising transits, each the fastest since its time. */
+  /** A sliding-window minimum: each entry is the fastest transit seen since its time. */
   private readonly lows: { readonly transitMs: number; readonly atMs: number }[] = [];
   private readonly jitter = new Float64Array(BINS);
 
@@ -54,7 +64,8 @@ export class JitterEstimator {
     const { lows } = this;
     if (lows.length > 0) this.count(transitMs - this.floorMs, 1);
     while (lows.length > 0 && lows[lows.length - 1].transitMs >= transitMs) lows.pop();
-    // Silence barely ages the floor: the burst that ends an outage says nothing of the link after it.
+    // A silence counts as a short time. The messages that end an outage were all delayed by it, and would
+    // otherwise push the link's true floor out of the window.
     this.heardMs += Math.min(nowMs - this.lastAtMs, FLOOR_WINDOW_MS / 4);
     this.lastAtMs = nowMs;
     lows.push({ transitMs, atMs: this.heardMs });

@@ -7,7 +7,7 @@ const BUNDLE_BYTES = 32 * 1024;
 
 interface Item {
   readonly bytes: Uint8Array;
-  /** Stamped, and later sealed. */
+  /** The turn that the command was sent for and, once it is sealed, the turn that holds it. */
   turn: number;
   refusal?: string;
 }
@@ -27,7 +27,10 @@ export class Outbox {
     return this.sent < this.items.length;
   }
 
-  /** Those that are not sealed cannot run before `openTurn`, nor unsent ones before `unclosedTurn`. */
+  /**
+   * Each command with the turn that it is expected to run in. `openTurn` is the first turn not yet sealed,
+   * and `unclosedTurn` the first that this player can still send commands for.
+   */
   pending(openTurn: number, unclosedTurn: number): PendingCommand[] {
     return this.items.map(({ bytes, turn }, index) => ({
       bytes,
@@ -79,12 +82,18 @@ export class Outbox {
     }
   }
 
-  /** The log holds `numbered` of this seat's commands and will get no more of those sent: send the rest again. */
+  /**
+   * After a reconnect. The log holds `loggedCommands` of this seat's commands and the room has dropped any
+   * others, so those count as unsent again.
+   */
   rewind(loggedCommands: number): void {
     this.sent = Math.min(this.sent, this.sealed + Math.max(0, loggedCommands - this.nextNumber));
   }
 
-  /** After `rewind`, for a peer that will never see the turns up to `turn`, which hold all that it sent. */
+  /**
+   * After `rewind`, for a peer that skips to `turn` by snapshot. Its commands that reached the log lie in the
+   * skipped turns, so they count as sealed.
+   */
   skipTo(turn: number, loggedCommands: number): void {
     while (this.sealed < this.sent) this.items[this.sealed++].turn = turn;
     this.nextNumber = loggedCommands;

@@ -29,21 +29,21 @@ export interface CommandFilter {
 const MAX_NOTES = 16;
 
 export class Seat {
-  /** Turns wait for this seat. It may be present and not awaited, while its player catches up. */
+  /** Turns wait for this seat's commands. A seat is present but not awaited while its player catches up. */
   awaited = false;
   arriving = false;
   departing: DepartureReason | undefined;
-  /** The last turn for which it has no more commands. */
+  /** The last turn for which the player has said that it has no more commands. */
   closed = 0;
   busy = false;
-  /** Its commands in the log, refused ones too. */
+  /** How many of this seat's commands the log holds, refused ones too. */
   loggedCommands = 0;
   queue: { readonly turn: number; readonly bytes: Uint8Array }[] = [];
   queuedBytes = 0;
 
   constructor(
     readonly player: number,
-    /** As far as the log says. */
+    /** Whether the log, up to the last sealed turn, has a player in this seat. */
     public present: boolean,
     /** Counts in turns, so that every peer of a mesh seals the same commands. */
     readonly limiter: RateLimiter,
@@ -73,7 +73,7 @@ export class Scheduler {
     );
   }
 
-  /** A new connection sends again whatever is not sealed, so nothing is lost or doubled. */
+  /** Drops a seat's unsealed commands. Its new connection sends them again, so none is lost or doubled. */
   rewind(seat: Seat): void {
     seat.closed = this.sealed;
     seat.queue = [];
@@ -122,7 +122,10 @@ export class Scheduler {
     return seat.awaited && seat.closed <= this.sealed;
   }
 
-  /** Seals the next turn with what is here. A late command moves to it; a leaver's last ones go first. */
+  /**
+   * Seals the next turn with the commands that have arrived. One stamped for an earlier turn goes into this
+   * one. A departure is logged only after the leaver's last commands.
+   */
   seal(end?: LogEnd): Turn {
     const turn = this.notes;
     this.notes = [];

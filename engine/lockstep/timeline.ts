@@ -20,7 +20,7 @@ export class Timeline {
     return this.atMs + (turn - this.turn) * this.stepMs;
   }
 
-  /** The last turn that is due by a time. The allowance keeps rounding from undoing `dueAt`. */
+  /** The last turn that is due by a time. The epsilon keeps `turnAt(dueAt(turn))` from rounding down. */
   turnAt(timeMs: number): number {
     return this.turn + Math.floor((timeMs - this.atMs) / this.stepMs + 1e-6);
   }

@@ -1,4 +1,5 @@
-// The seam between a peer, which runs the game, and whatever orders its turns: a room, a mesh, or nobody.
+// The seam between a peer, which runs the game, and whatever orders its turns: a room, a mesh, or offline
+// play.
 import type { LockstepError } from '../../sim/errors.ts';
 import type { SetupRecord, Turn } from '../protocol/log.ts';
 import type { ClientMessage, Hello, RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
@@ -10,7 +11,7 @@ export interface JoinRequest {
   readonly hello: Omit<Hello, 'kind' | 'protocol' | 'clockMs' | 'resume'>;
   /** Used if this peer turns out to be the creator. */
   readonly payload: SetupPayload;
-  /** Throws if the creator's terms will not do. */
+  /** Throws if this peer cannot play with the creator's setup. */
   accept(payload: SetupPayload): void;
 }
 
@@ -48,9 +49,15 @@ export interface SourceHost {
   readonly ending?: Ending;
   /** The members changed, or the lobby did. */
   roster(): void;
-  /** Once. With `needsSnapshot`, the turns on offer start after that turn and not at the opening. */
+  /**
+   * Called once. With `needsSnapshot`, the source has only the turns after that one, so the peer needs a
+   * snapshot.
+   */
   start(matchStart: MatchStart, needsSnapshot: number | undefined): void;
-  /** The turns that follow this peer's state are gone or void: it needs a snapshot of `minTurn` or later. */
+  /**
+   * The source can no longer give the turns that follow this peer's state, so the peer needs a snapshot of
+   * `minTurn` or later.
+   */
   gap(minTurn: number): void;
   verdict(verdict: Verdict): void;
   refused(command: Uint8Array, reason: string): void;
@@ -64,9 +71,9 @@ export interface SourceHost {
 /** The room before the start. */
 export interface LobbyControls {
   readonly owner: number;
-  /** The creator's terms, once they are here. */
+  /** The creator's setup payload, once it is here. */
   readonly payload: SetupPayload | undefined;
-  /** How much of the terms has arrived, from 0 to 1. */
+  /** How much of the payload has arrived, from 0 to 1. */
   readonly progress: number;
   setReady(ready: boolean): void;
   setPayload(payload: SetupPayload): void;
@@ -85,7 +92,7 @@ export interface TurnFeed {
 export interface TurnSource extends TurnFeed {
   /** This peer's id, which for a player is the seat. */
   readonly self: number;
-  /** After the start, `ready` marks those who hold a good state, and so can give a snapshot. */
+  /** After the start, `ready` marks the members who hold a good state, and so can give a snapshot. */
   readonly members: readonly RosterEntry[];
   readonly refereed: boolean;
   readonly lobby?: LobbyControls;
@@ -104,13 +111,13 @@ export interface TurnSource extends TurnFeed {
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void;
   /** To a peer's id or `EVERYONE`. It may be lost if a link breaks. */
   sendSide(to: number, bytes: Uint8Array): void;
-  /** The peer now holds a good state at this turn: the opening, or a checked snapshot. */
+  /** The peer now holds a good state at this turn: the first state, or a verified snapshot. */
   loaded(turn: number): void;
   /** The peer's state is bad, until the next `loaded`. */
   sitOut(): void;
-  /** The peer ran a turn. A thin client has no check to give. */
+  /** The peer ran a turn. A thin client has no checksum to give. */
   ran(turn: number, checksum: number | undefined): void;
-  /** The check that the peers agree on for a turn, once they do. Kept at least until the next `tick`. */
+  /** The checksum that the peers agree on for a turn, once they do. Kept at least until the next `tick`. */
   agreedAt(turn: number): number | undefined;
   /** Does what is due, and returns when to call again. */
   tick(): number;

@@ -7,13 +7,13 @@ export const MAX_HISTORY_BYTES = 32 * 1024 * 1024;
 const MAX_SNAPSHOTS = 512;
 const MAX_SPARE_BUFFERS = 2;
 
-interface Kept {
+interface KeptSnapshot {
   readonly turn: number;
   readonly buffer: Uint8Array;
   readonly length: number;
 }
 
-/** What a peer knew of a disputed turn. */
+/** A peer's own record of a disputed turn, for a desync report. */
 export interface StateDump {
   /** The state at the disputed turn or, if that was thinned away, at the first one kept after it. */
   readonly snapshot: Uint8Array;
@@ -22,13 +22,13 @@ export interface StateDump {
   readonly turns: readonly Turn[];
 }
 
-const bytesOf = ({ buffer, length }: Kept): Uint8Array => buffer.subarray(0, length);
+const bytesOf = ({ buffer, length }: KeptSnapshot): Uint8Array => buffer.subarray(0, length);
 
-/** This peer's snapshots, checks and turns, from the last agreed turn on. */
+/** This peer's snapshots, checksums and turns, from the last agreed turn on. */
 export class SnapshotHistory {
   readonly checksums = new TurnList<number>();
   private readonly turns = new TurnList<Turn>();
-  private kept: Kept[] = [];
+  private kept: KeptSnapshot[] = [];
   private keptBytes = 0;
   private readonly spare: Uint8Array[] = [];
 
@@ -82,7 +82,10 @@ export class SnapshotHistory {
     this.keptBytes += buffer.length;
   }
 
-  /** Drops the oldest of the least round turns, so that all peers tend to keep the same ones. */
+  /**
+   * Drops the snapshot whose turn has the fewest trailing zero bits. All peers thin by this rule, so they
+   * tend to keep the same turns, which a desync report can then compare.
+   */
   private thin(): void {
     const roundness = (index: number): number => (this.kept[index].turn & -this.kept[index].turn) >>> 0;
     let victim = 1;
@@ -93,7 +96,7 @@ export class SnapshotHistory {
   }
 
   private drop(index: number): void {
-    const { buffer } = index === 0 ? (this.kept.shift() as Kept) : this.kept.splice(index, 1)[0];
+    const { buffer } = index === 0 ? (this.kept.shift() as KeptSnapshot) : this.kept.splice(index, 1)[0];
     this.keptBytes -= buffer.length;
     if (this.spare.length < MAX_SPARE_BUFFERS) this.spare.push(buffer);
   }

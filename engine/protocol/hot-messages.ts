@@ -1,5 +1,5 @@
-// The two messages of every turn, written out by hand: the declared shapes cost a relay a twentieth of its CPU.
-// A test holds them to the declarations in wire.ts.
+// The two messages that are sent every turn have hand-written codecs, since the declared shapes cost a relay
+// a twentieth of its CPU. A test holds them to the declarations in messages.ts.
 import { Reader, type Writer } from '../../sim/bytes.ts';
 import { MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
 import { MAX_BUNDLE_COMMANDS, MAX_FRAME_TURNS, type ServerMessage, type ToRoom, toRoom } from './messages.ts';

@@ -80,14 +80,16 @@ export const toRoom = union({
     data: playerData,
     engine: name,
     secret: text(MAX_SECRET_LENGTH),
-    /** Tells this run of the program from another that holds the same secret. */
+    /**
+     * A random number for each run of the program, which tells it from another that holds the same secret.
+     */
     incarnation: uint32,
-    /** `return`: the secret must hold a seat. `again`: this run has been welcomed before. */
+    /** `return`: the secret must hold a seat already. `again`: this incarnation has been welcomed before. */
     claim: oneOf(['new', 'return', 'again']),
     /** What a peer whose link broke has already received. */
     resume: optional(record({ turn, agreed: turn })),
     clockMs: int,
-    // The creator's wishes make the room; anyone else's are compared with it.
+    // The creator's values below configure the room. A joiner's are compared with the room's.
     lobby: flag,
     thin: flag,
     /** The peers seal their own turns, and use the room only to meet and to signal. */
@@ -110,7 +112,7 @@ export const toRoom = union({
     checksums,
   },
   side: sideMessage,
-  /** "I have caught up: wait for me, and count my checks, which start after this turn." */
+  /** "I have caught up: wait for me, and count my checksums, which start after this turn." */
   enter: { turn },
   /** "I have no good state: do not wait for me." */
   sitOut: {},
@@ -121,7 +123,7 @@ export const toRoom = union({
   leave: {},
   ready: { payload: uint32, ready: flag },
   profile: { name, data: playerData },
-  /** "Fetch my terms again." */
+  /** "Fetch my setup payload again." */
   revise: {},
   kick: { peer: peerId },
   start: { players: optional(uint(MAX_PLAYERS, 1)) },
@@ -130,7 +132,7 @@ export const toRoom = union({
 const member = record({ id: peerId, name, data: playerData, engine: name, connected: flag, ready: flag });
 export const verdictFields = {
   turn,
-  /** The peers, by the check that they gave. Unless it is a tie, the first group is believed. */
+  /** The peers, by the checksum that they gave. Unless it is a tie, the first group is believed. */
   groups: list(list(peerId, MAX_PLAYERS + 1), MAX_PLAYERS + 1),
   tie: flag,
   /** Those who may not repair. */
@@ -154,7 +156,7 @@ export const toPeer = union({
   roster: {
     self: peerId,
     owner: peerId,
-    /** The check of the room's terms, once it has them. */
+    /** The checksum of the room's setup payload, once it has one. */
     payload: optional(uint32),
     members: list(member, MAX_PLAYERS + MAX_SPECTATORS),
   },

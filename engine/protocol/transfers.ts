@@ -33,7 +33,7 @@ export interface TransferPorts {
   serve(to: number, topic: Topic, turn: number): PayloadSource;
   /** The last piece has been sent. */
   served?(to: number, topic: Topic, turn: number): void;
-  /** Applied to each piece apart, so that a large parcel never costs one long pause. */
+  /** Applied to each piece apart, so that a large payload never costs one long pause. */
   readonly compression?: {
     pack(piece: Uint8Array): Uint8Array;
     unpack(packed: Uint8Array, size: number): Uint8Array;
@@ -55,7 +55,7 @@ export interface Fetch {
 interface Download {
   readonly fetch: Fetch;
   readonly startedAtMs: number;
-  readonly parcel: Writer;
+  readonly payload: Writer;
   size: number;
   asked: number;
   heardAtMs: number;
@@ -66,7 +66,7 @@ interface Upload {
   readonly to: number;
   readonly request: Extract<Message, { kind: 'get' }>;
   readonly opensAtMs: number;
-  parcel: PayloadSource | Uint8Array;
+  payload: PayloadSource | Uint8Array;
   touchedAtMs: number;
   piecesSent: number;
   finished: boolean;
@@ -74,14 +74,17 @@ interface Upload {
 
 const pieceCount = (size: number): number => Math.max(1, Math.ceil(size / PIECE_BYTES));
 
-/** How long an asker waits for another parcel of a topic, so that asking cannot wear a donor out. */
+/**
+ * How long a peer must wait before it gets another payload of a topic, so that repeated requests cannot wear
+ * a donor out.
+ */
 function restAfter({ request, piecesSent }: Upload): number {
   if (piecesSent === 0) return 0;
   const paidMs = request.topic === 'setup' ? 0 : (piecesSent * PIECE_BYTES) / REPEAT_BYTES_PER_MS;
   return Math.min(Math.max(UPLOAD_INTERVAL_MS, paidMs), MAX_REST_MS);
 }
 
-/** Moves large parcels in pieces. The receiver pulls, so it sets the rate and recovers from any loss. */
+/** Moves large payloads in pieces. The receiver pulls, so it sets the rate and recovers from any loss. */
 export class Transfers {
   private readonly downloads = new Map<number, Download>();
   private readonly uploads = new Map<string, Upload>();
@@ -94,7 +97,7 @@ export class Transfers {
     const id = this.nextId++;
     const nowMs = this.ports.now();
     const times = { startedAtMs: nowMs, heardAtMs: nowMs, askedAtMs: nowMs };
-    const download = { fetch, parcel: new Writer(), size: 0, asked: 0, ...times };
+    const download = { fetch, payload: new Writer(), size: 0, asked: 0, ...times };
     this.downloads.set(id, download);
     this.ask(id, download);
     return () => this.downloads.delete(id);
@@ -124,14 +127,14 @@ export class Transfers {
     const nowMs = this.ports.now();
     for (const [key, upload] of this.uploads) {
       if (nowMs - upload.touchedAtMs > SILENCE_MS) this.uploads.delete(key);
-      else if (typeof upload.parcel === 'function') this.open(key, upload);
+      else if (typeof upload.payload === 'function') this.open(key, upload);
     }
     for (const [id, download] of [...this.downloads]) {
-      const limitMs = download.fetch.waitMs + download.parcel.length / SLOWEST_BYTES_PER_MS;
+      const limitMs = download.fetch.waitMs + download.payload.length / SLOWEST_BYTES_PER_MS;
       if (nowMs - download.heardAtMs > SILENCE_MS || nowMs - download.startedAtMs > limitMs) {
         this.finish(id, download);
       } else if (nowMs - download.askedAtMs >= RETRY_MS) {
-        download.asked = download.parcel.length / PIECE_BYTES;
+        download.asked = download.payload.length / PIECE_BYTES;
         this.ask(id, download);
       }
     }
@@ -144,17 +147,20 @@ export class Transfers {
 
   private ask(id: number, download: Download): void {
     const { from, topic, turn } = download.fetch;
-    const through = Math.min(pieceCount(download.size), download.parcel.length / PIECE_BYTES + WINDOW_PIECES);
+    const through = Math.min(
+      pieceCount(download.size),
+      download.payload.length / PIECE_BYTES + WINDOW_PIECES,
+    );
     download.askedAtMs = this.ports.now();
     while (download.asked < through)
       this.send(from, { kind: 'get', id, topic, turn, index: download.asked++ });
   }
 
   private store(download: Download, { id, index, size, bytes }: Extract<Message, { kind: 'piece' }>): void {
-    const { parcel, fetch } = download;
-    if (index * PIECE_BYTES !== parcel.length) return;
+    const { payload, fetch } = download;
+    if (index * PIECE_BYTES !== payload.length) return;
     if (index === 0) download.size = size;
-    const expected = Math.min(PIECE_BYTES, download.size - parcel.length);
+    const expected = Math.min(PIECE_BYTES, download.size - payload.length);
     let piece: Uint8Array | undefined;
     try {
       piece = this.ports.compression?.unpack(bytes, expected) ?? bytes;
@@ -162,15 +168,15 @@ export class Transfers {
       // Bytes that do not inflate fail the transfer, just below.
     }
     if (size > fetch.maxBytes || piece?.length !== expected) this.finish(id, download);
-    else if (parcel.raw(piece).length === download.size) this.finish(id, download, parcel.take());
+    else if (payload.raw(piece).length === download.size) this.finish(id, download, payload.take());
     else {
-      fetch.progress?.(parcel.length / download.size);
+      fetch.progress?.(payload.length / download.size);
       this.ask(id, download);
     }
   }
 
-  private finish(id: number, download: Download, parcel?: Uint8Array): void {
-    if (this.downloads.delete(id)) download.fetch.done(parcel);
+  private finish(id: number, download: Download, payload?: Uint8Array): void {
+    if (this.downloads.delete(id)) download.fetch.done(payload);
   }
 
   private answer(to: number, request: Upload['request']): void {
@@ -183,11 +189,11 @@ export class Transfers {
         return;
       }
       const opensAtMs = upload ? upload.opensAtMs + restAfter(upload) : 0;
-      const parcel = this.ports.serve(to, request.topic, request.turn);
+      const payload = this.ports.serve(to, request.topic, request.turn);
       upload = {
         to,
         request,
-        parcel,
+        payload,
         opensAtMs: Math.max(nowMs, opensAtMs),
         touchedAtMs: 0,
         piecesSent: 0,
@@ -196,21 +202,21 @@ export class Transfers {
       this.uploads.set(key, upload);
     }
     upload.touchedAtMs = nowMs;
-    if (typeof upload.parcel !== 'function') this.sendPiece(upload, upload.parcel, request.index);
+    if (typeof upload.payload !== 'function') this.sendPiece(upload, upload.payload, request.index);
     else if (!this.open(key, upload)) this.send(to, { kind: 'later', id: request.id });
   }
 
-  /** Returns whether the asker has had an answer. */
+  /** Starts an upload if the limits allow. Returns whether the requester has had an answer. */
   private open(key: string, upload: Upload): boolean {
     const underWay = [...this.uploads.values()].filter(
       ({ piecesSent, finished }) => piecesSent > 0 && !finished,
     );
     if (this.ports.now() < upload.opensAtMs || underWay.length >= MAX_UPLOADS) return false;
-    const parcel = (upload.parcel as PayloadSource)();
-    if (parcel === 'later') return false;
-    if (parcel) {
-      upload.parcel = parcel;
-      this.sendPiece(upload, parcel, 0);
+    const payload = (upload.payload as PayloadSource)();
+    if (payload === 'later') return false;
+    if (payload) {
+      upload.payload = payload;
+      this.sendPiece(upload, payload, 0);
     } else {
       this.uploads.delete(key);
       this.send(upload.to, { kind: 'none', id: upload.request.id });
@@ -218,16 +224,16 @@ export class Transfers {
     return true;
   }
 
-  private sendPiece(upload: Upload, parcel: Uint8Array, index: number): void {
+  private sendPiece(upload: Upload, payload: Uint8Array, index: number): void {
     const { id, topic, turn } = upload.request;
-    const count = pieceCount(parcel.length);
+    const count = pieceCount(payload.length);
     if (index >= count || ++upload.piecesSent > 2 * count + 4 * WINDOW_PIECES) return;
-    const piece = parcel.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
+    const piece = payload.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
     this.send(upload.to, {
       kind: 'piece',
       id,
       index,
-      size: parcel.length,
+      size: payload.length,
       bytes: this.ports.compression?.pack(piece) ?? piece,
     });
     if (index < count - 1) return;

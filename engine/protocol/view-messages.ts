@@ -23,7 +23,9 @@ export const viewMessage = union({
     reason: oneOf(['finished', 'turns', 'abandoned', 'desync']),
     result: bytes(MAX_VIEW_BYTES),
   },
-  /** Joined and inflated, the pieces are one of the messages above, of `size` bytes and with that `check`. */
+  /**
+   * Joined and inflated, the pieces are one of the messages above, of `size` bytes and with that `checksum`.
+   */
   piece: {
     checksum: uint32,
     index: uint(MAX_PIECES),

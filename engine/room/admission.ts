@@ -67,7 +67,10 @@ function chooseId(
   return seat;
 }
 
-/** Frees the seats of late joiners who went before they played. A mesh's room cannot tell who has. */
+/**
+ * Frees the seats of late joiners who went before they played. In a mesh the room cannot tell who has played,
+ * so it frees none.
+ */
 function freeUnusedSeats(config: RoomConfig, roster: Roster, nowMs: number): void {
   for (const member of config.mesh ? [] : [...roster.members]) {
     const isGone = !member.link && nowMs - member.heardAtMs > config.settings.timeoutMs;

@@ -16,12 +16,15 @@ export interface LobbyPorts {
 
 const PAYLOAD_WAIT_MS = 30_000;
 
-/** Decides when a match starts and who sits where, and hands out the creator's terms, also to late joiners. */
+/**
+ * Decides when a match starts and who sits where, and hands out the creator's setup payload, also to late
+ * joiners.
+ */
 export class Lobby {
   payload: SetupPayload | undefined;
   readonly transfers: Transfers;
   private packedPayload: Uint8Array | undefined;
-  /** They hold again if a change of options does not arrive. */
+  /** The payload from before a change of options. It is used again if the new one does not arrive. */
   private earlierPayload: Uint8Array | undefined;
   private cancelFetch: (() => void) | undefined;
   private startRequest: ClientMessage<'start'> | undefined;

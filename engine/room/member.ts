@@ -30,7 +30,7 @@ export class Member {
   engine = '';
   incarnation = 0;
   ready = false;
-  /** The match has waited for this member, so the seat is theirs for good. */
+  /** This member has played in the match, so its seat is never given to anyone else. */
   hasPlayed = false;
   delayMs = 0;
   link: Link | undefined;
@@ -75,7 +75,7 @@ export class Member {
     this.link?.send(pack(toPeer, message), message.kind === 'side');
   }
 
-  /** With no turns and no checks, this is the room's heartbeat. */
+  /** With no turns and no checksums, this is the room's heartbeat. */
   sendTurns(turns: readonly Uint8Array[], checksums: readonly number[], nowMs: number): void {
     const elapsedMs = Math.floor(nowMs) - this.stampedAtMs;
     this.stampedAtMs += elapsedMs;

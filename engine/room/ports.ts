@@ -17,11 +17,13 @@ export const DEFAULT_ROOM_LIMITS: RoomLimits = {
   setupBytes: 32 * 1024 * 1024,
 };
 
-/** What must be stored before any peer hears of it. Store `opening`, then `meta`, then the rest. */
+/** What must be stored before any peer hears of it. Store `matchStart`, then `meta`, then the rest. */
 export interface Commit {
   /** In a room's first commit only. */
   readonly matchStart?: MatchStart;
-  /** Settings and digests of seat secrets, when they changed. It replaces the last, and stays out of replays. */
+  /**
+   * Settings and hashes of seat secrets, when they changed. It replaces the last, and stays out of replays.
+   */
   readonly meta?: Uint8Array;
   /** Encoded turns, the first of which follows `turnsAfter`. */
   readonly turnsAfter: number;
@@ -53,7 +55,7 @@ export interface RoomReferee extends CommandFilter {
   /** For a room of thin clients, none of whom may know the seed, not even the creator. */
   readonly seed: number | string;
   open(matchStart: MatchStart, port: RefereePort): void;
-  /** Runs a committed turn, and returns its check. `isOld`: an earlier owner of the room had run it. */
+  /** Runs a committed turn, and returns its checksum. `isOld`: an earlier owner of the room had run it. */
   run(turn: Turn, isOld?: boolean): number;
   /** Comes before `agreed` of the same turn. */
   verdict(verdict: Verdict): void;

@@ -1,4 +1,4 @@
-// What a room's creator decided.
+// What a room's creator decided. It is fixed for the life of the room.
 
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';

@@ -238,7 +238,8 @@ export class Room {
       case 'bundle':
         member.noteBundle(message.elapsedMs, nowMs);
         session?.receive(member, message, nowMs);
-        // Answering heartbeats, rather than timing its own, spares the room a timer for each member.
+        // The room answers a client's heartbeats instead of timing its own, which saves a timer for each
+        // member.
         if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
         session?.flushTo(member, nowMs);
         if (nowMs - member.stampedAtMs >= 1) member.sendTurns([], [], nowMs);
@@ -297,7 +298,7 @@ export class Room {
     if (link) refuse(link, code, message);
   }
 
-  /** Parts a member from their link, which is returned, and with a reason also from the match. */
+  /** Takes a member's link away and returns it. With a reason, the member also leaves the match. */
   private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
     const link = this.unlink(member);
     if (!this.session && this.config.lobby && !reason) member.ready = false;

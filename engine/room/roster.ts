@@ -2,14 +2,14 @@ import { type RosterEntry, type ToPeer, toPeer } from '../protocol/messages.ts';
 import { pack } from '../protocol/shape.ts';
 import type { Member } from './member.ts';
 
-/** A room's members, oldest first, and the telling of who they are. */
+/** A room's members, oldest first. It sends them the list whenever that changes. */
 export class Roster {
   readonly members: Member[] = [];
-  /** The check of the room's terms, once it has them. */
+  /** The checksum of the room's setup payload, once it has one. */
   payload: number | undefined;
   private changed = false;
   private ownerLeft = false;
-  private toldAtMs = Number.NEGATIVE_INFINITY;
+  private sentAtMs = Number.NEGATIVE_INFINITY;
 
   /** The creator, and after them whichever player has been here longest. */
   get owner(): Member | undefined {
@@ -42,19 +42,22 @@ export class Roster {
     this.changed = true;
   }
 
-  /** To those who are following the log. */
+  /** Sends a message to every member that has been sent `start`. */
   announce(message: ToPeer): void {
     const packed = pack(toPeer, message);
     for (const member of this.members) if (member.cursor) member.link?.send(packed);
   }
 
-  /** Telling costs the square of the room's size, so a larger room gathers changes for longer. */
+  /**
+   * Sending the list to everyone costs the square of the room's size, so a larger room gathers changes for
+   * longer.
+   */
   flush(nowMs: number, force = false): number {
     if (!this.changed) return Number.POSITIVE_INFINITY;
-    const dueAtMs = this.toldAtMs + this.members.length;
+    const dueAtMs = this.sentAtMs + this.members.length;
     if (nowMs < dueAtMs && !force) return dueAtMs;
     this.changed = false;
-    this.toldAtMs = nowMs;
+    this.sentAtMs = nowMs;
     const { entries: members, payload } = this;
     const owner = this.owner?.id ?? 0;
     for (const member of this.members)

@@ -24,7 +24,7 @@ export interface Head {
 // Deflate packs at most 1,032 bytes into one, so a slice of this size overshoots a limit by 17 MB at worst.
 const INFLATE_SLICE_BYTES = 16 * 1024;
 
-/** Returns nothing if the source ends within the record. The head's own check tells that from a bad length. */
+/** Returns nothing if the source ends within the record. The head's own checksum tells that from a bad length. */
 export function headAt(source: ByteSource, start: number): Head | undefined {
   if (start + HEAD_BYTES > source.length) return undefined;
   const bytes = source.subarray(start, start + HEAD_BYTES);

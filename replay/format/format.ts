@@ -23,9 +23,9 @@ export const NAMES = 6;
 export const END = 7;
 export const STATE_DUMP = 8;
 
-/** Kind (1), body length (4), turn (4), count (2), then a check of those (2). */
+/** Kind (1), body length (4), turn (4), count (2), then a checksum of those (2). */
 export const HEAD_BYTES = 13;
-/** A check of the head and the body. */
+/** A checksum of the head and the body. */
 export const TAIL_BYTES = 4;
 
 /** Of one body, both as stored and once inflated. */

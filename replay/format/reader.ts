@@ -56,7 +56,7 @@ export class ReplayReader {
   /** Absent if the recording did not end in order. */
   end: format.RecordedEnd | undefined;
   damage: LockstepError | undefined;
-  /** The last turn with a check. */
+  /** The last turn with a checksum. */
   checkedTurn = 0;
   /** The length of the whole, good records: cut a file to this before appending to it. */
   validLength = format.FIRST_RECORD;
@@ -114,7 +114,7 @@ export class ReplayReader {
 
   /** The turns of a segment that follow `after`. */
   *frames(segment: Segment, after = segment.after): Generator<Frame, undefined> {
-    // Checks and keyframes trail their turns, so nothing wanted lies before such a keyframe.
+    // Checksums and keyframes trail their turns, so nothing wanted lies before such a keyframe.
     const start = segment.keyframes.findLast(({ logTurn }) => logTurn <= after)?.end ?? segment.start;
     const checksumRuns = this.runs(format.CHECKSUMS, start, segment.end, after);
     let checksums = checksumRuns.next().value;

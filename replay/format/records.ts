@@ -89,7 +89,7 @@ export function turnRecords(after: number, turns: readonly Uint8Array[]): Uint8A
   });
 }
 
-/** Agreed checks, the first of which is for the turn after `after`. Write their turns first. */
+/** Agreed checksums, the first of which is for the turn after `after`. Write their turns first. */
 export function checksumRecords(after: number, checksums: readonly number[]): Uint8Array {
   return inRuns(format.CHECKSUMS, after, checksums, (body, run) => {
     for (const checksum of run) body.uint32(checksum);

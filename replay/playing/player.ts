@@ -13,7 +13,7 @@ import { RESET_CAUSES } from '../format/format.ts';
 import type { Frame, ReplayReader, Segment } from '../format/reader.ts';
 import { hostClock } from '../host-clock.ts';
 import { infoOf, type ReplayInfo } from '../inspection/info.ts';
-import { checkFailure, entriesOf, requireGame, worldAt } from './seek.ts';
+import { checksumMismatch, entriesOf, requireGame, worldAt } from './seek.ts';
 
 /** A recorded match being played. A renderer can treat it like a live one. It starts paused. */
 export interface Replay<G extends Game = Game> extends Playback<G> {
@@ -67,7 +67,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
     this.alarm = new Alarm(clock, () => this.tick());
     this[OBSERVED] = { playhead: this.playhead, names: () => reader.names };
     this.playhead.events.on('ran', ({ turn }) => {
-      this.failure = checkFailure(this.playhead.world, this.checksum);
+      this.failure = checksumMismatch(this.playhead.world, this.checksum);
       this.playhead.halted = this.failure !== undefined || turn === this.segment.through;
     });
   }
@@ -140,7 +140,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
     this.ending = undefined;
     this.attempt(() => {
       const { world, checksum } = worldAt(playhead.world.game, reader, turn, from);
-      this.failure = checkFailure(world, checksum);
+      this.failure = checksumMismatch(world, checksum);
       this.enter(reader.segmentAt(turn), world.turn, world.bytes, 'seek');
     });
   }
@@ -157,14 +157,14 @@ export class ReplayPlayer implements Replay, TurnFeed {
   }
 
   take(): Turn {
-    this.vouch();
+    this.emitAgreed();
     const frame = this.frames.next().value as Frame;
     this.checksum = frame.checksum;
     return entriesOf(frame);
   }
 
-  /** Tells a recorder of this replay that the last turn matched its check. */
-  private vouch(): void {
+  /** Tells a recorder of this replay that the last turn matched its checksum. */
+  private emitAgreed(): void {
     const { checksum, turn } = this;
     this.checksum = undefined;
     if (checksum !== undefined && !this.failure) this.playhead.events.emit('agreed', { turn, checksum });
@@ -208,7 +208,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
   /** Between turns: goes on to the next segment, or ends. */
   private settle(): void {
     const { reader, playhead, failure, turn } = this;
-    this.vouch();
+    this.emitAgreed();
     if (this.ending || !(failure || playhead.ending || turn >= this.segment.through)) return;
     const next = failure ? undefined : reader.segments[reader.segments.indexOf(this.segment) + 1];
     if (next) {

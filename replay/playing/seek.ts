@@ -19,8 +19,8 @@ export function entriesOf({ turn, bytes }: Frame): Turn {
   }
 }
 
-/** The error for a sealed world that is not what was recorded, if it is not. */
-export function checkFailure(world: World, checksum: number | undefined): LockstepError | undefined {
+/** Returns an error if a world's checksum is not the recorded one. */
+export function checksumMismatch(world: World, checksum: number | undefined): LockstepError | undefined {
   if (checksum === undefined || checksum === world.checksum) return undefined;
   return new LockstepError(
     'replay-mismatch',
@@ -29,8 +29,8 @@ export function checkFailure(world: World, checksum: number | undefined): Lockst
 }
 
 /**
- * A sealed world at a turn, or at the end of the gap that it lies in, or where the rules ended the match.
- * It starts from the nearest keyframe, or takes over `from` if that is nearer. Only the last turn is hashed.
+ * A hashed world at a turn, or at the end of the gap that it lies in, or where the rules ended the match. It
+ * starts from the nearest keyframe, or takes over `from` if that is nearer. Only the last turn is hashed.
  */
 export function worldAt(
   game: Game,
@@ -68,7 +68,7 @@ export function checkedWorldAt(game: Game, reader: ReplayReader, turn = reader.l
       `turn ${turn} was not recorded; the replay goes on at turn ${world.turn}`,
     );
   }
-  const failure = checkFailure(world, checksum);
+  const failure = checksumMismatch(world, checksum);
   if (failure) throw failure;
   return world;
 }

@@ -5,7 +5,7 @@ import { MAX_SNAPSHOT_BYTES, REFEREE, type Verdict } from '../../protocol/messag
 import type { PayloadSource, Transfers } from '../../protocol/transfers.ts';
 import { type DesyncReport, writeReport } from './desync-report.ts';
 
-/** How long a report waits for the other side to start sending, or to fetch this side's state. */
+/** How long a report waits for the other side to start sending its state, or to fetch this side's. */
 const EVIDENCE_MS = 6000;
 const MAX_OPEN = 4;
 
@@ -13,7 +13,10 @@ interface Dispute {
   readonly verdict: Verdict;
   readonly ours: StateDump | undefined;
   readonly other: number;
-  /** Those who need this peer's state for their report. It waits for them, since it may stop afterwards. */
+  /**
+   * The peers that will fetch this peer's state for their reports. This peer reports only after they have,
+   * since it may stop then.
+   */
   readonly askers: Set<number>;
   readonly untilMs: number;
   cancelFetch?: () => void;
@@ -72,7 +75,7 @@ export class DesyncDiagnosis {
     });
   }
 
-  /** A request may overtake the verdict that it follows from. */
+  /** The other side's request may arrive before the verdict does, and is then told to ask again. */
   serve(turn: number): PayloadSource {
     return () =>
       this.open.find(({ verdict }) => verdict.turn === turn)?.ours?.snapshot ??

@@ -218,7 +218,10 @@ export class Peer extends Participant<PeerEvents> {
     else if (!this.recovery && !this.isGood) this.recover((this.playhead as Playhead).world.turn, 'repair');
   }
 
-  /** A match is over once the peers agree on its last turn: a peer that ended alone has desynced. */
+  /**
+   * A match is over only once the peers agree on its last turn, because a peer may have ended through a
+   * desync.
+   */
   private endIfDone(): void {
     if (!this.isGood || !this.released || !this.diagnosis.isIdle) return;
     const { ending, world } = this.playhead as Playhead;
@@ -227,7 +230,8 @@ export class Peer extends Participant<PeerEvents> {
     if (!reason) return;
     this.lastTurnUntilMs ??= this.now() + timeoutMs + LAST_AGREEMENT_MS;
     const isAgreed = this.history.checksums.length === 0 || reason === 'abandoned' || reason === 'desync';
-    // A peer that is cut off may hold turns that the others have voided; its source gives up by itself.
+    // In a mesh, a peer that is cut off may have run turns that the others have since discarded. It does not
+    // end on those: its source either reconnects or fails.
     if (isAgreed || (this.now() > this.lastTurnUntilMs && this.source.phase !== 'reconnecting'))
       this.stop(reason, ending);
   }

@@ -35,7 +35,10 @@ export class Predictor {
   private isStale = true;
   private affordableTurns = Number.POSITIVE_INFINITY;
   private slowReplays = 0;
-  /** Set when an update was cut short, so that reading again spends no more until the next confirmed turn. */
+  /**
+   * Set when an update ran out of time. It is shown until the next confirmed turn, so that each read does not
+   * spend the budget again.
+   */
   private held: World | undefined;
 
   constructor(

@@ -5,7 +5,10 @@ import { FIRST_SPECTATOR, MAX_SNAPSHOT_BYTES, REFEREE } from '../../protocol/mes
 import type { MatchSettings } from '../../protocol/settings.ts';
 import type { Transfers } from '../../protocol/transfers.ts';
 
-/** How long a donor has to start, and then the peers to agree on its turn, before the next is asked. */
+/**
+ * How long a donor has to start sending, and then how long the peers have to agree on its snapshot's turn.
+ * After either, the next donor is asked.
+ */
 const DONOR_MS = 8000;
 const NOBODY_MS = 3000;
 const BETWEEN_ROUNDS_MS = 250;
@@ -54,7 +57,8 @@ export class Recovery {
     const holders = source.members.filter(({ id, ready }) => ready && id !== source.self);
     if (offer) {
       const agreed = source.agreedAt(offer.turn);
-      // A sealed turn will be agreed once its slowest voter has run it or been dropped, so that wait is no donor's fault.
+      // The snapshot is of a sealed turn, which will be agreed once its slowest voter has run it or been
+      // dropped. That wait is not the donor's fault, so it is not held against the donor.
       if (offer.turn < source.commandTurn && holders.length > 0 && agreed === undefined) {
         offer.untilMs = nowMs + this.waitMs;
         this.renewPatience(nowMs);
@@ -107,7 +111,7 @@ export class Recovery {
       const turn = snapshotTurn(snapshot);
       if (turn >= this.minTurn) this.offer = { snapshot, turn, untilMs: this.ports.now() + this.waitMs };
     } catch {
-      // No snapshot at all: the donor is passed over.
+      // The bytes are not a snapshot, so the next donor is asked.
     }
   }
 

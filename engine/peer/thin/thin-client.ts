@@ -124,7 +124,7 @@ export class ThinClient extends Participant<ThinClientEvents> implements TurnRun
     }
   }
 
-  /** A loss shows in the next message or, if none comes, in the turns that pass without one. */
+  /** A lost view shows as a gap in the next message or, if none comes, as turns that pass without a view. */
   private askIfLost(): number {
     const { newest, everyTurns, hasGap } = this.stream;
     const nowMs = this.now();

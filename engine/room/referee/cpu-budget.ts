@@ -38,7 +38,8 @@ export class CpuBudget {
       value = job();
       this.leftMs -= now() - startedAtMs;
     };
-    // The interrupter's own cost is not the game's, so it is given the whole grace and not what is left.
+    // The interrupter gets the whole grace and not what is left of it, because its timeout also counts its
+    // own overhead.
     if (interrupter(timed, graceMs + turnBudgetMs) && this.leftMs >= 0) return value as Value;
     const message = `${what} overran the referee's budget of ${turnBudgetMs} ms a turn, with ${graceMs} ms of grace`;
     throw new LockstepError('referee-overran', message);

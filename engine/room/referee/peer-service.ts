@@ -4,7 +4,7 @@ import type { Verdict } from '../../protocol/messages.ts';
 
 /** What a referee gives its room's peers: snapshots in a lockstep room, views in a thin one. */
 export interface PeerService {
-  /** Called within the budget after each turn, with the world sealed. Sending waits for `tick`. */
+  /** Called within the CPU budget after each turn has run and been hashed. Sending waits for `tick`. */
   ran(world: World, entries: Turn): void;
   /** A peer has a new connection. */
   connected(peer: number): void;

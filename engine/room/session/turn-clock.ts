@@ -13,7 +13,9 @@ export class TurnClock {
   readonly timeline: Timeline;
   readonly budget: StallBudget;
   pausedBy: number | undefined;
-  /** The clock has not started: the awaited players are still making their state. */
+  /**
+   * The clock is stopped until the awaited players have a state: at the start, or after all have dropped out.
+   */
   gathering = true;
   private changed = false;
   private chargedUntilMs: number;
@@ -69,13 +71,17 @@ export class TurnClock {
   resume(nowMs: number): void {
     if (this.pausedBy === undefined) return;
     const leadMs = this.leadMs();
-    // The restart is part of the pause, or pausing and resuming at once would stop a match for nothing.
+    // The wait for the first bundles is billed to the pauser too. Otherwise pausing and resuming at once
+    // would stop the match for free.
     this.budget.spend(this.pausedBy, leadMs);
     this.pausedBy = undefined;
     this.anchor(nowMs + leadMs);
   }
 
-  /** Faster turns need more bundles on their way at once. Whoever asks pays for the wait for them. */
+  /**
+   * At a higher speed more bundles must be under way at once, so the next turn waits for them. Whoever asked
+   * pays for that wait.
+   */
   setSpeed(player: number, percent: number, nowMs: number): void {
     const needsLead = percent > this.timeline.percent && !this.budget.isSpent(player);
     const waitMs = needsLead ? Math.max(0, nowMs + this.leadMs() - this.dueAtMs) : 0;
@@ -117,14 +123,16 @@ export class TurnClock {
       this.anchor(nowMs + this.leadMs());
     }
     if (this.pausedBy !== undefined) return Number.POSITIVE_INFINITY;
-    // With every bundle in, sealing early gives all peers more slack for nothing.
+    // Once every bundle is in, the turn is sealed before it is due. That costs nothing, and gives it more
+    // time to reach the peers.
     let atMs = this.dueAtMs - MAX_DELAY_MS;
     for (const seat of seats) {
       if (!this.scheduler.isLate(seat)) continue;
       if (this.isHolding(seat)) return Number.POSITIVE_INFINITY;
       atMs = this.dueAtMs;
     }
-    // Skipping everyone would only run the log away from all who hold the state.
+    // If every player has fallen far behind, sealing on time would only leave them further behind, so the
+    // room waits.
     const followed = this.scheduler.sealed - UNATTENDED_MS / this.timeline.stepMs;
     if (!seats.some((seat) => seat.awaited && seat.closed >= followed)) return Number.POSITIVE_INFINITY;
     if (nowMs > this.dueAtMs + CATCH_UP_MS) this.anchor(nowMs - CATCH_UP_MS);
