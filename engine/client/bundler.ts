@@ -1,7 +1,13 @@
 import type { Outbox } from '../lockstep/outbox.ts';
 import { MAX_BEHIND_MS } from '../lockstep/timeline.ts';
 import type { TurnList } from '../lockstep/turn-list.ts';
-import { HEARTBEAT_MS, MAX_DELAY_MS, MAX_FRAME_TURNS } from '../protocol/messages.ts';
+import {
+  HEARTBEAT_MS,
+  MAX_DELAY_MS,
+  MAX_FRAME_TURNS,
+  type ToPeer,
+  type ToRoom,
+} from '../protocol/messages.ts';
 import type { Connection } from './connection.ts';
 import type { Pacer } from './pacer.ts';
 
@@ -19,7 +25,7 @@ export class Bundler {
   private reportedDelayMs = 0;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: Connection<ToRoom, ToPeer>,
     private readonly pacer: Pacer,
     private readonly outbox: Outbox,
     /** Ends at the last turn run. */

@@ -1,7 +1,7 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Dial, Link } from '../protocol/link.ts';
-import { HEARTBEAT_MS, type Hello, type ToPeer, type ToRoom, toPeer, toRoom } from '../protocol/messages.ts';
-import { pack, unpack } from '../protocol/shape.ts';
+import { HEARTBEAT_MS, type ServerMessage } from '../protocol/messages.ts';
+import { pack, type Shape, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
 
 /**
@@ -15,18 +15,26 @@ const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
 const MAX_TICK_GAP_MS = 2000;
 
-export interface ConnectionPorts {
+type Message = { readonly kind: string };
+
+/** A room and the signalling service have different messages, but refuse in the same way. */
+const isRefusal = (message: Message): message is ServerMessage<'refusal'> => message.kind === 'refusal';
+
+export interface ConnectionPorts<Out, In> {
+  readonly outgoing: Shape<Out>;
+  readonly incoming: Shape<In>;
   now(): number;
-  hello(): Hello;
-  message(message: ToPeer): void;
+  /** The first message of each link. */
+  hello(): Out;
+  message(message: In): void;
   /** The link broke, and another is being tried. */
   lost(): void;
   fail(error: LockstepError): void;
   wake(): void;
 }
 
-/** Keeps a link to the room: connects, notices silence, and reconnects until told to stop or out of time. */
-export class Connection {
+/** Keeps a link to a server: connects, notices silence, and reconnects until told to stop or out of time. */
+export class Connection<Out extends Message, In extends Message> {
   /** The room has welcomed the present link. */
   isUp = false;
   wasUp = false;
@@ -47,7 +55,7 @@ export class Connection {
 
   constructor(
     private readonly dial: Dial,
-    private readonly ports: ConnectionPorts,
+    private readonly ports: ConnectionPorts<Out, In>,
   ) {
     this.freezes = new FreezeDetector(MAX_TICK_GAP_MS, ports.now());
   }
@@ -58,11 +66,8 @@ export class Connection {
   }
 
   /** Dropped unless the link is up: whoever needs delivery sends again after the next welcome. */
-  send(message: ToRoom): void {
-    if (!this.isUp && message.kind !== 'hello') return;
-    const frame = pack(toRoom, message);
-    this.counted.up += frame.length;
-    this.link?.send(frame, message.kind === 'side');
+  send(message: Out, bulk = message.kind === 'side'): void {
+    if (this.isUp) this.write(message, bulk);
   }
 
   tick(nowMs: number): number {
@@ -88,12 +93,18 @@ export class Connection {
     this.hangUp();
   }
 
+  private write(message: Out, bulk: boolean): void {
+    const frame = pack(this.ports.outgoing, message);
+    this.counted.up += frame.length;
+    this.link?.send(frame, bulk);
+  }
+
   private connect(): Link {
     const link: Link = this.dial({
       open: () => {
         if (link === this.standby) this.switchTo(link);
         if (link !== this.link) return;
-        this.send(this.ports.hello());
+        this.write(this.ports.hello(), false);
         this.ports.wake();
       },
       message: (frame) => {
@@ -128,8 +139,8 @@ export class Connection {
     this.heardAtMs = this.ports.now();
     this.dropStandby();
     try {
-      const message = unpack(toPeer, frame);
-      if (message.kind === 'refusal') {
+      const message = unpack(this.ports.incoming, frame);
+      if (isRefusal(message)) {
         // The one refusal that is not final: a relay that cannot take the room just now.
         if (message.code === 'unavailable' && this.wasUp) this.lose(message.message);
         else this.fail(new LockstepError(message.code, message.message));

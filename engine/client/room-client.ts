@@ -19,6 +19,9 @@ import {
   type RosterEntry,
   type ServerMessage,
   type ToPeer,
+  type ToRoom,
+  toPeer,
+  toRoom,
 } from '../protocol/messages.ts';
 import { Bundler } from './bundler.ts';
 import { Connection, MIN_PATIENCE_MS } from './connection.ts';
@@ -46,7 +49,7 @@ type PeerState = 'before-start' | 'missing' | 'loaded';
 export class RoomClient implements TurnSource {
   readonly lobby: LobbyClient;
   stalls: readonly StallCause[] = [];
-  private readonly connection: Connection;
+  private readonly connection: Connection<ToRoom, ToPeer>;
   private readonly pacer: Pacer;
   private readonly outbox: Outbox;
   private readonly bundler: Bundler;
@@ -67,6 +70,8 @@ export class RoomClient implements TurnSource {
     private readonly now: () => number,
   ) {
     this.connection = new Connection(dial, {
+      outgoing: toRoom,
+      incoming: toPeer,
       now,
       hello: () => this.hello(),
       message: (message) => this.receive(message),
@@ -261,9 +266,7 @@ export class RoomClient implements TurnSource {
     this.start = start;
     this.stage = start.awaited ? 'awaited' : 'catching-up';
     this.lobby.started = true;
-    // A mesh plays on without its room, so it can wait for the room for ever.
-    const patienceMs = Math.max(MIN_PATIENCE_MS, 2 * start.settings.timeoutMs);
-    this.connection.patienceMs = this.join.hello.mesh ? Number.POSITIVE_INFINITY : patienceMs;
+    this.connection.patienceMs = Math.max(MIN_PATIENCE_MS, 2 * start.settings.timeoutMs);
     this.bundler.closed = start.sealed;
     this.outbox.rewind(start.loggedCommands);
     if (!continues) {

@@ -1,5 +1,4 @@
 import { LockstepError } from '../../sim/errors.ts';
-import { RoomClient } from '../client/room-client.ts';
 import type {
   JoinRequest,
   LinkFigures,
@@ -10,19 +9,33 @@ import type {
   StallCause,
   TurnSource,
 } from '../lockstep/turn-source.ts';
-import type { Dial, PeerConnector, Signalling } from '../protocol/link.ts';
+import type { PeerConnector, Signalling } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
-import {
-  type ClientMessage,
-  MAX_MESH_PLAYERS,
-  type RosterEntry,
-  type ServerMessage,
-} from '../protocol/messages.ts';
+import { type ClientMessage, MAX_MESH_PLAYERS, type RosterEntry } from '../protocol/messages.ts';
 import { SideChannel } from '../protocol/side-channel.ts';
-import { Mesh } from './mesh.ts';
+import { Mesh, type MeshOpening } from './mesh.ts';
 
-/** Once the match is under way the relay only has to keep the seat, so it hears from a peer less often. */
-const RELAY_HEARTBEAT_MS = 1000;
+/** A mesh peer's way to the others through the signalling service. */
+export interface MeshSignalling {
+  readonly self: number;
+  readonly lobby: LobbyControls;
+  /** From the start on, those who hold a seat. `connected` says who is registered with the service. */
+  readonly members: readonly RosterEntry[];
+  readonly isRegistered: boolean;
+  readonly figures: LinkFigures;
+  /** Lost while either peer is not registered. */
+  sendSide(to: number, bytes: Uint8Array): void;
+  /** Does what is due, and returns when to call again. */
+  tick(): number;
+  leave(): void;
+}
+
+export interface MeshSignallingEvents extends Pick<SourceHost, 'roster' | 'side' | 'fail' | 'wake'> {
+  /** Called once. A founder plays from the first turn; anyone else must be let in by the members. */
+  start(matchStart: MatchStart, opening: MeshOpening, isFounder: boolean): void;
+}
+
+export type OpenMeshSignalling = (events: MeshSignallingEvents) => MeshSignalling;
 
 function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello']): void {
   const refuse = (what: string): never => {
@@ -36,20 +49,18 @@ function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello
   if (players > MAX_MESH_PLAYERS) refuse(`${players} seats, only ${MAX_MESH_PLAYERS}`);
 }
 
-/** The turn source of a peer that seals its own turns. It meets the others in a room, which seals none. */
+/** The turn source of a peer that seals its own turns. It finds the others through the signalling service. */
 export class MeshSource implements TurnSource {
   readonly refereed = false;
   /** The match, from its start on. */
   started: Mesh | undefined;
-  private readonly room: RoomClient;
+  private readonly signalling: MeshSignalling;
   private readonly relayed: SideChannel;
   private roster: readonly RosterEntry[] = [];
   private hasOpened = false;
-  private hasRelay = true;
-  private roomAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(
-    dial: Dial,
+    openSignalling: OpenMeshSignalling,
     private readonly connector: (signalling: Signalling) => PeerConnector,
     private readonly join: JoinRequest,
     private readonly host: SourceHost,
@@ -57,39 +68,33 @@ export class MeshSource implements TurnSource {
   ) {
     const { hello } = join;
     assertFitsMesh(hello.saved?.players ?? hello.players ?? 0, hello);
-    const ignore = (): void => {};
-    const roomHost: SourceHost = {
-      ...{ gap: ignore, verdict: ignore, refused: ignore },
+    this.signalling = openSignalling({
       roster: () => (this.started ? this.refreshRoster() : host.roster()),
-      start: (matchStart) => this.start(matchStart),
+      start: (matchStart, opening, isFounder) => this.start(matchStart, opening, isFounder),
       side: (from, bytes) => {
         this.relayed.receive(from, bytes);
         host.side(from, bytes);
       },
-      fail: (error) => {
-        if (this.started && error.code !== 'replaced') this.hasRelay = false;
-        else host.fail(error);
-      },
+      fail: (error) => host.fail(error),
       wake: () => host.wake(),
-    };
-    this.room = new RoomClient(dial, { ...join, hello: { ...hello, mesh: true } }, roomHost, now);
-    this.relayed = new SideChannel((to, bytes) => this.room.sendSide(to, bytes));
+    });
+    this.relayed = new SideChannel((to, bytes) => this.signalling.sendSide(to, bytes));
   }
 
   get self(): number {
-    return this.room.self;
+    return this.signalling.self;
   }
 
   get lobby(): LobbyControls {
-    return this.room.lobby;
+    return this.signalling.lobby;
   }
 
   get members(): readonly RosterEntry[] {
-    return this.started ? this.roster : this.room.members;
+    return this.started ? this.roster : this.signalling.members;
   }
 
   get phase(): TurnSource['phase'] {
-    return (this.started ?? this.room).phase;
+    return this.started?.phase ?? (this.signalling.isRegistered ? 'joining' : 'reconnecting');
   }
 
   get stalls(): readonly StallCause[] {
@@ -106,8 +111,8 @@ export class MeshSource implements TurnSource {
 
   /** The round trip is the longest to any member. */
   get figures(): LinkFigures {
-    if (!this.started) return this.room.figures;
-    const { bytesUp, bytesDown } = this.room.figures;
+    if (!this.started) return this.signalling.figures;
+    const { bytesUp, bytesDown } = this.signalling.figures;
     const direct = this.started.figures;
     return { ...direct, bytesUp: direct.bytesUp + bytesUp, bytesDown: direct.bytesDown + bytesDown };
   }
@@ -120,7 +125,7 @@ export class MeshSource implements TurnSource {
     return this.started?.commandTurn ?? 1;
   }
 
-  /** A peer has no state, and so nothing to say, before the start. */
+  /** For the methods that a peer calls only once it has a state, which is after the start. */
   private get mesh(): Mesh {
     return this.started as Mesh;
   }
@@ -133,9 +138,9 @@ export class MeshSource implements TurnSource {
     this.mesh.request(request);
   }
 
-  /** Through the relay only where there is no link. */
+  /** Goes through the signalling service only to peers that there is no open link to. */
   sendSide(to: number, bytes: Uint8Array): void {
-    for (const seat of this.started?.sendSide(to, bytes) ?? [to]) this.room.sendSide(seat, bytes);
+    for (const seat of this.started?.sendSide(to, bytes) ?? [to]) this.signalling.sendSide(seat, bytes);
   }
 
   dueAt(turn: number): number {
@@ -163,44 +168,34 @@ export class MeshSource implements TurnSource {
   }
 
   tick(): number {
-    const { started, room } = this;
-    if (!started) return room.tick();
-    const nowMs = this.now();
-    if (this.hasRelay && (nowMs >= this.roomAtMs || room.phase === 'reconnecting')) {
-      room.tick();
-      this.roomAtMs = nowMs + Math.min(RELAY_HEARTBEAT_MS, started.matchStart.settings.timeoutMs / 4);
-    }
-    return started.tick();
+    return Math.min(this.signalling.tick(), this.started?.tick() ?? Number.POSITIVE_INFINITY);
   }
 
   leave(): void {
     this.started?.leave();
-    this.room.leave();
+    this.signalling.leave();
   }
 
-  private start(matchStart: MatchStart): void {
-    const { room, host, now } = this;
-    const start = room.start as ServerMessage<'start'>;
-    assertFitsMesh(start.players, this.join.hello);
-    room.sitOut();
+  private start(matchStart: MatchStart, opening: MeshOpening, isFounder: boolean): void {
+    const { signalling, host, now } = this;
+    assertFitsMesh(opening.players, this.join.hello);
     let handler: Parameters<Signalling['listen']>[0] | undefined;
     const connector = this.connector({
-      self: room.self,
+      self: signalling.self,
       send: this.relayed.open('signal', (from, bytes) => handler?.(from, bytes)),
       listen(given) {
         handler = given;
       },
     });
-    const isFounder = start.awaited;
-    const self = { seat: room.self, incarnation: isFounder ? 0 : this.join.hello.incarnation || 1 };
+    const self = { seat: signalling.self, incarnation: isFounder ? 0 : this.join.hello.incarnation || 1 };
     const open = (needsSnapshot: number | undefined): void => {
       this.hasOpened = true;
       host.start(matchStart, needsSnapshot);
     };
-    this.started = new Mesh(self, matchStart, start, connector, {
+    this.started = new Mesh(self, matchStart, opening, connector, {
       now,
       isAtRelay: (seat) =>
-        this.hasRelay && room.members.some(({ id, connected }) => id === seat && connected),
+        signalling.isRegistered && signalling.members.some(({ id, connected }) => id === seat && connected),
       admitted: (minTurn) => (this.hasOpened ? host.gap(minTurn) : open(minTurn)),
       roster: () => this.refreshRoster(),
       verdict: (verdict) => host.verdict(verdict),
@@ -212,10 +207,10 @@ export class MeshSource implements TurnSource {
     if (isFounder) open(undefined);
   }
 
-  /** The names are the room's, as last heard. Who is there, and who holds a state, is the mesh's to say. */
+  /** Names come from the signalling service. Who is connected, and who holds a state, comes from the mesh. */
   private refreshRoster(): void {
     const roster = this.mesh.seats.flatMap(({ isKnown, connected, ready }, id): RosterEntry[] => {
-      const entry = this.room.members.find((member) => member.id === id);
+      const entry = this.signalling.members.find((member) => member.id === id);
       if (!entry && !isKnown) return [];
       const { name = '', data = null, engine = '' } = entry ?? {};
       return [{ id, name, data, engine, connected, ready }];

@@ -13,10 +13,13 @@ export interface Link {
   readonly traffic?: { readonly up: number; readonly down: number };
 }
 
+/** `no-listener`: the other end is known not to be there, and is not just silent. */
+export type CloseCause = 'no-listener';
+
 export interface LinkEvents {
   message(bytes: Uint8Array): void;
-  /** `reason` is for people. */
-  close(reason: string): void;
+  /** `reason` is for people, and `cause` for code. */
+  close(reason: string, cause?: CloseCause): void;
 }
 
 /** Starts to connect. No event comes before it returns, and nothing may be sent before `open`. */
@@ -44,7 +47,7 @@ export interface PeerConnector {
   close(): void;
 }
 
-/** A mesh peer's line to the others through the relay, for finding a direct way and for doing without one. */
+/** Messages between peers through the signalling service: to set up a direct link, and to do without one. */
 export interface Signalling {
   readonly self: number;
   /** Lost while either peer is without the relay. */

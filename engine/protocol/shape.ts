@@ -105,18 +105,18 @@ type UnionOf<K extends Record<string, Fields>> = {
   [N in keyof K]: { readonly kind: N } & RecordOf<K[N]>;
 }[keyof K];
 
-/** One of several records, told apart by a first byte: its place in `kinds`. So add new kinds last. */
-export function union<K extends Record<string, Fields>>(kinds: K): Shape<UnionOf<K>> {
+/** One of several records, told apart by a first byte: `first` plus its place in `kinds`. So add new kinds last. */
+export function union<K extends Record<string, Fields>>(kinds: K, first = 0): Shape<UnionOf<K>> {
   const names = Object.keys(kinds);
   const shapes: Shape<object>[] = Object.values(kinds).map(record);
   return {
     write(writer, value) {
       const tag = names.indexOf(value.kind as string);
-      shapes[tag].write(writer.byte(tag), value);
+      shapes[tag].write(writer.byte(first + tag), value);
     },
     read(reader) {
-      const tag = reader.byte();
-      if (tag >= names.length) throw malformed(`there is no message of kind ${tag}`);
+      const tag = reader.byte() - first;
+      if (tag < 0 || tag >= names.length) throw malformed(`there is no message of kind ${first + tag}`);
       const value = shapes[tag].read(reader) as { kind: string };
       value.kind = names[tag];
       return value as UnionOf<K>;

@@ -12,7 +12,7 @@ import type { Session } from './session/session.ts';
 const quoted = JSON.stringify;
 
 /** Throws, naming the first thing that a joiner asked for and the room does not have. */
-function compareRequested(config: RoomConfig, hello: Hello, seats: number): void {
+export function compareRequested(config: RoomConfig, hello: Hello, seats: number): void {
   const mismatch = identityMismatch(hello, config, 'the room');
   if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
   const settings = Object.keys(config.settings) as (keyof MatchSettings)[];
@@ -37,9 +37,9 @@ function compareRequested(config: RoomConfig, hello: Hello, seats: number): void
 }
 
 /** The id for a newcomer. A seat once played stays its holder's, who alone has its secret. */
-function chooseId(
+export function chooseId(
   config: RoomConfig,
-  roster: Roster,
+  roster: { get(id: number): object | undefined },
   hello: Hello,
   limits: { seats: number; spectators: number },
 ): number {

@@ -2,8 +2,10 @@
 
 import { type CommandFilter, type CommandRates, DEFAULT_COMMAND_RATES } from '../lockstep/scheduler.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
-import type { Turn } from '../protocol/log.ts';
-import type { RosterEntry, Verdict } from '../protocol/messages.ts';
+import type { Seating, Turn } from '../protocol/log.ts';
+import type { RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
+import type { Member } from './member.ts';
+import type { RoomConfig } from './room-config.ts';
 
 export interface RoomLimits extends CommandRates {
   readonly spectators: number;
@@ -67,6 +69,14 @@ export interface RoomReferee extends CommandFilter {
   tick(): number;
 }
 
+/** What a lobby has settled by the time its match starts. */
+export interface Handover {
+  readonly config: RoomConfig;
+  readonly seating: Seating;
+  readonly payload: SetupPayload;
+  readonly members: readonly Member[];
+}
+
 export interface RoomPorts {
   readonly limits?: Partial<RoomLimits>;
   /** What is kept of a seat secret. Without it, the secret itself. */
@@ -74,4 +84,6 @@ export interface RoomPorts {
   /** Answer later with `Room.committed`; no other commit is made meanwhile. Without it, nothing waits. */
   commit?(commit: Commit): void;
   readonly referee?: RoomReferee;
+  /** With this the room is only a lobby, as for a mesh: at the start it calls this, and closes. */
+  handOver?(handover: Handover): void;
 }

@@ -209,6 +209,16 @@ export class Room {
     const { game, version, turnMs, commands, settings } = this.config;
     const { options, snapshot } = this.lobby.payload;
     for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
+    if (this.ports.handOver) {
+      this.ports.handOver({
+        config: this.config,
+        seating,
+        payload: this.lobby.payload,
+        members: this.roster.members,
+      });
+      this.close('ended');
+      return;
+    }
     const session = this.open({
       setup: { game, version, turnMs, commands, ...seating, options },
       settings,

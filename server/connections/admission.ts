@@ -6,6 +6,7 @@ import { type ServerOptions, type WebSocket, WebSocketServer } from 'ws';
 import { readHello } from '../../engine/protocol/messages.ts';
 import { refuse } from '../../engine/room/member.ts';
 import { LockstepError } from '../../sim/errors.ts';
+import { readRegister } from '../../transport/signalling/messages.ts';
 import type { Context } from '../context.ts';
 import { AddressCounts } from '../limits.ts';
 import { unavailable } from '../rooms/join-attempt.ts';
@@ -133,7 +134,7 @@ export class Admission {
 
   private async admit(connection: PendingConnection, isPiped: boolean): Promise<void> {
     const { link, address } = connection;
-    const hello = readHello(connection.hello);
+    const hello = readRegister(connection.hello) ?? readHello(connection.hello);
     const { tokenKey } = this.options;
     const { context } = this;
     const authorized = tokenKey ? await checkToken(hello, tokenKey) : { hello, isTokenExpired: false };

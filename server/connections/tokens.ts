@@ -3,13 +3,17 @@ import { errors, type JWTPayload, jwtVerify } from 'jose';
 import type { Hello } from '../../engine/protocol/messages.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';
+import type { Register } from '../../transport/signalling/messages.ts';
 
 /** RFC 7518 asks for a key as long as the hash. */
 const MIN_SECRET_BYTES = 32;
 
-/** A hello whose join token has been checked, or that needs none. */
+/** A connection's first message: a hello for a room, or a register for the signalling service. */
+export type FirstMessage = Hello | Register;
+
+/** A first message whose join token has been checked, or that needs none. */
 export interface AuthorizedHello {
-  readonly hello: Hello;
+  readonly hello: FirstMessage;
   /** With an expired token, a client may only return to a seat that its secret already holds. */
   readonly isTokenExpired: boolean;
 }
@@ -40,7 +44,7 @@ async function claimsOf(token: string, key: KeyObject): Promise<{ claims: JWTPay
 }
 
 /** Throws unless the hello's token lets it in. If the token names a seat, the returned hello asks for that seat. */
-export async function checkToken(hello: Hello, key: KeyObject): Promise<AuthorizedHello> {
+export async function checkToken(hello: FirstMessage, key: KeyObject): Promise<AuthorizedHello> {
   if (hello.token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
   const { claims, expired } = await claimsOf(hello.token, key);
   const { room, seat, role = seat === undefined ? undefined : 'player' } = claims;
@@ -48,8 +52,9 @@ export async function checkToken(hello: Hello, key: KeyObject): Promise<Authoriz
   if (role !== undefined && role !== (hello.spectator ? 'spectator' : 'player'))
     throw badToken(`is for the role ${JSON.stringify(role)}`);
   // A match may outlast its tokens, so a returning player may show an expired one. That lets no stranger in,
-  // because a running room refuses such a hello unless it knows the secret.
-  const provesSeat = !hello.spectator && (hello.resume !== undefined || hello.claim === 'return');
+  // because a running room, or signalling group, refuses it unless it knows the secret.
+  const resumes = hello.kind === 'hello' ? hello.resume !== undefined : hello.claim === 'again';
+  const provesSeat = !hello.spectator && (resumes || hello.claim === 'return');
   if (expired && !provesSeat) throw tokenExpired();
   if (seat === undefined) return { hello, isTokenExpired: expired };
   if (typeof seat !== 'number' || !Number.isInteger(seat) || seat < 0 || seat >= MAX_PLAYERS)

@@ -1,8 +1,11 @@
+import type { Hello } from '../../engine/protocol/messages.ts';
 import { HostedRoom } from '../../engine/room/hosted-room.ts';
 import type { RoomPorts } from '../../engine/room/ports.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { Room } from '../../engine/room/room.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { Register } from '../../transport/signalling/messages.ts';
+import { SignallingGroup, topologyMismatch } from '../../transport/signalling/service/signalling-group.ts';
 import { tokenExpired } from '../connections/tokens.ts';
 import { type Context, sleep } from '../context.ts';
 import { AddressCounts } from '../limits.ts';
@@ -18,9 +21,13 @@ const HANDED_OVER = 'handed-over';
 const LEASE_LOST = 'lease-lost';
 const RESTORE_FAILED = 'restore-failed';
 
+/** What a name can stand for. A signalling group takes a lease and counts against the limits as a room does. */
+type Hosted = HostedRoom | SignallingGroup;
+type Outcome = Partial<Pick<Room, 'closed' | 'turn' | 'failure'>>;
+
 /** The rooms that this relay runs, from taking each one's lease to giving it up. */
 export class Rooms {
-  private readonly open = new Map<string, { hosted: HostedRoom; isStored: boolean }>();
+  private readonly open = new Map<string, { hosted: Hosted; isStored: boolean }>();
   /** The last queued job for each room. They run one at a time, so no lease is taken while it is being released. */
   private readonly jobs = new Map<string, Promise<unknown>>();
   private readonly created = new AddressCounts();
@@ -71,7 +78,7 @@ export class Rooms {
     if (running) return this.attach(running, attempt);
 
     let isLost = false;
-    let hosted: HostedRoom | undefined;
+    let hosted: Hosted | undefined;
     const onLost = (): void => {
       isLost = true;
       hosted?.close(LEASE_LOST);
@@ -93,7 +100,7 @@ export class Rooms {
       if (isLost || this.isClosing) throw roomMoved();
       const parsed = record && this.read(hello.room, record);
       // A match that has ended is restored only for a peer that is resuming, and may lack its last turns.
-      isOver = !parsed || (parsed.ended && !hello.resume);
+      isOver = !parsed || (parsed.ended && !(hello.kind === 'hello' && hello.resume));
       if (!record || !isOver) hosted = this.host(attempt, lease, parsed);
     } catch (error) {
       const cannotRestore = error instanceof LockstepError && error.code === RESTORE_FAILED;
@@ -116,8 +123,15 @@ export class Rooms {
     }
   }
 
-  private attach(hosted: HostedRoom, attempt: JoinAttempt): undefined {
+  private attach(hosted: Hosted, attempt: JoinAttempt): undefined {
     const { hello, link, isTokenExpired } = attempt;
+    if (hosted instanceof SignallingGroup) {
+      if (hello.kind !== 'register') throw topologyMismatch(hosted.topology);
+      if (isTokenExpired && !hosted.knows(hello)) throw tokenExpired();
+      link.listen(hosted.attach(link, hello));
+      return undefined;
+    }
+    if (hello.kind !== 'hello') throw topologyMismatch('relay');
     const hasStarted = hosted.room.turn !== undefined;
     if (isTokenExpired && !hasStarted) throw tokenExpired();
     if (hasStarted && isStale(attempt, this.context.clock.now())) throw roomMoved();
@@ -125,12 +139,8 @@ export class Rooms {
     return undefined;
   }
 
-  private host(
-    { hello, address, isTokenExpired }: JoinAttempt,
-    lease: Lease,
-    parsed?: ParsedRecord,
-  ): HostedRoom {
-    const { limits, metrics, log } = this.context;
+  private host({ hello, address, isTokenExpired }: JoinAttempt, lease: Lease, parsed?: ParsedRecord): Hosted {
+    const { limits, metrics } = this.context;
     const name = hello.room;
     if (isTokenExpired && !parsed) throw tokenExpired();
     if (this.open.size >= limits.rooms)
@@ -138,6 +148,32 @@ export class Rooms {
     if (!parsed && this.created.of(address) >= limits.roomsPerAddress)
       throw unavailable(`this address is at its limit of ${limits.roomsPerAddress} rooms`);
 
+    const isNew = !parsed;
+    const onClosed = (outcome: Outcome, committer?: Committer): void => {
+      this.open.delete(name);
+      if (isNew) this.created.add(address, -1);
+      metrics.counts.rooms--;
+      this.cleanUp(name, outcome, lease, committer);
+    };
+    const hosted =
+      hello.kind === 'hello'
+        ? this.hostRoom(hello, lease, parsed, onClosed)
+        : this.hostSignalling(hello, lease, parsed, onClosed);
+    this.open.set(name, { hosted, isStored: lease.write !== undefined });
+    if (isNew) this.created.add(address, 1);
+    metrics.counts.rooms++;
+    metrics.counts[isNew ? 'roomsCreated' : 'roomsRestored']++;
+    return hosted;
+  }
+
+  private hostRoom(
+    hello: Hello,
+    lease: Lease,
+    parsed: ParsedRecord | undefined,
+    onClosed: (outcome: Outcome, committer?: Committer) => void,
+  ): HostedRoom {
+    const { limits, clock, log } = this.context;
+    const name = hello.room;
     const committer =
       lease.write && new Committer(name, lease, parsed?.length ?? 0, this.context, () => hosted.committed());
     const ports: RoomPorts = {
@@ -146,22 +182,26 @@ export class Rooms {
       commit: committer && ((commit) => committer.commit(commit)),
       referee: this.referee?.forRoom({ ...(parsed?.stored.matchStart.setup ?? hello), room: name }),
     };
-    const room = parsed
-      ? this.restore(name, parsed, ports)
-      : Room.create(hello, ports, this.context.clock.now());
-    const isNew = !parsed;
-    const hosted: HostedRoom = new HostedRoom(room, this.context.clock, () => {
-      this.open.delete(name);
-      if (isNew) this.created.add(address, -1);
-      metrics.counts.rooms--;
-      this.cleanUp(name, room, lease, committer);
-    });
-    this.open.set(name, { hosted, isStored: committer !== undefined });
-    if (isNew) this.created.add(address, 1);
-    metrics.counts.rooms++;
-    metrics.counts[isNew ? 'roomsCreated' : 'roomsRestored']++;
-    log.info({ room: name, game: hello.game, turn: room.turn }, isNew ? 'room created' : 'room restored');
+    const room = parsed ? this.restore(name, parsed, ports) : Room.create(hello, ports, clock.now());
+    const hosted: HostedRoom = new HostedRoom(room, clock, () => onClosed(room, committer));
+    log.info({ room: name, game: hello.game, turn: room.turn }, parsed ? 'room restored' : 'room created');
     return hosted;
+  }
+
+  private hostSignalling(
+    request: Register,
+    lease: Lease,
+    parsed: ParsedRecord | undefined,
+    onClosed: (outcome: Outcome) => void,
+  ): SignallingGroup {
+    const { limits, clock, log } = this.context;
+    if (parsed) throw topologyMismatch('relay');
+    // An operator who referees or stores matches expects that of all of them, and never sees a mesh's turns.
+    if (request.role === 'mesh' && (this.referee || lease.write))
+      throw new LockstepError('needs-room', 'a mesh cannot have a referee or a store: those need a room');
+    const group: SignallingGroup = new SignallingGroup(request, clock, limits, () => onClosed(group));
+    log.info({ room: request.room, signalling: group.topology }, 'room created');
+    return group;
   }
 
   private restore(room: string, { stored }: ParsedRecord, ports: RoomPorts): Room {
@@ -175,7 +215,7 @@ export class Rooms {
 
   private cleanUp(
     name: string,
-    { closed: code = '', turn, failure }: Room,
+    { closed: code = '', turn, failure }: Outcome,
     lease: Lease,
     committer?: Committer,
   ): void {

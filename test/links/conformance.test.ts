@@ -8,8 +8,7 @@ import { hostingTransport } from '../../transport/peer-to-peer/hosting.ts';
 import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { roomTransport } from '../../transport/transport.ts';
 import { HolePunch } from '../../transport/udp/hole-punch.ts';
-import { sha256 } from '../../transport/udp/udp-socket.ts';
-import { signallingRendezvous } from '../../transport/web-rtc/web-rtc.ts';
+import { signallingRendezvous } from '../../transport/web-rtc/signalling-rendezvous.ts';
 import { commonHashes } from '../support/table.ts';
 import { CONFORMANCE, guestsOutliveHost, onStage, virtualTime } from './conformance.ts';
 
@@ -37,12 +36,8 @@ function fallback({ datagrams, sockets, machine, context }, signalling, receive)
   );
 }
 
-const mesh = (place, dial) =>
-  meshTransport(
-    dial,
-    (signalling) => new Pairing(place.context, (receive) => fallback(place, signalling, receive)),
-    place.machine,
-  );
+const meshConnector = (place) => (signalling) =>
+  new Pairing(place.context, (receive) => fallback(place, signalling, receive));
 
 /** An address that whoever finds it free may take. */
 const address =
@@ -59,7 +54,7 @@ const TRANSPORTS = {
   'a host at an address': (place) => hostingTransport(place.context, address(place)),
   'a mesh met at an address': (place) =>
     hostingTransport(place.context, address(place), {
-      mesh: { transport: (dial) => mesh(place, dial), secretHash: sha256 },
+      meshConnector: meshConnector(place),
     }),
   'a host met on the relay': (place) =>
     hostingTransport(
@@ -77,7 +72,7 @@ const TRANSPORTS = {
         (signalling, receive) => new RelayFallback(signalling, machine, () => NO_DIRECT_WAY, receive),
       ),
     ),
-  'a mesh': (place) => mesh(place, place.relay),
+  'a mesh': (place) => meshTransport(place.relay, meshConnector(place), place.machine),
 };
 
 function virtualStage(name, seed = 1) {

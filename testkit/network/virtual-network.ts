@@ -2,6 +2,7 @@ import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { createRandom, type Random } from '../../sim/numbers/random.ts';
+import { SignallingService } from '../../transport/signalling/service/signalling-service.ts';
 import { roomTransport, type Transport } from '../../transport/transport.ts';
 import { VirtualClock } from './virtual-clock.ts';
 import { VirtualMachine } from './virtual-machine.ts';
@@ -20,7 +21,8 @@ export class VirtualNetwork {
     this.random = createRandom(`network ${seed}`);
     const machine = this.machine();
     this.registry = new RoomRegistry(machine, (hello) => ({ referee: referee?.forRoom(hello) }));
-    this.relay = { machine, accept: (link: Link): LinkEvents => this.registry.accept(link) };
+    const service = new SignallingService(machine, this.registry);
+    this.relay = { machine, accept: (link: Link): LinkEvents => service.accept(link) };
   }
 
   machine(conditions?: LinkConditions, skew?: { offsetMs: number; rate: number }): VirtualMachine {

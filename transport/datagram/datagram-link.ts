@@ -1,4 +1,4 @@
-import type { LinkEvents, PeerLink } from '../../engine/protocol/link.ts';
+import type { CloseCause, LinkEvents, PeerLink } from '../../engine/protocol/link.ts';
 import { MAX_TURN_BYTES } from '../../engine/protocol/messages.ts';
 import { widen } from '../../engine/protocol/serial-number.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
@@ -119,14 +119,14 @@ export class DatagramLink implements PeerLink {
   }
 
   /** Stops at once, and says why unless this end has closed. */
-  end(reason: string): void {
+  end(reason: string, cause?: CloseCause): void {
     if (this.isDone) return;
     const { events } = this;
     this.isDone = true;
     this.events = undefined;
     this.alarm.clear();
     this.pipe.done();
-    events?.close(reason);
+    events?.close(reason, cause);
   }
 
   /** `genuine` is called before any event that the packet brings. */

@@ -113,7 +113,7 @@ export class DatagramListener {
 }
 
 /** A way to one gate, for one link. It calls nothing before it returns. */
-export type OpenPipe = (events: { packet(bytes: Uint8Array): void; close(reason: string): void }) => {
+export type OpenPipe = (events: { packet(bytes: Uint8Array): void; close: LinkEvents['close'] }) => {
   send(packet: Uint8Array): void;
   close(): void;
 };
@@ -131,7 +131,7 @@ export function dialListener(context: DatagramContext, openPipe: OpenPipe): Dial
     };
     const alarm = new Alarm(clock, knock);
     const pipe = openPipe({
-      close: (reason) => link.end(reason),
+      close: (reason, cause) => link.end(reason, cause),
       packet(bytes) {
         const message = readHandshake(bytes);
         if (!isHandshake(bytes)) link.receive(bytes, () => alarm.clear());

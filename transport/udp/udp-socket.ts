@@ -5,7 +5,6 @@ import { LockstepError } from '../../sim/errors.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { DatagramListener, type OpenPipe } from '../datagram/listener.ts';
 import type { Secrets } from '../datagram/packet.ts';
-import { NO_HOST } from '../peer-to-peer/hosting.ts';
 import { randomBytes } from '../peer-to-peer/options.ts';
 import { MAX_ADDRESSES, type MeshSocket } from './hole-punch.ts';
 
@@ -34,9 +33,6 @@ export function hmacSecrets(): Secrets {
     tag: (key, bytes) => nodeCrypto.createHmac('sha256', key).update(bytes).digest().readUInt32LE(0),
   };
 }
-
-export const sha256 = (text: string): string =>
-  process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('base64');
 
 export async function resolve({ host, port }: Endpoint): Promise<Endpoint> {
   const { lookup } = process.getBuiltinModule('node:dns/promises');
@@ -99,7 +95,7 @@ export function pipeTo(to: Endpoint): OpenPipe {
     const host = LOOPBACK_OF[to.host] ?? to.host;
     let isConnected = false;
     const fail = ({ code, message }: NodeJS.ErrnoException): void => {
-      if (code === 'ECONNREFUSED') events.close(`${addressOf(to)}: ${NO_HOST}`);
+      if (code === 'ECONNREFUSED') events.close(`${addressOf(to)}: nobody hosts there`, 'no-listener');
       else if (!isConnected) events.close(message);
     };
     socket.on('error', fail).once('connect', () => {

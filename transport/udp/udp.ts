@@ -1,4 +1,4 @@
-import type { Dial } from '../../engine/protocol/link.ts';
+import type { Dial, Signalling } from '../../engine/protocol/link.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
@@ -6,15 +6,10 @@ import { dialListener } from '../datagram/listener.ts';
 import type { DroppedDatagrams } from '../datagram/packet.ts';
 import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
-import {
-  dialLater,
-  forwardTo,
-  hostingTransport,
-  NO_HOST,
-  type OpenRendezvous,
-} from '../peer-to-peer/hosting.ts';
-import { meshTransport } from '../peer-to-peer/mesh-transport.ts';
+import { dialLater, forwardTo } from '../peer-to-peer/deferred-link.ts';
+import { hostingTransport, type OpenRendezvous } from '../peer-to-peer/hosting.ts';
 import { isMesh, type PeerToPeerOptions, systemContext } from '../peer-to-peer/options.ts';
+import { SignallingService } from '../signalling/service/signalling-service.ts';
 import type { Transport } from '../transport.ts';
 import { HolePunch } from './hole-punch.ts';
 import {
@@ -27,7 +22,6 @@ import {
   meshSocket,
   pipeTo,
   resolve,
-  sha256,
 } from './udp-socket.ts';
 
 /** Options of `udp`. */
@@ -55,10 +49,14 @@ const cannotHost = (at: Endpoint, cause: unknown): LockstepError =>
   new LockstepError('cannot-host', `cannot host at ${addressOf(at)}: ${messageOf(cause)}`, { cause });
 
 /** The system gives an address to one socket only, so of two programs that start at once, one is the host. */
-function rendezvousAt(context: DatagramContext, given: Endpoint, wish: boolean | undefined): OpenRendezvous {
+function rendezvousAt(
+  context: DatagramContext,
+  given: Endpoint,
+  mustHost: boolean | undefined,
+): OpenRendezvous {
   return (localHost, _, fail) => {
     let listening: ReturnType<typeof listen> | undefined;
-    let mayHost = wish ?? localHost.mayHost;
+    let mayHost = mustHost ?? localHost.mayHost;
     let isClosed = false;
     const claim = async (at: Endpoint): Promise<boolean> => {
       if (!listening && (isClosed || !mayHost)) return false;
@@ -68,7 +66,7 @@ function rendezvousAt(context: DatagramContext, given: Endpoint, wish: boolean |
         return true;
       } catch (cause) {
         listening = undefined;
-        if (wish) fail(cannotHost(at, cause));
+        if (mustHost) fail(cannotHost(at, cause));
         return false;
       }
     };
@@ -85,11 +83,11 @@ function rendezvousAt(context: DatagramContext, given: Endpoint, wish: boolean |
             mayHost = false;
             events.open();
           },
-          close(reason) {
+          close(reason, cause) {
             // The address was held by a host on its way out, and may be free now.
-            if (mayHost && retries > 0 && reason.endsWith(NO_HOST))
+            if (mayHost && retries > 0 && cause === 'no-listener')
               link = dialLater(() => find(retries - 1))(events);
-            else events.close(reason);
+            else events.close(reason, cause);
           },
         });
         return forwardTo(() => link);
@@ -113,35 +111,29 @@ export function udp(address: string, options: UdpOptions = {}): UdpTransport {
   const at = parse(address, 1);
   const context = systemContext(hmacSecrets());
   const { clock, dropped } = context;
-  const mesh = (dial: Dial): Transport =>
-    meshTransport(
-      dial,
-      (signalling) =>
-        new Pairing(context, (receive) => {
-          const local = resolve(at).then(localEndpointFor);
-          return new RelayFallback(
-            signalling,
-            clock,
-            (ports) => new HolePunch(context, ports, (hear) => meshSocket(local, hear)),
-            receive,
-          );
-        }),
-      clock,
-    );
-  const hosting = isMesh(options)
-    ? { mesh: { transport: mesh, secretHash: sha256 } }
-    : { referee: options.referee };
+  const meshConnector = (signalling: Signalling): Pairing =>
+    new Pairing(context, (receive) => {
+      const local = resolve(at).then(localEndpointFor);
+      return new RelayFallback(
+        signalling,
+        clock,
+        (ports) => new HolePunch(context, ports, (hear) => meshSocket(local, hear)),
+        receive,
+      );
+    });
+  const hosting = isMesh(options) ? { meshConnector } : { referee: options.referee };
   return { ...hostingTransport(context, rendezvousAt(context, at, options.host), hosting), dropped };
 }
 
-/** Rooms over UDP with no player, and with no admission or store. Port 0 takes any. */
+/** Serves rooms and signalling over UDP, with no player, tokens or store. Port 0 takes any free port. */
 export async function serveUdp(
   address: string,
 ): Promise<{ url: string; dropped: DroppedDatagrams; close(): Promise<void> }> {
   const at = await resolve(parse(address, 0));
   const context = systemContext(hmacSecrets());
   const registry = new RoomRegistry(context.clock);
-  const { port, close } = await listen(context, at, (link) => registry.accept(link)).catch((cause) => {
+  const service = new SignallingService(context.clock, registry);
+  const { port, close } = await listen(context, at, (link) => service.accept(link)).catch((cause) => {
     throw cannotHost(at, cause);
   });
   return {
@@ -149,6 +141,7 @@ export async function serveUdp(
     dropped: context.dropped,
     close() {
       registry.close('host-left');
+      service.close();
       return close();
     },
   };

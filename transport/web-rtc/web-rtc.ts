@@ -1,17 +1,14 @@
-import type { Dial, Signalling } from '../../engine/protocol/link.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
-import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { plainSecrets } from '../datagram/handshake.ts';
-import { DatagramListener, dialListener, type OpenPipe } from '../datagram/listener.ts';
 import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
-import { dialLater, hostingTransport, NO_HOST, type OpenRendezvous } from '../peer-to-peer/hosting.ts';
+import { hostingTransport } from '../peer-to-peer/hosting.ts';
 import { meshTransport } from '../peer-to-peer/mesh-transport.ts';
 import { isMesh, type PeerToPeerOptions, randomBytes, systemContext } from '../peer-to-peer/options.ts';
 import { dialWebSocket } from '../relay/web-socket.ts';
-import { HOST, SignallingClient } from '../signalling/signalling-client.ts';
 import type { Transport } from '../transport.ts';
 import { DataChannels } from './data-channels.ts';
+import { type OpenFallback, signallingRendezvous } from './signalling-rendezvous.ts';
 
 /** Options of `webRtc`. */
 export interface WebRtcOptions extends PeerToPeerOptions {
@@ -27,8 +24,6 @@ export interface WebRtcTransport extends Transport {
   readonly directPeers: number;
 }
 
-type Carry = (signalling: Signalling, receive: (peer: number, packet: Uint8Array) => void) => RelayFallback;
-
 /** In Node it is required when needed and not imported, so that it stays optional and out of bundles. */
 export function peerConnectionClass(): typeof RTCPeerConnection {
   if (globalThis.RTCPeerConnection) return globalThis.RTCPeerConnection;
@@ -40,66 +35,6 @@ export function peerConnectionClass(): typeof RTCPeerConnection {
       cause,
     });
   }
-}
-
-/** Hosting through a meeting on the relay, over whatever `carry` finds. */
-export function signallingRendezvous(context: DatagramContext, relay: Dial, carry: Carry): OpenRendezvous {
-  return (localHost, request, fail) => {
-    let listener: DatagramListener | undefined;
-    /** A guest's links that are still open or lingering; only the newest is heard. */
-    const pipes: Parameters<OpenPipe>[0][] = [];
-    let isClosed = false;
-    let found: (dial: Dial) => void;
-    const way = new Promise<Dial>((resolve) => {
-      found = resolve;
-    });
-    const meeting = new SignallingClient(relay, context.clock, request, localHost.mayHost, {
-      fail,
-      role(isHost) {
-        if (!isHost) found(dialListener(context, openPipe));
-        else if (!localHost.mayHost)
-          fail(new LockstepError('no-room', `nobody hosts room ${JSON.stringify(request.hello.room)}`));
-        else {
-          listener = new DatagramListener(
-            context,
-            (guest, packet) => fallback.send(Number(guest), packet),
-            localHost.accept,
-          );
-          found(localHost.dial);
-        }
-      },
-    });
-    const fallback = carry(meeting, (peer, packet) =>
-      listener ? listener.receive(String(peer), packet) : pipes.at(-1)?.packet(packet),
-    );
-    const finish = (): void => {
-      fallback.close();
-      meeting.close();
-    };
-    const openPipe: OpenPipe = (events) => {
-      pipes.push(events);
-      return {
-        send(packet) {
-          if (events !== pipes.at(-1)) return;
-          if (meeting.lacksHost && !fallback.isDirect(HOST)) context.defer(() => events.close(NO_HOST));
-          else fallback.send(HOST, packet);
-        },
-        close() {
-          pipes.splice(pipes.indexOf(events), 1);
-          if (isClosed && pipes.length === 0) finish();
-        },
-      };
-    };
-    return {
-      dial: dialLater(() => way),
-      close() {
-        isClosed = true;
-        meeting.resign();
-        if (listener) listener.close(finish);
-        else if (pipes.length === 0) finish();
-      },
-    };
-  };
 }
 
 /**
@@ -124,7 +59,7 @@ export function webRtc(relayUrl: string | URL, options: WebRtcOptions = {}): Web
   const context = systemContext(plainSecrets(randomBytes));
   const { clock } = context;
   const fallbacks = new Set<RelayFallback>();
-  const carry: Carry = (signalling, receive) => {
+  const openFallback: OpenFallback = (signalling, receive) => {
     const fallback = new RelayFallback(signalling, clock, (ports) => new DataChannels(ports, open), receive);
     for (const earlier of fallbacks) if (earlier.isClosed) fallbacks.delete(earlier);
     fallbacks.add(fallback);
@@ -133,10 +68,10 @@ export function webRtc(relayUrl: string | URL, options: WebRtcOptions = {}): Web
   const transport = wantsMesh
     ? meshTransport(
         relay,
-        (signalling) => new Pairing(context, (receive) => carry(signalling, receive)),
+        (signalling) => new Pairing(context, (receive) => openFallback(signalling, receive)),
         clock,
       )
-    : hostingTransport(context, signallingRendezvous(context, relay, carry), { referee });
+    : hostingTransport(context, signallingRendezvous(context, relay, openFallback), { referee });
   return {
     ...transport,
     get directPeers() {

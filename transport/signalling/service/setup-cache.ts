@@ -1,0 +1,80 @@
+import { ROOM, toPeer } from '../../../engine/protocol/messages.ts';
+import { pack } from '../../../engine/protocol/shape.ts';
+import { Transfers } from '../../../engine/protocol/transfers.ts';
+import type { Clock } from '../../../engine/time/clock.ts';
+import { checksumOf } from '../../../sim/hash.ts';
+import type { Registration } from './registration.ts';
+
+const DONOR_WAIT_MS = 10_000;
+
+/**
+ * Hands a mesh's setup payload (its options and saved state) to players who join after the start. The payload
+ * is too large to send with each registration, so a restarted service fetches it from a player when it is needed.
+ */
+export class SetupCache {
+  payload: Uint8Array | undefined;
+  private readonly transfers: Transfers;
+  /** Players who have asked for the payload, or who gave a wrong one. */
+  private readonly lacking = new WeakSet<Registration>();
+  private isWanted = false;
+  private isFetching = false;
+
+  constructor(
+    private readonly checksum: number,
+    private readonly maxBytes: number,
+    clock: Clock,
+    private readonly registered: () => ReadonlyMap<number, Registration>,
+  ) {
+    this.transfers = new Transfers({
+      now: () => clock.now(),
+      send: (seat, bytes) =>
+        registered()
+          .get(seat)
+          ?.send({ kind: 'lobby', bytes: pack(toPeer, { kind: 'side', peer: ROOM, bytes }) }, true),
+      serve: (seat) => {
+        this.noteLacking(seat);
+        return () => {
+          this.isWanted = true;
+          return this.payload ?? 'later';
+        };
+      },
+    });
+  }
+
+  receive(seat: number, bytes: Uint8Array): void {
+    this.transfers.receive(seat, bytes);
+  }
+
+  forget(seat: number): void {
+    this.transfers.forget((peer) => peer === seat);
+  }
+
+  tick(): void {
+    this.transfers.tick();
+    const from = this.isWanted && !this.isFetching && !this.payload ? this.donor : undefined;
+    if (from === undefined) return;
+    this.isWanted = false;
+    this.isFetching = true;
+    this.transfers.fetch({
+      from,
+      topic: 'setup',
+      turn: 0,
+      maxBytes: this.maxBytes,
+      waitMs: DONOR_WAIT_MS,
+      done: (packed) => {
+        this.isFetching = false;
+        if (packed && checksumOf(packed) === this.checksum) this.payload = packed;
+        else this.noteLacking(from);
+      },
+    });
+  }
+
+  private get donor(): number | undefined {
+    return [...this.registered()].find(([, peer]) => !this.lacking.has(peer))?.[0];
+  }
+
+  private noteLacking(seat: number): void {
+    const peer = this.registered().get(seat);
+    if (peer) this.lacking.add(peer);
+  }
+}
