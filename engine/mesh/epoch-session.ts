@@ -135,8 +135,8 @@ export class EpochSession {
   sweep(nowMs: number): void {
     const { detector, membership } = this;
     const { self, peers } = this.context;
-    detector.sweep(nowMs, membership.maySeal);
-    membership.sweep(nowMs);
+    const elapsedMs = detector.sweep(nowMs, membership.maySeal);
+    membership.sweep(nowMs, elapsedMs);
     const { pausedBy } = this.timeSync;
     if (pausedBy === undefined || !membership.maySeal) return;
     if ((pausedBy !== self && !peers.isOtherMember(pausedBy)) || detector.budget.isSpent(pausedBy))

@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
-import { runMeshFaults } from './mesh-simulation.ts';
+import { runMeshFaults } from './mesh/simulation.ts';
+import { SIMULATIONS } from './simulations.ts';
 
-test('peers still in a mesh never differ, and it goes on once the faults end', { timeout: 120_000 }, () => {
-  const runs = Array.from({ length: 150 }, (_, seed) => runMeshFaults(seed));
+test('peers still in a mesh never differ, and it goes on once the faults end', { timeout: 240_000 }, () => {
+  const runs = Array.from({ length: SIMULATIONS.mesh.testSeeds }, (_, seed) => runMeshFaults(seed));
   const total = (name) => runs.reduce((sum, run) => sum + run[name], 0);
   // The faults must bite, or the simulation shows nothing.
-  expect(total('decisions')).toBeGreaterThan(150);
-  expect(total('rejoins')).toBeGreaterThan(40);
-  expect(total('voided')).toBeGreaterThan(3);
-  expect(total('finished')).toBeGreaterThan(125);
+  const least = { epochs: 300, rejoins: 60, repairs: 25, ties: 10, voided: 8, gaveUp: 40, finished: 200 };
+  for (const [name, count] of Object.entries(least)) expect(total(name), name).toBeGreaterThan(count);
 });

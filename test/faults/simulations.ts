@@ -4,7 +4,7 @@
  */
 export const SIMULATIONS = {
   room: { testSeeds: 300, load: async () => (await import('./room-simulation.ts')).runRoomFaults },
-  mesh: { testSeeds: 150, load: async () => (await import('./mesh-simulation.ts')).runMeshFaults },
+  mesh: { testSeeds: 250, load: async () => (await import('./mesh/simulation.ts')).runMeshFaults },
 };
 
 export const rerunCommand = (simulation, seed) => `npm run soak -- ${simulation} --from ${seed} --count 1`;

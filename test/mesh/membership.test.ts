@@ -60,6 +60,35 @@ test('the match outlives the relay and its creator', async () => {
   expect(departures(rest[0])).toEqual([{ player: 0, reason: 'timeout' }]);
 });
 
+test('five of eight play on after three close their pages, each before the last has timed out', async () => {
+  const { seat, clock } = meshTable();
+  const peers = await seat(8);
+  clock.run(1000);
+  for (const [closing, thenMs] of [
+    [7, 25_000],
+    [6, 20_000],
+    [0, 35_000],
+  ]) {
+    peers[closing].machine.crash();
+    clock.run(thenMs);
+  }
+  expectPlaying(clock, peers.slice(1, 6));
+  expect(departures(peers[1])).toEqual([0, 6, 7].map((player) => ({ player, reason: 'timeout' })));
+}, 60_000);
+
+test('a joiner waits for as long as the members are busy dropping others', async () => {
+  const { seat, clock, enter } = meshTable();
+  const peers = await seat(5, { players: 6, vacant: [5] });
+  clock.run(1000);
+  peers[4].machine.crash();
+  const joining = enter();
+  clock.run(25_000);
+  peers[0].machine.crash();
+  const late = await clock.until(joining);
+  clock.run(1000);
+  expectPlaying(clock, [...peers.slice(1, 4), late]);
+}, 60_000);
+
 test('an outage shorter than the timeout drops nobody, though it breaks the links', async () => {
   const { seat, clock } = meshTable();
   const peers = await seat(3);

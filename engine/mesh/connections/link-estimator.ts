@@ -29,10 +29,11 @@ export class LinkEstimator {
   reported: Report | undefined;
   /** The time stamp of the other peer's newest heartbeat. */
   stampMs = 0;
+  /** The last turn that the other peer has closed, by its newest heartbeat. */
+  closed = 0;
   private readonly inbound = new JitterEstimator(LATENESS_COST_MS);
   private openedAtMs = 0;
   private samples = 0;
-  private closed = 0;
 
   get isMeasured(): boolean {
     return this.reported !== undefined && this.samples >= SAMPLES_TO_MEASURE;

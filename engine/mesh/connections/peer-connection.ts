@@ -47,6 +47,8 @@ export class PeerConnection {
   epochNumber = -1;
   heardAtMs = Number.NEGATIVE_INFINITY;
   reportedAtMs = Number.NEGATIVE_INFINITY;
+  /** When a heartbeat last showed that the other peer had closed another turn. */
+  closedTurnAtMs = Number.NEGATIVE_INFINITY;
   private bannedIncarnation: number | undefined;
   private link: PeerLink | undefined;
   private hasHello = false;
@@ -157,6 +159,7 @@ export class PeerConnection {
     const heartbeat = readHeartbeat(bytes);
     this.heardAtMs = this.ports.now();
     if (heartbeat.report) this.reportedAtMs = this.heardAtMs;
+    if (heartbeat.closed > this.estimator.closed) this.closedTurnAtMs = this.heardAtMs;
     this.estimator.observe(heartbeat, this.heardAtMs, this.ports.stepMs());
     if (heartbeat.generation === this.generationIn % GENERATIONS) this.ports.heartbeat(this, heartbeat);
   }

@@ -5,14 +5,15 @@ import type { PeerSet } from '../connections/peer-set.ts';
 import type { TurnLog } from '../log/turn-log.ts';
 import type { Epoch, PeerMessage } from '../messages.ts';
 import { MembershipConsensus } from './consensus.ts';
+import { EpochDeadline } from './epoch-deadline.ts';
 import type { FailureDetector } from './failure-detector.ts';
 
-/** How long a peer goes without a decision that it needs, on top of the timeout, before it gives up. */
-const PATIENCE_MS = 10_000;
 /** Every change of epoch stops the match for a moment, so a joiner asks for one only this often. */
 const JOIN_REQUEST_MS = 1000;
 /** The time allowed for one round of Paxos, on top of its round trips. */
 const ROUND_MS = 400;
+/** Members that have closed no turn for this long are stalled, and may be deciding about a failure. */
+const STALLED_MS = 2000;
 
 export interface MembershipContext {
   readonly peers: PeerSet;
@@ -30,7 +31,8 @@ export interface MembershipContext {
  */
 export class Membership {
   readonly consensus: MembershipConsensus;
-  private readonly outsideSinceMs: number | undefined;
+  private readonly deadline: EpochDeadline;
+  private readonly isOutside: boolean;
   private askToJoinAtMs: number;
   /** By seat, when that joiner's next request will be heeded. */
   private readonly mayAskAtMs: Map<number, number>;
@@ -42,7 +44,10 @@ export class Membership {
     previous: Membership | undefined,
   ) {
     const { peers, turnLog, detector, timeoutMs, now } = context;
-    this.outsideSinceMs = peers.isMember ? undefined : (previous?.outsideSinceMs ?? now());
+    // A joiner goes on with the same wait through epochs that leave it out.
+    const isStillOutside = previous?.isOutside && !peers.isMember;
+    this.deadline = isStillOutside ? previous.deadline : new EpochDeadline(timeoutMs);
+    this.isOutside = !peers.isMember;
     this.askToJoinAtMs = previous?.askToJoinAtMs ?? Number.NEGATIVE_INFINITY;
     this.mayAskAtMs = previous?.mayAskAtMs ?? new Map();
     this.consensus = new MembershipConsensus(peers.epoch, peers.self.seat, timeoutMs, {
@@ -117,16 +122,24 @@ export class Membership {
   }
 
   /** Asks for a new epoch if one is needed. Throws once this peer has waited too long for it. */
-  sweep(nowMs: number): void {
-    const { peers, detector, timeoutMs } = this.context;
-    const waitedMs = nowMs - (this.outsideSinceMs ?? this.consensus.requestedAtMs ?? nowMs);
-    if (waitedMs > timeoutMs + PATIENCE_MS + 4 * this.roundMs()) throw this.noQuorum(nowMs, waitedMs);
+  sweep(nowMs: number, elapsedMs: number): void {
+    const { peers, detector } = this.context;
+    if (this.isOutside || this.consensus.requestedAtMs !== undefined) {
+      this.deadline.wait(elapsedMs, this.isBlocked(nowMs));
+      if (this.deadline.hasPassed(peers.epoch.members.length, this.roundMs())) throw this.noQuorum(nowMs);
+    }
     if (!peers.isMember) this.askToJoin(nowMs);
     else if (!this.hasAsked && (this.lacksLastBundle(nowMs) || detector.suspicions(nowMs).length > 0)) {
       this.hasAsked = true;
       this.consensus.request();
       sendToAll(peers.others, { kind: 'reconfigure' });
     }
+  }
+
+  /** Too few members are in reach to decide anything, or they are playing on without this peer. */
+  private isBlocked(nowMs: number): boolean {
+    const isPlaying = ({ closedTurnAtMs }: PeerConnection): boolean => nowMs - closedTurnAtMs < STALLED_MS;
+    return !this.consensus.hasQuorum || (this.isOutside && this.context.peers.others.some(isPlaying));
   }
 
   private askToJoin(nowMs: number): void {
@@ -146,10 +159,10 @@ export class Membership {
     return isMissing && nowMs > (this.bundleMissingSinceMs ?? nowMs) + this.roundMs();
   }
 
-  private noQuorum(nowMs: number, waitedMs: number): LockstepError {
+  private noQuorum(nowMs: number): LockstepError {
     const { peers } = this.context;
     const missing = peers.others.filter((each) => !peers.isReachable(each, nowMs)).map(({ seat }) => seat);
-    const seconds = Math.round(waitedMs / 1000);
+    const seconds = Math.round(this.deadline.waitedMs / 1000);
     const what = peers.isMember
       ? `too few players are in reach to go on, after ${seconds} s`
       : `the match did not let this peer in within ${seconds} s`;

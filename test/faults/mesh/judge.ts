@@ -1,0 +1,175 @@
+import { lastTurnOf } from '../../../engine/mesh/messages.ts';
+import type { Cluster } from './cluster.ts';
+import { isForced } from './forced-endings.ts';
+import { before, type Program } from './program.ts';
+
+const MAX_REPAIRS = 3;
+
+const summary = ({ members, log }) => `${members.map(({ seat }) => seat)} ${lastTurnOf(log)}`;
+
+/**
+ * Holds every program to the mesh's promises as the match runs. It knows what the programs cannot: whose state
+ * was corrupted, who holds a state, and which links were cut when.
+ */
+export class Judge {
+  readonly counts = { epochs: 0, rejoins: 0, repairs: 0, ties: 0, voided: 0, gaveUp: 0, finished: 0 };
+  private readonly epochs = new Map();
+  /** By turn, the digest of the log that the peers agreed on. */
+  private readonly agreed = new Map<number, number>();
+  /** The programs, and the seats, that a justified verdict has stopped. */
+  private readonly stopped = new Set<Program>();
+  private readonly barredSeats = new Set<number>();
+
+  constructor(private readonly cluster: Cluster) {}
+
+  watch(program: Program) {
+    const { cluster } = this;
+    const { events } = program.peer;
+    events.on('ran', ({ turn, entries }) => {
+      cluster.demand(
+        program.state.misplaced === 0,
+        `turn ${turn} has a command twice, out of order, or after a lost one`,
+      );
+      for (const entry of entries) if (entry.kind === 'departure') this.departed(turn, entry);
+    });
+    events.on('agreed', ({ turn }) => this.agreedOn(program, turn));
+    events.on('reset', ({ cause }) => {
+      this.counts[cause === 'repair' ? 'repairs' : 'rejoins']++;
+      if (cause === 'repair')
+        cluster.demand(program.corruptions.length > 0, `seat ${program.seat} repaired a state that was good`);
+    });
+    events.on('refused', () => cluster.demand(program.peer.ending, 'a command was refused in mid-match'));
+    events.on('end', (ending) => this.ended(program, ending));
+    before(program.peer, 'start', () => {
+      this.noteEpoch(program.epoch);
+      before(program.mesh.peers, 'install', (epoch) => this.noteEpoch(epoch));
+    });
+    before(program.peer, 'verdict', (verdict) => this.heardVerdict(program, verdict));
+  }
+
+  /** The checks that need the whole match. Returns counts of what happened. */
+  conclude() {
+    const { cluster, counts } = this;
+    const finishers = cluster.programs.filter(({ peer }) =>
+      ['finished', 'turns'].includes(peer.ending?.reason),
+    );
+    const finals = new Set(finishers.map(({ state }) => state.log));
+    cluster.demand(finals.size <= 1, 'peers finished on different logs');
+    for (const { state, id, sent, seat } of cluster.scenario.settings.turns > 0 ? [] : finishers)
+      cluster.demand(
+        (state.last[id] ?? 0) === sent,
+        `seat ${seat} sent ${sent} commands, and ${state.last[id]} ran`,
+      );
+    for (const program of cluster.programs) this.checkVoidTurns(program, finishers.includes(program));
+    cluster.run(0);
+    return { ...counts, epochs: this.epochs.size, finished: Number(finishers.length > 0) };
+  }
+
+  private noteEpoch(epoch) {
+    const known = this.epochs.get(epoch.number) ?? epoch;
+    this.cluster.demand(summary(known) === summary(epoch), `epoch ${epoch.number} was decided twice`);
+    this.epochs.set(epoch.number, known);
+  }
+
+  /** The programs whose checksum for a turn `program` has to count: those that it still plays with. */
+  private votersFor(program: Program, turn: number) {
+    return this.cluster.running.filter(
+      (each) =>
+        each.hasState && each.history.has(turn) && program.epoch.members.some((member) => each.is(member)),
+    );
+  }
+
+  private agreedOn(program: Program, turn: number) {
+    const { cluster } = this;
+    const { log, taint } = program.history.get(turn);
+    cluster.demand((this.agreed.get(turn) ?? log) === log, `two logs were agreed for turn ${turn}`);
+    this.agreed.set(turn, log);
+    // Each corruption is unlike any other, so it can win a vote only where it is the last state left.
+    if (!program.corruptions.includes(taint)) return;
+    const rival = this.votersFor(program, turn).find((each) => {
+      const theirs = each.history.get(turn).taint;
+      return theirs !== taint && !each.corruptions.includes(theirs);
+    });
+    cluster.demand(!rival, `seat ${program.seat} kept a corrupted turn ${turn} against seat ${rival?.seat}`);
+  }
+
+  private heardVerdict(program: Program, { turn, groups, tie, stopped }) {
+    const { cluster } = this;
+    const corrupted = cluster.programs.filter(({ histories, corruptions }) =>
+      histories.some((history) => corruptions.includes(history.get(turn)?.taint)),
+    );
+    cluster.demand(corrupted.length > 0, `a desync on turn ${turn}, where nothing was corrupted`);
+    const outvoted = groups.slice(tie ? 0 : 1).flat();
+    if (tie) {
+      this.counts.ties++;
+      const good = this.votersFor(program, turn).filter((each) => !corrupted.includes(each)).length;
+      cluster.demand(
+        good <= corrupted.length,
+        `a tie on turn ${turn}, though ${good} peers had the right state`,
+      );
+      this.stopped.add(program);
+    }
+    for (const seat of tie ? [] : outvoted) {
+      const odd = corrupted.filter((each) => each.seat === seat);
+      cluster.demand(odd.length > 0, `seat ${seat} was outvoted on turn ${turn} with a good state`);
+      const desyncs = cluster.programs.flatMap((each) => (each.seat === seat ? each.corruptions : [])).length;
+      const mustStop = cluster.scenario.settings.onDesync === 'stop';
+      cluster.demand(
+        stopped.includes(seat) ? mustStop || desyncs > MAX_REPAIRS : !mustStop,
+        `seat ${seat} was wrongly stopped, or wrongly allowed to repair`,
+      );
+    }
+    for (const seat of stopped) this.barredSeats.add(seat);
+    if (outvoted.includes(program.seat)) program.hasState = false;
+  }
+
+  private departed(turn: number, { player: seat, reason }) {
+    const { cluster } = this;
+    const { scenario, outages } = cluster;
+    const holders = cluster.programs.filter((each) => each.seat === seat);
+    const hasGone = holders.some(({ isRunning }) => !isRunning);
+    // Loss and queues can delay a message by a second, but not by the default timeout.
+    const { timeoutMs, budgetMs } = scenario.settings;
+    const isPoor =
+      Math.min(timeoutMs, budgetMs) <= 1000 && (scenario.link.loss > 0 || scenario.link.bytesPerSecond);
+    const isJustified = {
+      left: hasGone,
+      timeout: hasGone || isPoor || outages.length > 0,
+      desync: this.barredSeats.has(seat),
+    }[reason];
+    cluster.demand(isJustified, `seat ${seat} was removed as '${reason}' on turn ${turn} for no cause`);
+  }
+
+  private ended(program: Program, { reason, error }) {
+    if (['finished', 'turns'].includes(reason) || program.hasLeft) return;
+    const { cluster } = this;
+    this.counts.gaveUp++;
+    // A peer that finds no donor for a repair reports that as a desync too.
+    const isExcused =
+      error?.code === 'desync'
+        ? this.stopped.has(program) ||
+          this.barredSeats.has(program.seat) ||
+          (program.corruptions.length > 0 && isForced(cluster, program, 'no-donor'))
+        : isForced(cluster, program, error?.code);
+    cluster.demand(isExcused, `seat ${program.seat} ended with ${error?.code ?? reason}: ${error?.message}`);
+  }
+
+  /** A peer may run turns that the match does not have only if it was dropped, and only if it discards them. */
+  private checkVoidTurns(program: Program, hasFinished: boolean) {
+    for (const history of program.histories) {
+      const [stray] = [...history].find(([turn, { log }]) => (this.agreed.get(turn) ?? log) !== log) ?? [];
+      if (stray === undefined) continue;
+      this.counts.voided++;
+      const wasDropped = [...this.epochs.values()].some(
+        ({ number, members, log }) =>
+          number > history.get(stray).epoch &&
+          lastTurnOf(log) < stray &&
+          !members.some((member) => program.is(member)),
+      );
+      this.cluster.demand(
+        wasDropped && !(hasFinished && history === program.history),
+        `seat ${program.seat} differed on turn ${stray} while in the match`,
+      );
+    }
+  }
+}
