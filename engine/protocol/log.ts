@@ -164,7 +164,8 @@ export function identityMismatch(
   for (const key of ['game', 'version', 'turnMs'] as const) {
     if (ours[key] === theirs[key]) continue;
     const message = `${holder} has ${key} ${show(theirs[key])}, but this program has ${key} ${show(ours[key])}`;
-    return { code: key === 'turnMs' ? 'setup-mismatch' : `${key}-mismatch`, message };
+    const code = key === 'game' ? 'game-mismatch' : key === 'version' ? 'version-mismatch' : 'setup-mismatch';
+    return { code, message };
   }
   if (show(ours.commands) === show(theirs.commands)) return undefined;
   const message = `${holder} has other commands than this program, though both say version ${show(ours.version)}`;

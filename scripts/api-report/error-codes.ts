@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { nodesOf, parse } from './syntax.ts';
+
+const CODE = /^[a-z]+(-[a-z]+)*$/;
+const nameOf = (node) => node?.name ?? node?.property?.name;
+const codePosition = (parameters = []) =>
+  parameters.findIndex((parameter) => nameOf(parameter.parameter ?? parameter.left ?? parameter) === 'code');
+
+function sourceNodes(root) {
+  const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.build.json'), 'utf8'));
+  return include.flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true })
+      .filter((file) => file.endsWith('.ts'))
+      .flatMap((file) => [...nodesOf(parse(join(root, folder, file)).program)]),
+  );
+}
+
+/**
+ * The codes that the source can raise: each string that is passed for a parameter named `code`, kept in a variable
+ * of that name, or put beside a `message` under that key. Merely comparing with a code does not count.
+ */
+export function errorCodes(root) {
+  const nodes = sourceNodes(root);
+  const constants = new Map();
+  const takers = [];
+  for (const node of nodes) {
+    if (node.type === 'VariableDeclarator' && /^[A-Z_]+$/.test(node.id.name))
+      constants.set(node.id.name, node.init);
+    const constructorOf = node.body?.body?.find?.(({ kind }) => kind === 'constructor');
+    const callable =
+      constructorOf?.value ?? node.init ?? node.value ?? node.typeAnnotation?.typeAnnotation ?? node;
+    const position = codePosition(callable.params);
+    const name = nameOf(node.id ?? node.key);
+    if (position >= 0 && name) takers.push({ name, position });
+  }
+
+  const stringsOf = (node) => {
+    if (node?.type === 'Literal') return [node.value];
+    if (node?.type === 'Identifier') return stringsOf(constants.get(node.name));
+    if (node?.type === 'ConditionalExpression') return [node.consequent, node.alternate].flatMap(stringsOf);
+    if (node?.type === 'LogicalExpression') return [node.left, node.right].flatMap(stringsOf);
+    return [];
+  };
+  const codesIn = (node) => {
+    if (node.type === 'VariableDeclarator') return node.id.name === 'code' ? [node.init] : [];
+    if (node.type === 'ObjectExpression') {
+      const valueAt = (name) => node.properties.find(({ key }) => nameOf(key) === name)?.value;
+      return valueAt('message') ? [valueAt('code')] : [];
+    }
+    if (node.callee?.type === 'Super') return [node.arguments[0]];
+    return takers
+      .filter(({ name }) => name === nameOf(node.callee))
+      .map(({ position }) => node.arguments[position]);
+  };
+  const strings = nodes.flatMap(codesIn).flatMap(stringsOf);
+  return [...new Set(strings.filter((text) => typeof text === 'string' && CODE.test(text)))].sort();
+}
