@@ -7,7 +7,7 @@ import type { Wiring } from '../../testkit/virtual-match.ts';
 import type { DatagramContext } from '../../transport/datagram/datagram-link.ts';
 import { plainSecrets } from '../../transport/datagram/handshake.ts';
 import { Pairing } from '../../transport/datagram/pairing.ts';
-import { NO_DIRECT_WAY, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
+import { NO_DIRECT_PATH, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
 import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { randomBytes, systemContext } from '../../transport/peer-to-peer/options.ts';
 import { dialWebSocket, webSocket } from '../../transport/relay/web-socket.ts';
@@ -27,7 +27,7 @@ function relayedMesh(relay: Dial, context: DatagramContext): Transport {
   return meshTransport(
     relay,
     (signalling) =>
-      new Pairing(context, (receive) => new RelayFallback(signalling, clock, () => NO_DIRECT_WAY, receive)),
+      new Pairing(context, (receive) => new RelayFallback(signalling, clock, () => NO_DIRECT_PATH, receive)),
     clock,
   );
 }

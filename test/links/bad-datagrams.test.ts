@@ -84,7 +84,7 @@ test('a recorded handshake opens no second link: not at once, not later, not fro
 test('an unproven address never gets more than it sent, and no link', () => {
   const { clock, listener, seen } = wire();
   const nonce = fc.uint8Array({ minLength: 8, maxLength: 8 });
-  const handshake = fc.tuple(fc.constantFrom('knock', 'enter', 'ask', 'probe'), nonce, nonce);
+  const handshake = fc.tuple(fc.constantFrom('connect', 'confirm', 'pair', 'probe'), nonce, nonce);
   const packets = fc.oneof(
     fc.uint8Array({ maxLength: 40 }),
     handshake.map((parts) => writeHandshake(...parts)),

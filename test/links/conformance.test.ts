@@ -3,7 +3,7 @@ import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { dialStream } from '../../testkit/network/virtual-stream.ts';
 import { Pairing } from '../../transport/datagram/pairing.ts';
-import { NO_DIRECT_WAY, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
+import { NO_DIRECT_PATH, RelayFallback } from '../../transport/datagram/relay-fallback.ts';
 import { hostingTransport } from '../../transport/peer-to-peer/hosting.ts';
 import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { roomTransport } from '../../transport/transport.ts';
@@ -69,7 +69,7 @@ const TRANSPORTS = {
       signallingRendezvous(
         context,
         relay,
-        (signalling, receive) => new RelayFallback(signalling, machine, () => NO_DIRECT_WAY, receive),
+        (signalling, receive) => new RelayFallback(signalling, machine, () => NO_DIRECT_PATH, receive),
       ),
     ),
   'a mesh': (place) => meshTransport(place.relay, meshConnector(place), place.machine),

@@ -19,14 +19,15 @@ import {
 
 /** Just over a usual turn, so that repeats and acknowledgements ride on packets that go anyway. */
 const REPEAT_MS = 60;
-/** Throttled pieces are acknowledged this soon. */
+/** Paced pieces are acknowledged this soon, because their sender sets its rate by the acknowledgements. */
 const PROMPT_ACK_MS = 8;
 /** An idle link still sends this often, which also keeps a NAT's mapping open. */
 const KEEP_ALIVE_MS = 1000;
 export const LINK_SILENCE_MS = 15_000;
 /** How long, beyond two round trips, a closed link goes on trying to deliver. */
 const LINGER_MS = 2000;
-const FAREWELLS = 3;
+/** The closing packet is never acknowledged, so it is sent this many times. */
+const CLOSE_REPEATS = 3;
 const MAX_MESSAGE_BYTES = 2 * MAX_TURN_BYTES;
 const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 const MAX_BACKLOG_BYTES = 2 * MAX_MESSAGE_BYTES;
@@ -65,10 +66,10 @@ export class DatagramLink implements PeerLink {
   private ackAtMs = Number.POSITIVE_INFINITY;
   private readonly freezes = new FreezeDetector(KEEP_ALIVE_MS, 0);
   private silentMs = 0;
-  private hasNews = false;
+  private hasUrgentData = false;
   private isDeferred = false;
   private givesUpAtMs: number | undefined;
-  private farewells = 0;
+  private closesSent = 0;
   private isDone = false;
 
   constructor(
@@ -82,7 +83,9 @@ export class DatagramLink implements PeerLink {
     return this.outbound.backlog;
   }
 
-  /** Until this, messages only queue. The other end gives the same two nonces, the other way round. */
+  /**
+   * Starts sending; until now, messages were only queued. The other end passes the same two nonces, swapped.
+   */
   start(own: Uint8Array, other: Uint8Array): void {
     const { secrets, clock } = this.context;
     const signer =
@@ -97,7 +100,7 @@ export class DatagramLink implements PeerLink {
   send(bytes: Uint8Array, bulk = false): void {
     if (!this.isOpen) return;
     this.outbound.add(bytes, bulk);
-    this.hasNews ||= !bulk;
+    this.hasUrgentData ||= !bulk;
     this.flushSoon();
   }
 
@@ -105,7 +108,7 @@ export class DatagramLink implements PeerLink {
     wholeNumber('the size of a latest-wins message', bytes.length, 0, MAX_LATEST_BYTES);
     if (!this.isOpen) return;
     this.outbound.replaceLatest(bytes);
-    this.hasNews = true;
+    this.hasUrgentData = true;
     this.flushSoon();
   }
 
@@ -113,12 +116,12 @@ export class DatagramLink implements PeerLink {
     if (!this.isOpen) return;
     this.events = undefined;
     this.givesUpAtMs = this.context.clock.now() + LINGER_MS + 2 * this.outbound.rttMs;
-    this.hasNews = true;
+    this.hasUrgentData = true;
     if (this.signers) this.flushSoon();
     else this.end('closed');
   }
 
-  /** Stops at once, and says why unless this end has closed. */
+  /** Stops at once. Fires the close event, unless this end has called `close`. */
   end(reason: string, cause?: CloseCause): void {
     if (this.isDone) return;
     const { events } = this;
@@ -129,15 +132,15 @@ export class DatagramLink implements PeerLink {
     events?.close(reason, cause);
   }
 
-  /** `genuine` is called before any event that the packet brings. */
-  receive(bytes: Uint8Array, genuine?: () => void): void {
+  /** `onAuthentic` is called if the packet is new and rightly tagged, before any event that it causes. */
+  receive(bytes: Uint8Array, onAuthentic?: () => void): void {
     const { arrivals, signers, context } = this;
     const packet = signers && !this.isDone ? readPacket(bytes, arrivals.newest, signers.other) : 'stray';
     const fault = typeof packet === 'string' ? packet : arrivals.admit(packet.number, packet.wantsMask);
     if (fault) context.dropped[fault]++;
     else {
       this.traffic.down += bytes.length;
-      genuine?.();
+      onAuthentic?.();
       this.accept(packet as Packet, context.clock.now());
     }
   }
@@ -182,16 +185,19 @@ export class DatagramLink implements PeerLink {
     });
   }
 
-  /** When a packet must go, even if the throttle has nothing for it. */
-  private leadAt(): number {
+  /**
+   * When the next primary packet is due: the kind that carries the repeats, and that the pacer never holds
+   * back.
+   */
+  private primaryDueAt(): number {
     const isWaiting = this.outbound.repeats || !this.isOpen;
-    // The longer nothing comes back, the less use it is to repeat.
+    // Repeats slow down during a silence, since a long one means an outage and not a lost packet.
     const waitMs = isWaiting ? Math.max(REPEAT_MS, this.silentMs / 16) : KEEP_ALIVE_MS;
     return Math.min(this.ackAtMs, this.sentAtMs + waitMs);
   }
 
   private deadline(): number {
-    return Math.min(this.leadAt(), this.outbound.dueAt());
+    return Math.min(this.primaryDueAt(), this.outbound.dueAt());
   }
 
   private tick(): void {
@@ -200,22 +206,25 @@ export class DatagramLink implements PeerLink {
     if (!signers || this.isDone) return;
     const nowMs = this.context.clock.now();
     this.silentMs += this.freezes.tick(nowMs);
-    if (this.hasNews || nowMs >= this.leadAt()) this.emit(signers.own, nowMs, true);
+    if (this.hasUrgentData || nowMs >= this.primaryDueAt()) this.emit(signers.own, nowMs, true);
     while (nowMs >= outbound.dueAt()) this.emit(signers.own, nowMs, false);
-    if (this.silentMs > LINK_SILENCE_MS || this.farewells === FAREWELLS)
+    if (this.silentMs > LINK_SILENCE_MS || this.closesSent === CLOSE_REPEATS)
       this.end(`no answer for ${LINK_SILENCE_MS / 1000} s`);
     else this.alarm.set(this.deadline());
   }
 
-  private emit(sign: Signer, nowMs: number, leads: boolean): void {
+  private emit(sign: Signer, nowMs: number, isPrimary: boolean): void {
     const { arrivals, outbound, givesUpAtMs } = this;
-    const closes = leads && givesUpAtMs !== undefined && (outbound.isEmpty || nowMs >= givesUpAtMs);
+    const closes = isPrimary && givesUpAtMs !== undefined && (outbound.isEmpty || nowMs >= givesUpAtMs);
     const number = ++this.number;
-    const cargo = outbound.load(number, nowMs, leads);
-    const packet = writePacket({ number, ack: arrivals.newest, mask: arrivals.mask, closes, ...cargo }, sign);
-    if (closes) this.farewells++;
-    if (leads) this.sentAtMs = nowMs;
-    this.hasNews = false;
+    const contents = outbound.fill(number, nowMs, isPrimary);
+    const packet = writePacket(
+      { number, ack: arrivals.newest, mask: arrivals.mask, closes, ...contents },
+      sign,
+    );
+    if (closes) this.closesSent++;
+    if (isPrimary) this.sentAtMs = nowMs;
+    this.hasUrgentData = false;
     this.ackAtMs = Number.POSITIVE_INFINITY;
     this.traffic.up += packet.length;
     this.pipe.send(packet);

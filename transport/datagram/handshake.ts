@@ -4,10 +4,13 @@ import { HANDSHAKE, joined, type Secrets } from './packet.ts';
 
 export const NONCE_BYTES = 8;
 export const NO_NONCE = new Uint8Array(NONCE_BYTES);
-const KINDS = ['knock', 'cookie', 'enter', 'ask', 'answer', 'doubt', 'probe', 'echo'] as const;
+const KINDS = ['connect', 'cookie', 'confirm', 'pair', 'accept', 'challenge', 'probe', 'echo'] as const;
 const QUICK_RETRIES = 30;
 
-/** All are one size, so that no reply is larger than its request. */
+/**
+ * Every handshake message has the same size, so that a forged sender address cannot be used for
+ * amplification.
+ */
 export interface Handshake {
   readonly kind: (typeof KINDS)[number];
   readonly own: Uint8Array;
@@ -30,7 +33,9 @@ export function readHandshake(packet: Uint8Array): Handshake | undefined {
 /** How long to wait for an answer to this try. */
 export const retryMs = (tries: number): number => (tries < QUICK_RETRIES ? 100 : 500);
 
-/** For pipes that nobody else can write to: these tags only tell one link's packets from another's. */
+/**
+ * For a transport that authenticates packets itself. These tags only tell one link's packets from another's.
+ */
 export function plainSecrets(random: Secrets['random']): Secrets {
   return { random, tag: (key, bytes) => checksumOf(joined(key, bytes)) };
 }

@@ -14,7 +14,10 @@ export class Arrivals {
   private earlier = 0;
   private maskWantedThrough = -1;
 
-  /** What to tell the sender, for as long as that covers a packet whose pieces it does not repeat. */
+  /**
+   * The acknowledgement mask to send. It is 0, and so left out, unless one of the packets that it covers
+   * asked for it.
+   */
   get mask(): number {
     return this.newest <= this.maskWantedThrough ? this.earlier : 0;
   }
@@ -38,7 +41,7 @@ export class Arrivals {
 export class Assembler {
   /** Pieces taken in order. */
   count = 0;
-  /** Of the message under way. */
+  /** The size so far of the message that is being joined. */
   heldBytes = 0;
   private readonly early = new Map<number, Piece>();
   private readonly parts: Uint8Array[] = [];
@@ -66,7 +69,9 @@ export class Assembler {
 export class BulkQueue {
   readonly assembler = new Assembler();
   private readonly waiting: Uint8Array[] = [];
-  /** Each message counts as a piece more than it is, so that many small ones are bounded too. */
+  /**
+   * Each message is counted with one piece's size added, so that a flood of tiny ones also reaches the limit.
+   */
   waitingBytes = 0;
 
   next(piecesDelivered: number): Uint8Array | undefined {

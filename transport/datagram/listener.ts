@@ -1,4 +1,5 @@
-// How a link to a room starts: knock, cookie, enter. The room's end keeps nothing until the third.
+// The handshake that opens a link to a room: connect, cookie, confirm. As with SYN cookies, the listener
+// keeps no state until the client has sent the cookie back.
 import { strToU8 } from 'fflate';
 import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import { MAX_FRAME_BYTES } from '../../engine/protocol/messages.ts';
@@ -17,17 +18,20 @@ import {
 /** A cookie is good in the period that it was made in, and the next. */
 const COOKIE_PERIOD_MS = 10_000;
 const MAX_LINKS = 1024;
-/** Within one period. */
-const MAX_ENTRIES = 4 * MAX_LINKS;
+/** How many links may be opened within one cookie period. */
+const MAX_OPENINGS = 4 * MAX_LINKS;
 /** A link that has brought no message by now is closed. */
 const FIRST_MESSAGE_MS = 10_000;
 
-/** Takes links from many addresses. Until an address has shown that it receives, it gets no more than it sent. */
+/**
+ * Accepts links from many addresses. Until an address has proved that it receives, it gets no more bytes than
+ * it sent.
+ */
 export class DatagramListener {
   private readonly links = new Map<string, DatagramLink>();
   private readonly key: Uint8Array;
   /** Cookies that have been used, by their period. */
-  private readonly spent = new Map<number, Set<string>>();
+  private readonly usedCookies = new Map<number, Set<string>>();
   private onEmpty: (() => void) | undefined;
 
   constructor(
@@ -50,9 +54,9 @@ export class DatagramListener {
     const period = Math.floor(clock.now() / COOKIE_PERIOD_MS);
     if (!message) dropped.malformed++;
     else if (this.onEmpty) dropped.stray++;
-    else if (message.kind === 'knock')
+    else if (message.kind === 'connect')
       this.send(address, writeHandshake('cookie', this.cookie(address, message.own, period), message.own));
-    else if (message.kind === 'enter') this.enter(address, message.own, message.other, period);
+    else if (message.kind === 'confirm') this.confirm(address, message.own, message.other, period);
     else dropped.stray++;
   }
 
@@ -68,21 +72,21 @@ export class DatagramListener {
     return signedNonce(this.context.secrets, this.key, subject);
   }
 
-  private enter(address: string, nonce: Uint8Array, cookie: Uint8Array, present: number): void {
+  private confirm(address: string, nonce: Uint8Array, cookie: Uint8Array, currentPeriod: number): void {
     const { dropped } = this.context;
-    const period = [present, present - 1].find((made) =>
+    const period = [currentPeriod, currentPeriod - 1].find((made) =>
       sameBytes(cookie, this.cookie(address, nonce, made)),
     );
     if (period === undefined) {
       dropped.forged++;
       return;
     }
-    for (const old of this.spent.keys()) if (old < present - 1) this.spent.delete(old);
-    const spent = this.spent.get(period) ?? new Set();
-    if (spent.has(cookie.join())) dropped.replayed++;
-    else if (this.links.size >= MAX_LINKS || spent.size >= MAX_ENTRIES) dropped.stray++;
+    for (const old of this.usedCookies.keys()) if (old < currentPeriod - 1) this.usedCookies.delete(old);
+    const usedCookies = this.usedCookies.get(period) ?? new Set();
+    if (usedCookies.has(cookie.join())) dropped.replayed++;
+    else if (this.links.size >= MAX_LINKS || usedCookies.size >= MAX_OPENINGS) dropped.stray++;
     else {
-      this.spent.set(period, spent.add(cookie.join()));
+      this.usedCookies.set(period, usedCookies.add(cookie.join()));
       this.open(address).start(cookie, nonce);
     }
   }
@@ -112,24 +116,24 @@ export class DatagramListener {
   }
 }
 
-/** A way to one gate, for one link. It calls nothing before it returns. */
+/** Opens a packet path to a listener, for one link. No event fires before it returns. */
 export type OpenPipe = (events: { packet(bytes: Uint8Array): void; close: LinkEvents['close'] }) => {
   send(packet: Uint8Array): void;
   close(): void;
 };
 
-/** Links to the gate that the pipes lead to. */
+/** Opens links to the listener that the pipes lead to. */
 export function dialListener(context: DatagramContext, openPipe: OpenPipe): Dial {
   return (events) => {
     const { clock, secrets, dropped } = context;
     const nonce = secrets.random(NONCE_BYTES);
     let cookie: Uint8Array | undefined;
     let tries = 0;
-    const knock = (): void => {
-      pipe.send(writeHandshake(cookie ? 'enter' : 'knock', nonce, cookie));
+    const sendHandshake = (): void => {
+      pipe.send(writeHandshake(cookie ? 'confirm' : 'connect', nonce, cookie));
       alarm.set(clock.now() + retryMs(tries++));
     };
-    const alarm = new Alarm(clock, knock);
+    const alarm = new Alarm(clock, sendHandshake);
     const pipe = openPipe({
       close: (reason, cause) => link.end(reason, cause),
       packet(bytes) {
@@ -138,9 +142,10 @@ export function dialListener(context: DatagramContext, openPipe: OpenPipe): Dial
         else if (cookie || message?.kind !== 'cookie' || !sameBytes(message.other, nonce)) dropped.stray++;
         else {
           cookie = message.own;
-          knock();
+          sendHandshake();
           link.start(nonce, cookie);
-          // The gate takes the link's packets as soon as it has taken the cookie, so none need wait.
+          // The listener accepts data as soon as it has the confirmation, so the link opens without waiting
+          // for a reply.
           if (link.events) events.open();
         }
       },

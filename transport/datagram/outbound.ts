@@ -25,7 +25,7 @@ interface Queued extends Piece {
   isAcked: boolean;
 }
 
-type Cargo = Pick<Packet, 'latest' | 'pieces' | 'wantsMask'>;
+type Contents = Pick<Packet, 'latest' | 'pieces' | 'wantsMask'>;
 type Newest = { readonly bytes: Uint8Array; readonly fence: number; wasSent: boolean };
 
 /** The pieces of one kind, from the first that is unacknowledged. */
@@ -43,7 +43,7 @@ class Lane {
   }
 }
 
-/** What a link has yet to get across, and what goes into its next packet. */
+/** A link's unacknowledged messages, and the choice of what goes into its next packet. */
 export class Outbound {
   rttMs = FIRST_RTT_MS;
   /** Bytes that have not been sent once. */
@@ -51,7 +51,7 @@ export class Outbound {
   private hasRtt = false;
   private readonly ordinary = new Lane();
   private readonly bulk = new Lane();
-  private readonly throttle = new SendPacer();
+  private readonly pacer = new SendPacer();
   private newest: Newest | undefined;
   private readonly sent = new Map<number, { atMs: number; pieces: Queued[]; newest: Newest | undefined }>();
 
@@ -59,13 +59,14 @@ export class Outbound {
     return !this.newest && this.ordinary.pieces.length + this.bulk.pieces.length === 0;
   }
 
-  /** Something is waiting that every packet repeats. */
+  /** Whether a message that every packet repeats is still unacknowledged. */
   get repeats(): boolean {
     return !!this.newest || this.ordinary.pieces.some((piece) => piece.isRepeated && !piece.isAcked);
   }
 
   add(given: Uint8Array, isBulk: boolean): void {
-    // A bulk message starts with its fence, so that it never overtakes, say, a hello.
+    // A bulk message starts with its fence: the count of ordinary pieces sent before it. The receiver
+    // delivers those first, so that bulk never overtakes, say, a hello.
     const message = isBulk
       ? new Writer(given.length + 4).uint32(this.ordinary.count).raw(given).take()
       : given;
@@ -84,44 +85,47 @@ export class Outbound {
     this.newest = { bytes, fence: this.ordinary.count, wasSent: false };
   }
 
-  /** When the throttle next has a piece to let through. */
+  /** When the pacer next lets a new or overdue piece be sent. */
   dueAt(): number {
     let oldestMs = Number.POSITIVE_INFINITY;
     for (const lane of [this.ordinary, this.bulk])
       for (const { sentAtMs } of lane.unacked()) oldestMs = Math.min(oldestMs, sentAtMs);
-    return Math.max(oldestMs + this.lostAfterMs, this.throttle.opensAtMs);
+    return Math.max(oldestMs + this.lostAfterMs, this.pacer.opensAtMs);
   }
 
-  /** Only the leading packet of an instant repeats anything, and what it repeats is not throttled. */
-  load(number: number, nowMs: number, leads: boolean): Cargo {
-    const newest = leads ? this.newest : undefined;
+  /**
+   * Chooses what goes into a packet. Of several packets sent at once, only the first is primary: it carries
+   * the repeated messages, which the pacer does not count.
+   */
+  fill(number: number, nowMs: number, isPrimary: boolean): Contents {
+    const newest = isPrimary ? this.newest : undefined;
     const ordinary = this.ordinary.unacked();
     const pieces: Queued[] = [];
-    let room = MAX_PACKET_BYTES - MAX_FRAMING_BYTES - (newest?.bytes.length ?? 0);
+    let space = MAX_PACKET_BYTES - MAX_FRAMING_BYTES - (newest?.bytes.length ?? 0);
     let wantsMask = false;
     const take = (piece: Queued): boolean => {
       const size = piece.bytes.length + MAX_PIECE_FRAMING_BYTES;
-      if (size > room) return false;
-      room -= size;
+      if (size > space) return false;
+      space -= size;
       if (piece.sentAtMs === NEVER) this.backlog -= piece.bytes.length;
       piece.sentAtMs = nowMs;
       pieces.push(piece);
       return true;
     };
-    if (leads) {
+    if (isPrimary) {
       const repeated = ordinary.filter(({ isRepeated }) => isRepeated);
       // Where not all fit, the new ones go first and the rest take turns.
       for (const piece of repeated.sort((a, b) => a.sentAtMs - b.sentAtMs || a.index - b.index))
         if (!take(piece)) wantsMask = true;
       pieces.sort((a, b) => a.index - b.index);
     }
-    if (nowMs >= this.throttle.opensAtMs) {
-      const roomBefore = room;
+    if (nowMs >= this.pacer.opensAtMs) {
+      const spaceBefore = space;
       for (const piece of [...ordinary, ...this.bulk.unacked()])
         if (piece.sentAtMs + this.lostAfterMs <= nowMs && !take(piece)) break;
-      if (room < roomBefore) {
+      if (space < spaceBefore) {
         wantsMask = true;
-        this.throttle.spend(roomBefore - room, nowMs);
+        this.pacer.spend(spaceBefore - space, nowMs);
       }
     }
     if (newest || pieces.length > 0) this.sent.set(number, { atMs: nowMs, pieces, newest });
@@ -142,7 +146,7 @@ export class Outbound {
       }
       if (newest === this.newest) this.newest = undefined;
       for (const piece of pieces) {
-        if (!piece.isAcked) this.throttle.delivered(piece.bytes.length, nowMs, this.rttMs);
+        if (!piece.isAcked) this.pacer.delivered(piece.bytes.length, nowMs, this.rttMs);
         piece.isAcked = true;
       }
     }
@@ -154,10 +158,10 @@ export class Outbound {
     return 1.25 * this.rttMs + LOSS_MARGIN_MS;
   }
 
-  /** The fence is left out when the packet itself brings all that the receiver may lack. */
-  private fenced(newest: Newest, aboard: readonly Queued[]): Latest {
+  /** The fence is left out if every earlier ordinary piece is acknowledged or is in this packet. */
+  private fenced(newest: Newest, included: readonly Queued[]): Latest {
     const isAhead = this.ordinary.pieces.some(
-      (piece) => piece.index < newest.fence && !piece.isAcked && !aboard.includes(piece),
+      (piece) => piece.index < newest.fence && !piece.isAcked && !included.includes(piece),
     );
     const isRepeat = newest.wasSent;
     newest.wasSent = true;

@@ -48,7 +48,7 @@ export interface Packet {
   readonly ack: number;
   /** Bit n: packet `ack - 1 - n` was received too. */
   readonly mask: number;
-  /** It holds pieces that later packets will not repeat. */
+  /** It holds pieces that later packets will not repeat, so its sender needs a mask to learn if it arrived. */
   readonly wantsMask: boolean;
   readonly closes: boolean;
   readonly latest: Latest | undefined;

@@ -4,7 +4,7 @@ import { sameBytes } from '../../sim/bytes.ts';
 import { type DatagramContext, DatagramLink } from './datagram-link.ts';
 import { isHandshake, NONCE_BYTES, readHandshake, retryMs, writeHandshake } from './handshake.ts';
 
-/** Gets packets to the other peers of a mesh, by whatever way it has just now. */
+/** Delivers packets to the other peers of a mesh, directly or through the signalling service. */
 export interface Carrier {
   send(peer: number, packet: Uint8Array): void;
   close(): void;
@@ -15,7 +15,10 @@ class End {
   readonly link: DatagramLink;
   private readonly own: Uint8Array;
   private other: Uint8Array | undefined;
-  /** Sent to an end that asks after this one is paired. Only one that is really there can send it back. */
+  /**
+   * Sent when a `pair` with another nonce arrives after pairing. A peer that has really restarted sends it
+   * back, which a delayed or replayed packet cannot.
+   */
   private readonly challenge: Uint8Array;
   private readonly alarm: Alarm;
   private tries = 0;
@@ -29,7 +32,7 @@ class End {
     this.own = context.secrets.random(NONCE_BYTES);
     this.challenge = context.secrets.random(NONCE_BYTES);
     this.alarm = new Alarm(context.clock, () => {
-      send(writeHandshake('ask', this.own));
+      send(writeHandshake('pair', this.own));
       this.alarm.set(context.clock.now() + retryMs(this.tries++));
     });
     this.alarm.set(context.clock.now());
@@ -43,17 +46,19 @@ class End {
     this.link.events = events;
   }
 
-  greet(packet: Uint8Array): void {
+  receiveHandshake(packet: Uint8Array): void {
     const { own, other, link } = this;
     const message = readHandshake(packet);
     if (!message) this.context.dropped.malformed++;
-    else if (message.kind === 'ask') {
-      const isStranger = other && !sameBytes(message.own, other);
+    else if (message.kind === 'pair') {
+      const isOtherNonce = other && !sameBytes(message.own, other);
       this.send(
-        isStranger ? writeHandshake('doubt', this.challenge) : writeHandshake('answer', own, message.own),
+        isOtherNonce
+          ? writeHandshake('challenge', this.challenge)
+          : writeHandshake('accept', own, message.own),
       );
-    } else if (message.kind === 'doubt' && !other) this.send(writeHandshake('answer', own, message.own));
-    else if (message.kind !== 'answer') this.context.dropped.stale++;
+    } else if (message.kind === 'challenge' && !other) this.send(writeHandshake('accept', own, message.own));
+    else if (message.kind !== 'accept') this.context.dropped.stale++;
     else if (!other && sameBytes(message.other, own)) {
       this.other = message.own;
       this.alarm.clear();
@@ -64,7 +69,7 @@ class End {
   }
 }
 
-/** Datagram links to a mesh's peers. A link outlives any change in the way that its packets take. */
+/** Datagram links to a mesh's peers. A link survives when its packets move between direct and relayed paths. */
 export class Pairing implements PeerConnector {
   private readonly ends = new Map<number, End>();
   private readonly carrier: Carrier;
@@ -72,12 +77,12 @@ export class Pairing implements PeerConnector {
 
   constructor(
     private readonly context: DatagramContext,
-    carry: (receive: (peer: number, packet: Uint8Array) => void) => Carrier,
+    openCarrier: (receive: (peer: number, packet: Uint8Array) => void) => Carrier,
   ) {
-    this.carrier = carry((peer, packet) => {
+    this.carrier = openCarrier((peer, packet) => {
       const end = this.ends.get(peer);
       if (!end) context.dropped.stray++;
-      else if (isHandshake(packet)) end.greet(packet);
+      else if (isHandshake(packet)) end.receiveHandshake(packet);
       else end.link.receive(packet);
     });
   }

@@ -3,12 +3,15 @@ import type { Clock } from '../../engine/time/clock.ts';
 import { Writer } from '../../sim/bytes.ts';
 import type { Carrier } from './pairing.ts';
 
-/** Even an idle link sends every second, so a direct way that is silent this long is in doubt. */
+/** Even an idle link sends every second, so a direct path that is silent this long has probably failed. */
 const DIRECT_SILENCE_MS = 2500;
-/** A peer that hears nothing directly says so with each packet, and is answered through the relay this long. */
+/** How long a peer is also sent packets through the relay after it has asked for that. */
 const RELAY_REQUEST_MS = 1500;
 
-/** The first byte of a signal: a packet, one whose sender hears nothing directly, or the direct way's own talk. */
+/**
+ * A signal's first byte. It holds a packet, a packet whose sender asks to be answered through the relay, or a
+ * message that sets up the direct path.
+ */
 const PACKET = 0;
 const RELAY_REQUEST = 1;
 const SIGNAL = 2;
@@ -20,18 +23,18 @@ export interface DirectPorts {
   receive(peer: number, packet: Uint8Array): void;
 }
 
-/** A way to other peers that avoids the relay, where one can be found. */
-export interface DirectWay extends Carrier {
+/** A path to other peers that avoids the relay, such as WebRTC data channels or UDP hole punching. */
+export interface DirectPath extends Carrier {
   /** Called with each packet for a peer who is not being heard directly. */
   seek(peer: number): void;
   signal(peer: number, bytes: Uint8Array): void;
 }
 
-export const NO_DIRECT_WAY: DirectWay = { send() {}, seek() {}, signal() {}, close() {} };
+export const NO_DIRECT_PATH: DirectPath = { send() {}, seek() {}, signal() {}, close() {} };
 
-/** Sends packets directly, and also through the relay for as long as either end does not hear the other that way. */
+/** Sends packets on the direct path, and also through the relay while that path fails in either direction. */
 export class RelayFallback implements Carrier {
-  private readonly direct: DirectWay;
+  private readonly direct: DirectPath;
   private readonly heardAtMs = new Map<number, number>();
   private readonly requestedAtMs = new Map<number, number>();
   isClosed = false;
@@ -39,7 +42,7 @@ export class RelayFallback implements Carrier {
   constructor(
     private readonly signalling: Signalling,
     private readonly clock: Clock,
-    openDirect: (ports: DirectPorts) => DirectWay,
+    openDirect: (ports: DirectPorts) => DirectPath,
     receive: (peer: number, packet: Uint8Array) => void,
   ) {
     this.direct = openDirect({

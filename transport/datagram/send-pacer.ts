@@ -4,11 +4,14 @@ const MIN_BYTES_PER_MS = 96;
 const MAX_BYTES_PER_MS = 1024;
 /** Sending may run this far ahead of the rate, since timers are coarse. */
 const BURST_MS = 16;
-/** Enough to keep gaining at 25% loss, which a rule that backs off at each loss would crawl through. */
+/** With this gain the rate still rises at 25% loss, where backing off at each loss would all but stop. */
 const GAIN = 1.5;
 const MIN_SAMPLE_MS = 50;
 
-/** Paces what is too large to repeat: a little faster than it has lately been getting through. */
+/**
+ * Paces the pieces that are not repeated in every packet, a little faster than they have lately been
+ * arriving.
+ */
 export class SendPacer {
   private readonly limiter = new RateLimiter(BURST_MS);
   private bytesPerMs = MIN_BYTES_PER_MS;

@@ -4,13 +4,13 @@ import { sameBytes } from '../../sim/bytes.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { NONCE_BYTES, readHandshake, signedNonce, writeHandshake } from '../datagram/handshake.ts';
 import { joined } from '../datagram/packet.ts';
-import type { DirectPorts, DirectWay } from '../datagram/relay-fallback.ts';
+import type { DirectPath, DirectPorts } from '../datagram/relay-fallback.ts';
 
 export const MAX_ADDRESSES = 8;
 const FIRST_PROBE_MS = 100;
 const MAX_PROBE_MS = 4000;
 
-/** Sent through the relay: where a peer may be found, and what to show there. */
+/** Sent as a signal: the addresses at which a peer may be reachable, and the token that a probe must carry. */
 const candidates = record({ token: bytes(NONCE_BYTES), addresses: list(text(64), MAX_ADDRESSES) });
 
 /** One socket, for all peers. */
@@ -21,21 +21,21 @@ export interface MeshSocket {
   close(): void;
 }
 
-interface Acquaintance {
-  /** What this peer must show here. */
+interface RemotePeer {
+  /** The token that this peer's probes must carry. */
   readonly token: Uint8Array;
   candidates?: { readonly token: Uint8Array; readonly addresses: readonly string[] };
-  /** Where its last probe came from, which behind a NAT is on no card. */
+  /** Where its last probe came from. Behind a NAT, that is not among its candidates. */
   seenAt?: string;
-  /** The address that last sent a probe back. Only this one gets packets. */
+  /** The address that last echoed a probe. Only this one is sent packets. */
   address?: string;
   probeAtMs: number;
   waitMs: number;
 }
 
-/** Finds mesh peers on a socket: they swap addresses through the relay, and probe them from both sides. */
-export class HolePunch implements DirectWay {
-  private readonly peers = new Map<number, Acquaintance>();
+/** UDP hole punching: mesh peers swap candidate addresses as signals, and probe them from both sides. */
+export class HolePunch implements DirectPath {
+  private readonly peers = new Map<number, RemotePeer>();
   private readonly byAddress = new Map<string, number>();
   private readonly key: Uint8Array;
   private readonly socket: MeshSocket;
@@ -55,24 +55,24 @@ export class HolePunch implements DirectWay {
   }
 
   seek(peer: number): void {
-    const known = this.know(peer);
+    const remote = this.remoteFor(peer);
     const nowMs = this.ports.clock.now();
     const addresses = this.socket.addresses();
-    if (nowMs < known.probeAtMs || addresses.length === 0) return;
-    known.probeAtMs = nowMs + known.waitMs;
-    known.waitMs = Math.min(MAX_PROBE_MS, 1.25 * known.waitMs);
-    this.ports.signal(peer, pack(candidates, { token: known.token, addresses }));
-    for (const address of new Set([...(known.candidates?.addresses ?? []), known.seenAt]))
-      this.probe(known, address);
+    if (nowMs < remote.probeAtMs || addresses.length === 0) return;
+    remote.probeAtMs = nowMs + remote.waitMs;
+    remote.waitMs = Math.min(MAX_PROBE_MS, 1.25 * remote.waitMs);
+    this.ports.signal(peer, pack(candidates, { token: remote.token, addresses }));
+    for (const address of new Set([...(remote.candidates?.addresses ?? []), remote.seenAt]))
+      this.probe(remote, address);
   }
 
   signal(peer: number, packed: Uint8Array): void {
-    const known = this.know(peer);
+    const remote = this.remoteFor(peer);
     const given = tryUnpack(candidates, packed);
-    if (!given || (known.candidates && sameBytes(known.candidates.token, given.token))) return;
-    // A new token means a new program, whose packets must not wait for the old one's to time out.
-    Object.assign(known, { candidates: given, waitMs: FIRST_PROBE_MS });
-    known.probeAtMs = Math.min(known.probeAtMs, this.ports.clock.now() + FIRST_PROBE_MS);
+    if (!given || (remote.candidates && sameBytes(remote.candidates.token, given.token))) return;
+    // A new token means that the peer has restarted, so probing starts again at its fastest rate.
+    Object.assign(remote, { candidates: given, waitMs: FIRST_PROBE_MS });
+    remote.probeAtMs = Math.min(remote.probeAtMs, this.ports.clock.now() + FIRST_PROBE_MS);
     this.seek(peer);
   }
 
@@ -80,21 +80,21 @@ export class HolePunch implements DirectWay {
     this.socket.close();
   }
 
-  private know(peer: number): Acquaintance {
-    const known = this.peers.get(peer) ?? {
+  private remoteFor(peer: number): RemotePeer {
+    const remote = this.peers.get(peer) ?? {
       token: this.context.secrets.random(NONCE_BYTES),
       probeAtMs: Number.NEGATIVE_INFINITY,
       waitMs: FIRST_PROBE_MS,
     };
-    this.peers.set(peer, known);
-    return known;
+    this.peers.set(peer, remote);
+    return remote;
   }
 
-  private probe(known: Acquaintance, address: string | undefined): void {
-    if (address && known.candidates)
+  private probe(remote: RemotePeer, address: string | undefined): void {
+    if (address && remote.candidates)
       this.socket.send(
         address,
-        writeHandshake('probe', this.challenge(known.candidates.token, address), known.candidates.token),
+        writeHandshake('probe', this.challenge(remote.candidates.token, address), remote.candidates.token),
       );
   }
 
@@ -125,8 +125,8 @@ export class HolePunch implements DirectWay {
   }
 
   /** A peer with several addresses may answer at more than one, and send from any of them. */
-  private confirm(peer: number, known: Acquaintance, address: string): void {
-    known.address = address;
+  private confirm(peer: number, remote: RemotePeer, address: string): void {
+    remote.address = address;
     this.byAddress.delete(address);
     this.byAddress.set(address, peer);
     const held = [...this.byAddress].filter(([, owner]) => owner === peer);

@@ -121,7 +121,7 @@ function addressesOf(socket: Socket): string[] {
   return hosts.slice(0, MAX_ADDRESSES).map((host) => addressOf({ host, port }));
 }
 
-/** If it cannot be bound it offers no address, and the mesh goes through the relay. */
+/** If binding fails the socket offers no address, and the mesh's packets go through the signalling service. */
 export function meshSocket(at: Promise<Endpoint>, receive: Receiver): MeshSocket {
   let socket: Socket | undefined;
   let addresses: string[] = [];
@@ -142,7 +142,7 @@ export function meshSocket(at: Promise<Endpoint>, receive: Receiver): MeshSocket
   };
 }
 
-/** Any port, on every interface; but a match that meets on the loopback stays there. */
+/** Any port, on every interface. A match whose address is on the loopback binds only there. */
 export function localEndpointFor({ host }: Endpoint): Endpoint {
   const isLoopback = host === '::1' || host.startsWith('127.');
   return { host: isLoopback ? host : host.includes(':') ? '::' : '0.0.0.0', port: 0 };

@@ -36,7 +36,7 @@ export interface UdpTransport extends Transport {
   readonly dropped: Readonly<DroppedDatagrams>;
 }
 
-const MAX_CLAIMS = 3;
+const MAX_BIND_ATTEMPTS = 3;
 
 function parse(address: string, lowestPort: number): Endpoint {
   const endpoint = endpointOf(String(address));
@@ -58,7 +58,7 @@ function rendezvousAt(
     let listening: ReturnType<typeof listen> | undefined;
     let mayHost = mustHost ?? localHost.mayHost;
     let isClosed = false;
-    const claim = async (at: Endpoint): Promise<boolean> => {
+    const tryToBind = async (at: Endpoint): Promise<boolean> => {
       if (!listening && (isClosed || !mayHost)) return false;
       listening ??= listen(context, at, localHost.accept);
       try {
@@ -72,7 +72,7 @@ function rendezvousAt(
     };
     const find = async (retries: number): Promise<Dial> => {
       const at = await resolve(given);
-      if (await claim(at)) return localHost.dial;
+      if (await tryToBind(at)) return localHost.dial;
       return (events) => {
         let link = dialListener(
           context,
@@ -94,7 +94,7 @@ function rendezvousAt(
       };
     };
     return {
-      dial: dialLater(() => find(MAX_CLAIMS - 1)),
+      dial: dialLater(() => find(MAX_BIND_ATTEMPTS - 1)),
       close() {
         isClosed = true;
         listening?.then(({ close }) => close()).catch(() => {});
@@ -117,7 +117,7 @@ export function udp(address: string, options: UdpOptions = {}): UdpTransport {
       return new RelayFallback(
         signalling,
         clock,
-        (ports) => new HolePunch(context, ports, (hear) => meshSocket(local, hear)),
+        (ports) => new HolePunch(context, ports, (onPacket) => meshSocket(local, onPacket)),
         receive,
       );
     });

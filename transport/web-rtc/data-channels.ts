@@ -1,5 +1,5 @@
 import { pack, text, tryUnpack, uint32, union, type ValueOf } from '../../engine/protocol/shape.ts';
-import type { DirectPorts, DirectWay } from '../datagram/relay-fallback.ts';
+import type { DirectPath, DirectPorts } from '../datagram/relay-fallback.ts';
 
 /** An attempt that has not opened by now is given up. */
 const ATTEMPT_MS = 10_000;
@@ -48,7 +48,7 @@ class Attempt {
         sdpMid: found.sdpMid ?? '0',
       } as const;
       if (this.unsent) this.unsent.push(signal);
-      else this.tell(signal);
+      else this.sendSignal(signal);
     };
     connection.onconnectionstatechange = () => {
       if (!this.isClosed && connection.connectionState === 'failed') this.close();
@@ -75,11 +75,11 @@ class Attempt {
     this.step(async () => this.describe('offer', await this.connection.createOffer()));
   }
 
-  hear(signal: Signal): void {
+  receive(signal: Signal): void {
     const { connection } = this;
     if (signal.kind === 'candidate') {
       const { candidate, sdpMid } = signal;
-      // One that cannot be used, such as a name that does not resolve, leaves the others to try.
+      // An unusable candidate, such as a name that does not resolve, is ignored, since another may work.
       if (this.candidates++ < MAX_CANDIDATES)
         this.step(() => connection.addIceCandidate({ candidate, sdpMid }).catch(() => {}));
       return;
@@ -114,17 +114,20 @@ class Attempt {
   private async describe(kind: 'offer' | 'answer', local: RTCSessionDescriptionInit): Promise<void> {
     await this.connection.setLocalDescription(local);
     for (const signal of [{ kind, attempt: this.id, sdp: local.sdp ?? '' }, ...(this.unsent ?? [])])
-      this.tell(signal);
+      this.sendSignal(signal);
     this.unsent = undefined;
   }
 
-  private tell(signal: Signal): void {
+  private sendSignal(signal: Signal): void {
     if (!this.isClosed) this.ports.signal(this.peer, pack(signalShape, signal));
   }
 }
 
 interface Pair {
-  /** Kept while another is tried: with the relay gone, a silent channel is still the only hope. */
+  /**
+   * Kept while a new attempt runs: if the relay is gone, no new one can succeed, but a silent channel may
+   * recover.
+   */
   open?: Attempt;
   trying?: Attempt;
   retryAtMs: number;
@@ -132,7 +135,7 @@ interface Pair {
 }
 
 /** A WebRTC data channel to each peer. The one with the higher id makes the offer. */
-export class DataChannels implements DirectWay {
+export class DataChannels implements DirectPath {
   private readonly pairs = new Map<number, Pair>();
 
   constructor(
@@ -158,10 +161,10 @@ export class DataChannels implements DirectWay {
     const signal = tryUnpack(signalShape, packed);
     const nowMs = this.ports.clock.now();
     if (signal?.kind !== 'offer') {
-      if (signal) [pair.trying, pair.open].find((attempt) => attempt?.id === signal.attempt)?.hear(signal);
+      if (signal) [pair.trying, pair.open].find((attempt) => attempt?.id === signal.attempt)?.receive(signal);
     } else if (this.ports.self() < peer && nowMs >= pair.retryAtMs) {
       pair.retryAtMs = nowMs + MIN_RETRY_MS;
-      this.begin(peer, signal.attempt)?.hear(signal);
+      this.begin(peer, signal.attempt)?.receive(signal);
     }
   }
 
@@ -188,7 +191,8 @@ export class DataChannels implements DirectWay {
         opened() {
           pair.open?.close();
           Object.assign(pair, { open: attempt, trying: undefined, retryMs: ATTEMPT_MS });
-          // The first packets are yet to come, and their absence is no reason to start again.
+          // The new channel has carried nothing yet, so `seek` is still called. That must not start another
+          // attempt.
           if (offers) pair.retryAtMs = ports.clock.now() + ATTEMPT_MS;
         },
         closed() {

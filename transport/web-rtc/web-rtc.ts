@@ -47,7 +47,8 @@ export function webRtc(relayUrl: string | URL, options: WebRtcOptions = {}): Web
   const { iceServers = [], referee, connect = (given) => new (peerConnectionClass())(given) } = options;
   const open = (): RTCPeerConnection => connect({ iceServers: iceServers.map((server) => ({ ...server })) });
   try {
-    // Later faults only leave a pair on the relay, which would hide a mistake in the options.
+    // A later failure would only leave a pair on the relay, and so hide a mistake in the options. Try them
+    // now.
     open().close();
   } catch (cause) {
     if (cause instanceof LockstepError) throw cause;

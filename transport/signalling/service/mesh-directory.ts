@@ -127,7 +127,7 @@ export class MeshDirectory implements Directory {
       );
     const known = this.meshes.find((each) => each.agreesWith(record, holders));
     if (!known && this.meshes.length >= MAX_MESHES)
-      throw new LockstepError('unavailable', `${MAX_MESHES} other matches use this room's name`);
+      throw new LockstepError('room-full', `${MAX_MESHES} other matches use this room's name`);
     const mesh = known ?? new MeshSeats(record, this.ports.clock, this.limits.setupBytes);
     mesh.add(holders);
     if (!known) this.meshes.push(mesh);

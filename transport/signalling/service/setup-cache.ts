@@ -14,8 +14,10 @@ const DONOR_WAIT_MS = 10_000;
 export class SetupCache {
   payload: Uint8Array | undefined;
   private readonly transfers: Transfers;
-  /** Players who have asked for the payload, or who gave a wrong one. */
+  /** Players who have asked for the payload, and so cannot give it. */
   private readonly lacking = new WeakSet<Registration>();
+  /** Donors are asked in turn, until one gives the right payload. */
+  private attempts = 0;
   private isWanted = false;
   private isFetching = false;
 
@@ -32,7 +34,8 @@ export class SetupCache {
           .get(seat)
           ?.send({ kind: 'lobby', bytes: pack(toPeer, { kind: 'side', peer: ROOM, bytes }) }, true),
       serve: (seat) => {
-        this.noteLacking(seat);
+        const asker = registered().get(seat);
+        if (asker) this.lacking.add(asker);
         return () => {
           this.isWanted = true;
           return this.payload ?? 'later';
@@ -55,6 +58,7 @@ export class SetupCache {
     if (from === undefined) return;
     this.isWanted = false;
     this.isFetching = true;
+    this.attempts++;
     this.transfers.fetch({
       from,
       topic: 'setup',
@@ -64,17 +68,12 @@ export class SetupCache {
       done: (packed) => {
         this.isFetching = false;
         if (packed && checksumOf(packed) === this.checksum) this.payload = packed;
-        else this.noteLacking(from);
       },
     });
   }
 
   private get donor(): number | undefined {
-    return [...this.registered()].find(([, peer]) => !this.lacking.has(peer))?.[0];
-  }
-
-  private noteLacking(seat: number): void {
-    const peer = this.registered().get(seat);
-    if (peer) this.lacking.add(peer);
+    const donors = [...this.registered()].filter(([, peer]) => !this.lacking.has(peer));
+    return donors[this.attempts % donors.length]?.[0];
   }
 }
