@@ -45,7 +45,6 @@ export interface LinkFigures {
 
 /** What a source tells its peer. After any of these, and after any arrival, it calls `wake`. */
 export interface SourceHost {
-  readonly matchStart?: MatchStart;
   readonly ending?: Ending;
   /** The members changed, or the lobby did. */
   roster(): void;

@@ -92,7 +92,7 @@ export const toRoom = union({
     // The creator's values below configure the room. A joiner's are compared with the room's.
     lobby: flag,
     thin: flag,
-    /** The peers seal their own turns, and use the room only to meet and to signal. */
+    /** The peers seal their own turns. Those of release 1 stay in the room all match, and signal through it. */
     mesh: flag,
     players: optional(uint(MAX_PLAYERS, 1)),
     vacant: optional(seats),

@@ -7,7 +7,7 @@ import { DatagramListener, dialListener } from '../../transport/datagram/listene
 import { MAX_PACKET_BYTES, noDrops, readPacket, writePacket } from '../../transport/datagram/packet.ts';
 import { hmacSecrets } from '../../transport/udp/udp-socket.ts';
 
-/** A gate and one caller, in memory, with every packet kept. */
+/** A listener and one client, in memory, with every packet kept. */
 function wire() {
   const clock = new VirtualClock();
   const context = () => ({

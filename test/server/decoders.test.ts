@@ -22,6 +22,7 @@ import { malformed, Reader } from '../../sim/bytes.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { decodeValue } from '../../sim/state/decode.ts';
 import { encodeValue } from '../../sim/state/encode.ts';
+import { fromService, toService } from '../../transport/signalling/messages.ts';
 import frozen from '../fixtures/frozen-game.ts';
 import { virtualTable } from '../support/table.ts';
 import { bytesNear, edited, edits } from './mutations.ts';
@@ -86,6 +87,7 @@ const shaped = (shape, ...values) => [
   (bytes) => unpack(shape, bytes),
   values.map((value) => pack(shape, value)),
 ];
+const HOLDER = { seat: 1, address: 'a', name: 'Ada', data: HOSTILE, engine: 'e', isRegistered: true };
 const DECODERS = {
   'a hello': [readHello, up.filter(([kind]) => kind === 0)],
   'a message to a room': [(bytes) => unpack(toRoom, bytes), up],
@@ -109,6 +111,26 @@ const DECODERS = {
     meshMessage,
     { kind: 'bundle', turn: 9, commands: [some], requests: [{ kind: 'speed', percent: 200 }] },
     { kind: 'checksums', stint: 1, after: 5, sum: 7, checksums: [1, 2] },
+  ),
+  'a message to the signalling service': shaped(
+    toService,
+    {
+      kind: 'register',
+      version: 1,
+      room: 'r',
+      spectator: false,
+      secret: 's',
+      incarnation: 7,
+      claim: 'new',
+      role: 'guest',
+      host: 'h',
+    },
+    { kind: 'restore', record: some, holders: [HOLDER] },
+  ),
+  'a message from the signalling service': shaped(
+    fromService,
+    { kind: 'mesh', record: some, holders: [HOLDER] },
+    { kind: 'signal', peer: 'a', bytes: some },
   ),
   'a view': shaped(viewMessage, { kind: 'full', turn: 1, everyTurns: 1, view: some }),
   "a view's delta": [(bytes) => applyDelta(some, bytes, 4096), [Uint8Array.of(4, 6, 1, 9)]],

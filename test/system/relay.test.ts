@@ -11,6 +11,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { redisStore } from '../../server/stores/redis-store.ts';
 import { sha256 } from '../../server/stores/store.ts';
+import { dialWebSocket } from '../../transport/relay/web-socket.ts';
+import { relayedHost } from '../links/relayed.ts';
 import { freePort, startRedis } from '../server/redis-server.ts';
 import { storeSuite } from '../server/store-suite.ts';
 import {
@@ -75,6 +77,22 @@ async function twoRelays({ roam = true, ...options } = {}) {
   };
   return { ...redis, a, b, transports, players, expectSoundLog };
 }
+
+test('a hosting player and its guests find each other through two relays, and outlive the one that signals', async () => {
+  const { server } = await prepare();
+  const [a, b] = await Promise.all([0, 1].map(() => relayProcess(['--port', '0', '--redis', server.url])));
+  let dials = 0;
+  const roaming = (events) => dialWebSocket(dials++ === 0 ? a.url : b.url)(events);
+  const host = player(relayedHost(roaming), { players: 2 });
+  await until(async () => (await metric(a, 'rooms')) === 1);
+  const players = await Promise.all([host, player(relayedHost(b.url))]);
+  await playOn(players);
+  expect([await metric(b, 'rooms'), await metric(b, 'piped_connections')]).toEqual([0, 1]);
+  a.child.kill('SIGKILL');
+  await playOn(players, 40);
+  await playOn([await player(relayedHost(b.url), { spectator: true })]);
+  await expectOneHistory(players);
+});
 
 describe('the Redis store', () => {
   storeSuite(prepare, { isDurable: true });

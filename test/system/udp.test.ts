@@ -67,7 +67,7 @@ test('a mesh outlives the player who introduced the others', async () =>
 
 test.each([0, 2])('seat %i rejoins a mesh whose introducer, seat 0, has gone', async (returning) =>
   onStage(await udpStage({ topology: 'mesh' }), async ({ seat, playOn, join, enter, until, sleep }) => {
-    // Options too large for one message make the deed come in parts.
+    // The new signalling service must fetch these options from a player, in several pieces.
     const peers = await seat(4, { options: 'map'.repeat(50_000) });
     const leavers = [...new Set([0, returning])].map((player) => peers[player]);
     const stayers = peers.filter((peer) => !leavers.includes(peer));

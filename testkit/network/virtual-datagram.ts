@@ -188,7 +188,7 @@ export const viaDatagrams: Wiring = (network, machines) => {
   return machines.map((machine) => roomTransport(datagrams.dial(machine), machine));
 };
 
-/** A mesh whose peers meet at the relay, over datagrams too, since a stream crawls at a loss that they shrug off. */
+/** A mesh. Its signalling uses datagrams too, since a stream would crawl at a loss that the mesh tolerates. */
 export const viaMesh: Wiring = (network, machines) => {
   const datagrams = new VirtualDatagrams(network);
   return machines.map((machine) =>

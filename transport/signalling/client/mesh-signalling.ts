@@ -45,6 +45,7 @@ export class MeshSignallingClient implements MeshSignalling {
   private mesh: KnownMesh | undefined;
   private wasWelcomed = false;
   private hasStarted = false;
+  private hasLeft = false;
   private setupProgress = { fraction: 0, atMs: Number.POSITIVE_INFINITY };
 
   constructor(
@@ -68,6 +69,7 @@ export class MeshSignallingClient implements MeshSignalling {
         role: 'mesh',
       }),
       message: (message) => {
+        if (this.hasLeft) return;
         this.receive(message);
         events.wake();
       },
@@ -119,9 +121,15 @@ export class MeshSignallingClient implements MeshSignalling {
   }
 
   leave(): void {
-    this.sendToLobby({ kind: 'leave' });
-    this.client.close();
-    this.onLeave?.();
+    const close = (): void => {
+      this.client.close();
+      this.onLeave?.();
+    };
+    this.hasLeft = true;
+    if (!this.mesh) this.sendToLobby({ kind: 'leave' });
+    // The links send their last packets just after this call. A peer with no direct path needs them relayed.
+    if (this.hasStarted) this.clock.after(0, close);
+    else close();
   }
 
   private sendToLobby(message: ToRoom): void {

@@ -74,7 +74,8 @@ export class SignallingClient {
 
   close(): void {
     this.isClosed = true;
-    this.send({ kind: 'unregister' });
+    // As bulk, so that it does not overtake the last signals.
+    this.send({ kind: 'unregister' }, true);
     this.connection?.stop();
     this.driver.stop();
   }
