@@ -32,9 +32,8 @@ export const BANNED_CALLS: readonly BannedCall[] = [
   ),
   ...calls('host-math', 'Math.', 'sin cos atan2', `${DIFFERS} Use fx.@, or math.@ for floats.`),
   ...calls('host-math', 'Math.', 'tan asin acos atan hypot exp log pow', `${DIFFERS} Use math.@.`),
-  ...calls('host-math', 'Math.', 'cbrt', `${DIFFERS} Use math.pow.`),
-  ...calls('host-math', 'Math.', 'log2 log10 log1p asinh acosh atanh', `${DIFFERS} Build it from math.log.`),
-  ...calls('host-math', 'Math.', 'expm1 sinh cosh tanh', `${DIFFERS} Build it from math.exp.`),
+  ...calls('host-math', 'Math.', 'cbrt log2 log10 log1p expm1', `${DIFFERS} Use math.@.`),
+  ...calls('host-math', 'Math.', 'sinh cosh tanh asinh acosh atanh', `${DIFFERS} Use math.@.`),
   ...calls('locale', 'String.prototype.', 'localeCompare toLocaleLowerCase toLocaleUpperCase', USE_NO_LOCALE),
   ...['Number', 'BigInt', 'Array', 'Date'].flatMap((type) =>
     calls('locale', `${type}.prototype.`, 'toLocaleString', USE_NO_LOCALE),

@@ -2,6 +2,7 @@
 // so that test/system/engines.test.ts can run it on other engines.
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { field } from '../../sim/commands/field.ts';
+import { dropInMath } from '../../sim/numbers/drop-in-math.ts';
 import { fx } from '../../sim/numbers/fx.ts';
 import { math } from '../../sim/numbers/math.ts';
 import { createRandom } from '../../sim/numbers/random.ts';
@@ -24,7 +25,16 @@ function digest(result) {
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 
-export function computeVectors() {
+/** A positive double of any size, put together from bits. */
+function anySize(high, low) {
+  const view = new DataView(new ArrayBuffer(8));
+  view.setUint32(0, (Math.imul(high, 0x9e3779b1) >>> 0) % 0x7ff00000);
+  view.setInt32(4, low);
+  return view.getFloat64(0);
+}
+
+/** `patched` is `Math` itself where the globals are patched. */
+export function computeVectors(patched = dropInMath) {
   const random = createRandom('golden');
   const codec = commandCodec({
     stop: {},
@@ -48,6 +58,26 @@ export function computeVectors() {
     'math.exp': (a) => math.exp(unit(a) * 700),
     'math.log': (a) => math.log(Math.abs(a) / 1e5),
     'math.pow': (a, b) => [math.pow(Math.abs(a) / 1e5, unit(b) * 30), math.pow(a / 1e5, b % 9)],
+    'math.log2': (a, b) => [math.log2(anySize(a, b)), math.log2(Math.abs(a) / 1e5)],
+    'math.log10': (a, b) => [anySize(a, b), Math.abs(a) / 1e5, Number(`1e${b % 324}`)].map(math.log10),
+    'math.log1p': (a, b) => [math.log1p(anySize(a, b)), math.log1p(unit(a))],
+    'math.expm1': (a) => [math.expm1(unit(a) * 720), math.expm1(unit(a) * 2)],
+    'math.cbrt': (a, b) => [math.cbrt(anySize(a, b)), math.cbrt(a)],
+    'math.sinh': (a) =>
+      [unit(a) * 3, unit(a) * 711].flatMap((x) => [math.sinh(x), math.cosh(x), math.tanh(x)]),
+    'math.asinh': (a, b) => [
+      ...[anySize(a, b), Math.abs(a) / 1e5].flatMap((x) => [math.asinh(-x), math.acosh(1 + x)]),
+      math.atanh(unit(a)),
+    ],
+    'math.hypot of many': (a, b, c) => [
+      math.hypot(a / 7, b / 7, c / 7),
+      math.hypot(a / 7, b / 7, c / 7, a / 3, b / 3),
+      math.hypot(anySize(a, b), anySize(a, c), 0, 0),
+    ],
+    'patched Math': (a, b) => [
+      ...[anySize(a, b), a / 9].flatMap((x) => [patched.sin(x), patched.cos(x), patched.tan(x)]),
+      patched.pow(2 + unit(a) / 99, -1020 - (b & 63)),
+    ],
     'random.float': () => [random.float(), Number(random.chance(0.3))],
     'random.int': (a) => [random.int(0, Math.abs(a)), random.int(-1e12, 1e12), random.fixed()],
     'random.shuffle': () => [random.pick([1, 2, 3]), ...random.shuffle([1, 2, 3, 4, 5])],
@@ -56,7 +86,7 @@ export function computeVectors() {
   return Object.fromEntries(Object.entries(results).map(([name, result]) => [name, digest(result)]));
 }
 
-/** What `computeVectors` gave under Node 20 for the first version of the format. Never update these. */
+/** What `computeVectors` gave under Node 20 when each function was added. Never update these. */
 export const GOLDEN = {
   'fx.from': '53355b6e',
   'fx.mul': '57d6758e',
@@ -74,6 +104,15 @@ export const GOLDEN = {
   'math.exp': '6034483f',
   'math.log': 'd16f1455',
   'math.pow': '35620499',
+  'math.log2': '65a1c1f9',
+  'math.log10': '0b61f049',
+  'math.log1p': '2c8af41d',
+  'math.expm1': '9249b338',
+  'math.cbrt': 'ab9ec015',
+  'math.sinh': 'f9641f0f',
+  'math.asinh': '28b55b06',
+  'math.hypot of many': '8f0ea6af',
+  'patched Math': 'cd5543f9',
   'random.float': 'e41d38c0',
   'random.int': 'c4728c27',
   'random.shuffle': '8dd0960d',
