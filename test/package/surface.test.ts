@@ -23,6 +23,10 @@ const exported = Object.entries(JSON.parse(read('package.json')).exports).flatMa
     : [],
 );
 
+const importedForEffect = Object.entries(JSON.parse(read('package.json')).exports)
+  .filter(([, target]) => sourceOf(target) && exportsOf(sourceOf(target)).length === 0)
+  .map(([path]) => `lockstep-rts${path.slice(1)}`);
+
 function flagsOf(command, path = `cli ${command.name()}`) {
   const below = command.commands.flatMap((each) => flagsOf(each, `${path} ${each.name()}`));
   return [path, ...command.options.map(({ long }) => `${path} ${long}`), ...below];
@@ -31,6 +35,7 @@ function flagsOf(command, path = `cli ${command.name()}`) {
 test('the surface is what surface.txt promises', async () => {
   const commands = await Promise.all([...COMMANDS.values()].map((load) => load()));
   const present = [
+    ...importedForEffect,
     ...exported.map(({ path, name }) => `${path} ${name}`),
     ...commands.flatMap((each) => flagsOf(each)),
   ];

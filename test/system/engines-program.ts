@@ -1,6 +1,8 @@
 // What each engine runs. It uses nothing of Node or the DOM.
+import 'lockstep-rts/patch-globals';
 import { createSimulation, randomBot } from 'lockstep-rts';
 import skirmish, { bot } from '../../examples/skirmish/index.ts';
+import { withMatchGlobals } from '../../sim/libraries/match-globals.ts';
 import { createRandom } from '../../sim/numbers/random.ts';
 import { selfTest } from '../../sim/numbers/self-test.ts';
 import { fleets, miners } from '../check/correct.ts';
@@ -28,7 +30,15 @@ function play(game, think, turns, options) {
 export function run() {
   return JSON.stringify({
     complaint: selfTest() ?? null,
-    vectors: computeVectors(),
+    vectors: computeVectors(Math),
+    inMatch: withMatchGlobals({ random: () => 0.25, nowMs: () => 50 }, () => [
+      Math.random(),
+      Date.now(),
+      Date.parse(new Date().toISOString()),
+      Date(),
+      // The bare shell of JavaScriptCore may have no `performance`.
+      globalThis.performance?.now() ?? 50,
+    ]),
     skirmish: play(skirmish, bot, 5000, { units: 200, endless: true }),
     fleets: play(fleets, randomBot(fleets), 300),
     miners: play(miners, randomBot(miners), 300),

@@ -9,6 +9,13 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { GOLDEN } from '../numbers/golden.ts';
 import { launchChromium, launchFirefox, onPath } from '../support/browsers.ts';
 
+const IN_MATCH = [
+  0.25,
+  946684800050,
+  946684800050,
+  'Sat Jan 01 2000 00:00:00 GMT+0000 (Coordinated Universal Time)',
+  50,
+];
 const folder = mkdtempSync(join(tmpdir(), 'lockstep-engines-'));
 const server = createServer((request, response) => {
   const isProgram = request.url === '/program.mjs';
@@ -70,7 +77,7 @@ afterAll(() => {
 });
 
 test('Node gives the golden vectors, and plays 5,000 busy turns', () => {
-  expect(inNode).toMatchObject({ complaint: null, vectors: GOLDEN });
+  expect(inNode).toMatchObject({ complaint: null, vectors: GOLDEN, inMatch: IN_MATCH });
   expect(new Set(inNode.skirmish.hashes).size).toBe(5000);
   expect(inNode.skirmish.commandCount).toBeGreaterThan(100);
 });
@@ -79,7 +86,7 @@ test.each(Object.keys(ENGINES))(
   '%s gives the golden vectors, and the hash of Node on every turn',
   async (name) => {
     const theirs = JSON.parse(await ENGINES[name]());
-    expect(theirs).toMatchObject({ complaint: null, vectors: GOLDEN });
+    expect(theirs).toMatchObject({ complaint: null, vectors: GOLDEN, inMatch: IN_MATCH });
     for (const game of ['skirmish', 'fleets', 'miners']) {
       const agreed = inNode[game].hashes.findIndex((hash, index) => hash !== theirs[game].hashes[index]);
       expect(agreed, `the turns of ${game} before the first that differs`).toBe(-1);
