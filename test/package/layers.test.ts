@@ -51,13 +51,13 @@ test('examples import only the public paths', () => {
   expect(inside.filter((target) => !target.startsWith('examples/'))).toEqual([]);
 });
 
-test('entry files only re-export', () => {
+test('entry files only re-export, or import a file for its effect', () => {
   const entries = filesIn('exports', '.ts');
   expect(entries).toContain('exports/index.ts');
   for (const file of entries)
     expect(
       codeOf(file)
-        .replace(/export (type )?(\{[^}]*\}|\*) from '[^']+';/g, '')
+        .replace(/export (type )?(\{[^}]*\}|\*) from '[^']+';|import '[^']+';/g, '')
         .trim(),
       file,
     ).toBe('');
