@@ -14,7 +14,7 @@ import { type Bot, randomBot } from '../sim/bot.ts';
 import { commandCodec } from '../sim/commands/codec.ts';
 import type { Game } from '../sim/game.ts';
 import { createRandom } from '../sim/numbers/random.ts';
-import { specFor, World } from '../sim/world.ts';
+import { finish, specFor, World } from '../sim/world.ts';
 import frozen from '../test/fixtures/frozen-game.ts';
 import { dataFile, heldBytes, quantile, type Row, race } from './measure.ts';
 
@@ -25,9 +25,8 @@ const AOE2_FILE_KB = 3200;
 
 /** One peer's view of a match between bots. The network would only repeat the same turns on other peers. */
 function soloMatch(game: Game, bot: Bot, players: number, options: unknown, recordOptions?: RecordOptions) {
-  const playhead = new Playhead(game, setupRecordOf(game, specFor({ players, options })), () =>
-    performance.now(),
-  );
+  const setup = setupRecordOf(game, specFor({ players, options }));
+  const playhead = new Playhead(finish(World.open(game, setup)), setup, () => performance.now());
   const { world, codec, events } = playhead;
   const random = createRandom('bench');
   const recording = record(
@@ -83,7 +82,7 @@ function verifyRow(replay: Uint8Array): Row {
     const world = new World(skirmish, reader.setup);
     for (const input of inputs) {
       world.step(input);
-      world.takeSnapshot();
+      world.updateHash();
     }
   };
   const verify = () => {

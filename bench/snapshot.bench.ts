@@ -37,10 +37,10 @@ function tableRows(): Row[] {
       units.add(Object.fromEntries(COLUMNS.map((name) => [name, random.int(0, 1 << 24)])));
     return units;
   });
-  world.takeSnapshot();
+  world.updateHash();
   const sameSize = world.bytes.slice(0, ROWS * COLUMNS.length * 4);
   const objects = Array.from(table.ids.subarray(0, ROWS), (id) => table.get(id));
-  const [ours, floor] = race([() => world.takeSnapshot(), () => h64Raw(sameSize)], {
+  const [ours, floor] = race([() => world.updateHash(), () => h64Raw(sameSize)], {
     rounds: 101,
     calls: 20,
   });
@@ -67,10 +67,10 @@ function objectRows(): Row[] {
   // The encoder is quickest when objects keep their places, so the worst case is shown too.
   const shifted = () => {
     units.push({ ...(units.shift() as (typeof units)[number]) });
-    world.takeSnapshot();
+    world.updateHash();
   };
   const [steady, shifting, json] = race(
-    [() => world.takeSnapshot(), shifted, () => h64(JSON.stringify(units))],
+    [() => world.updateHash(), shifted, () => h64(JSON.stringify(units))],
     {
       rounds: 61,
       calls: 10,

@@ -11,6 +11,7 @@ export { joinView, type ViewMatch, type ViewMatchEvents } from '../match/join-vi
 export { type Lobby, openLobby } from '../match/lobby.ts';
 export type { Match, MatchEvents, MatchStats, Member } from '../match/match.ts';
 export { type Prediction, type PredictOptions, predict } from '../match/predict.ts';
+export { prepare } from '../match/prepare.ts';
 export { type RefereeOptions, referee } from '../match/referee.ts';
 export type { JoinOptions, StartOptions } from '../match/request.ts';
 export { type Bot, type BotContext, randomBot } from '../sim/bot.ts';
@@ -36,6 +37,7 @@ export {
   type StepContext,
   type ViewOf,
 } from '../sim/game.ts';
+export type { Codec } from '../sim/libraries/codecs.ts';
 export { type Fixed, fx } from '../sim/numbers/fx.ts';
 export { math } from '../sim/numbers/math.ts';
 export { createRandom, type Random } from '../sim/numbers/random.ts';

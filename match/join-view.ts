@@ -18,7 +18,7 @@ export interface ViewMatchEvents<G extends Game = Game>
 
 /** A live match, as a thin client sees it. */
 export interface ViewMatch<G extends Game = Game>
-  extends Omit<Match<G>, 'state' | 'setup' | 'hash' | 'alpha' | 'save' | 'on'> {
+  extends Omit<Match<G>, 'state' | 'setup' | 'hash' | 'alpha' | 'save' | 'dispose' | 'on'> {
   /** The referee's latest word on what this player may see. */
   readonly view: ViewOf<G>;
   /** The view before it; at first, the same. */
@@ -68,7 +68,10 @@ class LiveView extends Controls implements ViewMatch {
  */
 export function joinView<G extends Game>(
   game: G,
-  options: Omit<JoinOptions, 'seed' | 'spectator' | 'spectatorDelayMs' | 'onDesync' | 'guardState'>,
+  options: Omit<
+    JoinOptions,
+    'seed' | 'spectator' | 'spectatorDelayMs' | 'onDesync' | 'guardState' | 'prepare' | 'onProgress'
+  >,
 ): Promise<ViewMatch<G>> {
   return new Promise((resolve, reject) => {
     if ((options as JoinOptions).seed !== undefined)

@@ -2,6 +2,7 @@ import { systemClock } from '#platform';
 import { LocalSource } from '../engine/client/local-source.ts';
 import type { JoinRequest } from '../engine/lockstep/turn-source.ts';
 import { Peer } from '../engine/peer/full/peer.ts';
+import type { Prepare } from '../engine/peer/full/state-loader.ts';
 import type { MatchSettings } from '../engine/protocol/settings.ts';
 import { wholeNumber } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
@@ -9,6 +10,7 @@ import type { Transport } from '../transport/transport.ts';
 import { drive } from './drive.ts';
 import { LiveMatch } from './live-match.ts';
 import type { Match } from './match.ts';
+import { afterPreparingSave, preparing } from './prepare.ts';
 import { type JoinOptions, joinRequest, type StartOptions } from './request.ts';
 
 /** Exactly one of these is called, perhaps before `startPeer` returns. */
@@ -21,11 +23,16 @@ export interface Outcome {
 export function startPeer(
   game: Game,
   request: JoinRequest,
-  options: Pick<JoinOptions, 'transport' | 'signal' | 'guardState'>,
+  options: Pick<JoinOptions, 'transport' | 'signal' | 'guardState' | 'onProgress'>,
   outcome: Outcome,
+  prepare?: Prepare,
 ): Peer {
   return drive(game, request, options, {
-    create: (parts) => new Peer(parts, options.guardState),
+    create(parts) {
+      const peer = new Peer(parts, { guardState: options.guardState, prepare });
+      peer.events.on('progress', (fraction) => options.onProgress?.(fraction));
+      return peer;
+    },
     ready: (peer, wake) => outcome.started(new LiveMatch(peer, wake)),
     failed: outcome.failed,
   });
@@ -36,11 +43,15 @@ export function startPeer(
  * or after fetching a snapshot of a match under way. A refusal rejects with a `LockstepError`.
  */
 export function joinMatch<G extends Game>(game: G, options: JoinOptions): Promise<Match<G>> {
-  return new Promise((resolve, failed) => {
-    startPeer(game, joinRequest(game, options), options, {
-      started: (match) => resolve(match as Match<G>),
-      failed,
-    });
+  return afterPreparingSave(game, options, (resolve, failed) => {
+    const started = (match: Match): void => resolve(match as Match<G>);
+    startPeer(
+      game,
+      joinRequest(game, options),
+      options,
+      { started, failed },
+      preparing(game, options.prepare),
+    );
   });
 }
 
@@ -60,12 +71,9 @@ export function startLocal<G extends Game>(
   const started = (ready: Match): void => {
     match = ready;
   };
-  const peer = startPeer(
-    game,
-    request,
-    { transport, guardState: options.guardState },
-    { started, failed() {} },
-  );
+  const peer = startPeer(game, request, { ...options, transport }, { started, failed() {} });
+  // The save of a game without snapshots is a log, which the peer runs a slice a tick.
+  while (!match && !peer.ending) peer.tick();
   if (!match) throw peer.ending?.error;
   return match as Match<G>;
 }

@@ -4,6 +4,7 @@ import type { Playhead } from '../engine/playback/playhead.ts';
 import { writeSave } from '../replay/recording/save.ts';
 import type { Setup } from '../sim/game.ts';
 import { Controls } from './controls.ts';
+import { warnOfHiddenState } from './hidden-state-warning.ts';
 import type { Match } from './match.ts';
 
 /** The public `Match` of a peer. It works alike for every kind of turn source. */
@@ -22,6 +23,7 @@ export class LiveMatch extends Controls implements Match {
       playhead.world.setup.players.map(
         (seat) => peer.source.members.find(({ id }) => id === seat)?.name ?? '',
       );
+    warnOfHiddenState(playhead);
     this[OBSERVED] = { playhead, source: peer.source, names };
     peer.events.on(
       'desync',
@@ -46,6 +48,11 @@ export class LiveMatch extends Controls implements Match {
   }
 
   save(): Uint8Array<ArrayBuffer> {
-    return writeSave(this.playhead.record, this[OBSERVED].names(), this.peer.history.newest);
+    return writeSave(this.playhead.record, this[OBSERVED].names(), this.peer.snapshot());
+  }
+
+  dispose(): void {
+    this.leave();
+    this.playhead.dispose();
   }
 }

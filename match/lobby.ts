@@ -7,6 +7,7 @@ import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type OptionsOf } from '../sim/
 import { membersOf } from './controls.ts';
 import { startPeer } from './join.ts';
 import type { Match, Member } from './match.ts';
+import { afterPreparingSave, preparing } from './prepare.ts';
 import {
   type JoinOptions,
   joinRequest,
@@ -101,11 +102,17 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
  * the most that may sit down (default 8), and only the creator's `options` count.
  */
 export function openLobby<G extends Game>(game: G, options: Omit<JoinOptions, 'vacant'>): Promise<Lobby<G>> {
-  return new Promise((resolve, reject) => {
+  return afterPreparingSave(game, options, (resolve, reject) => {
     const request = joinRequest(game, options, { lobby: true });
     let peer: Peer | undefined;
     const match = new Promise<Match<G>>((started, failed) => {
-      peer = startPeer(game, request, options, { started: (ready) => started(ready as Match<G>), failed });
+      peer = startPeer(
+        game,
+        request,
+        options,
+        { started: (ready) => started(ready as Match<G>), failed },
+        preparing(game, options.prepare),
+      );
     });
     // Also marks the match as handled: whoever leaves a lobby never awaits it.
     match.catch(reject);

@@ -74,5 +74,7 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   save(): Uint8Array<ArrayBuffer>;
   /** Sends what is pending, gives up the seat, and ends the match on this peer. */
   leave(): void;
+  /** Leaves, and frees what the game's codecs hold in the state. Call it once nothing draws the match. */
+  dispose(): void;
   on<Name extends keyof MatchEvents>(name: Name, listener: (event: MatchEvents<G>[Name]) => void): () => void;
 }

@@ -37,6 +37,11 @@ export function predict<G extends Game>(
 ): Prediction<G> {
   const { playhead, source } = observe(match);
   if (!source) throw new LockstepError('bad-argument', 'a replay has no pending commands to predict with');
+  if (playhead.world.game.snapshots === false)
+    throw new LockstepError(
+      'bad-game',
+      'prediction rewinds to a snapshot, and this game has snapshots: false; give its objects codecs',
+    );
   wholeNumber('maxTurns', maxTurns, 1, 1000);
   wholeNumber('budgetMs', budgetMs, 1, 60_000);
   const predictor = new Predictor(playhead, source, { maxTurns, budgetMs });
@@ -44,6 +49,12 @@ export function predict<G extends Game>(
   let isStopped = match.player < 0;
   const isOn = (): boolean => !isStopped && !match.ending;
   const world = (): World => (isOn() ? predictor.update() : playhead.world);
+  const stop = (): void => {
+    isStopped = true;
+    unfollow();
+    unlisten();
+  };
+  const unlisten = playhead.events.on('disposing', stop);
   return {
     get state() {
       return world().state as StateOf<G>;
@@ -63,9 +74,6 @@ export function predict<G extends Game>(
       world();
       return isOn() ? predictor.fallback : undefined;
     },
-    stop() {
-      isStopped = true;
-      unfollow();
-    },
+    stop,
   };
 }

@@ -1,11 +1,12 @@
 import { systemClock } from '#platform';
-import { identityMismatch, identityOf } from '../engine/protocol/log.ts';
+import { identityMismatch, identityOf, type SetupRecord } from '../engine/protocol/log.ts';
 import { uninterrupted } from '../engine/room/referee/cpu-budget.ts';
 import { GameReferee, type RefereeResult } from '../engine/room/referee/game-referee.ts';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { defineGame, type Game, turnMsOf } from '../sim/game.ts';
-import { specFor } from '../sim/spec.ts';
+import { type Preparation, runPrepare } from '../sim/libraries/prepare.ts';
+import { setupOf, specFor } from '../sim/spec.ts';
 
 /** How a referee runs its rooms. */
 export interface RefereeOptions<G extends Game = Game> {
@@ -22,13 +23,28 @@ export interface RefereeOptions<G extends Game = Game> {
 }
 
 const MAX_BUDGET_MS = 3_600_000;
+const MAX_PREPARE_MS = 30_000;
+
+function prepareInTime(game: Game, setup: SetupRecord): Promise<Preparation> {
+  return new Promise((resolve, reject) => {
+    const preparing = runPrepare(game, setupOf(game, setup));
+    const message = `the referee's prepare took over ${MAX_PREPARE_MS / 1000} s`;
+    const cancel = systemClock.after(MAX_PREPARE_MS, () =>
+      reject(new LockstepError('prepare-failed', message)),
+    );
+    preparing.then(resolve, reject).finally(cancel);
+  });
+}
 
 /**
  * Runs a game beside each room of a relay. Its hash outranks any majority, it passes each command through
  * the game's `validate`, and it serves snapshots to lockstep peers or views to thin clients.
  */
 export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}): Referee {
-  const turnMs = turnMsOf(defineGame(game));
+  const rules: Game = defineGame(game);
+  const turnMs = turnMsOf(rules);
+  const identity = identityOf(rules);
+  const prepare = rules.prepare && ((setup: SetupRecord) => prepareInTime(rules, setup));
   const { onResult, viewRate = 20, turnBudgetMs = Math.ceil(turnMs / 2), graceMs = 2000 } = options;
   wholeNumber('viewRate', viewRate, 1, 1000);
   wholeNumber('turnBudgetMs', turnBudgetMs, 1, MAX_BUDGET_MS);
@@ -36,10 +52,19 @@ export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}
   const seed = options.seed === undefined ? undefined : specFor({ players: 1, seed: options.seed }).seed;
   const tellHost = async (result: RefereeResult): Promise<unknown> => onResult?.(result as RefereeResult<G>);
   return {
+    prepare,
     forRoom(hello, interrupter = uninterrupted) {
-      const mismatch = identityMismatch(hello, identityOf(game), 'the referee');
+      const mismatch = identityMismatch(
+        hello.thin ? { ...hello, traits: identity.traits } : hello,
+        identity,
+        'the referee',
+      );
       if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
-      return new GameReferee(game, {
+      if (hello.thin && !rules.view)
+        throw new LockstepError('bad-game', `the referee's ${rules.name} has no view function`);
+      return new GameReferee(rules, {
+        traits: identity.traits,
+        prepare,
         ...{ turnBudgetMs, graceMs, interrupter, now: systemClock.now },
         room: hello.room,
         seed: seed ?? crypto.getRandomValues(new Uint32Array(4)).join('-'),

@@ -18,13 +18,12 @@ import { type MatchSettings, requestedSettingsOf } from '../engine/protocol/sett
 import { readSave } from '../replay/recording/save.ts';
 import { Writer } from '../sim/bytes.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
-import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS } from '../sim/game.ts';
+import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type Setup } from '../sim/game.ts';
 import { checksumOf } from '../sim/hash.ts';
 import { selfTest } from '../sim/numbers/self-test.ts';
 import { MAX_SEED_LENGTH, setupOf } from '../sim/spec.ts';
 import { diffValues } from '../sim/state/diff.ts';
 import { encodeValue } from '../sim/state/encode.ts';
-import { World } from '../sim/world.ts';
 import type { Transport } from '../transport/transport.ts';
 
 /** What starts a match, online or not. */
@@ -47,6 +46,8 @@ export interface StartOptions {
   readonly data?: unknown;
   /** For development: stops with the path if anything but `step` writes to the state. Doubles the hashing. */
   readonly guardState?: boolean;
+  /** For a game with `snapshots: false`: how much of its log has run, from 0 to 1, in joining or in a repair. */
+  onProgress?(fraction: number): void;
 }
 
 /** Where and how to join. What a joiner leaves out is the creator's; what a joiner passes is compared. */
@@ -61,6 +62,8 @@ export interface JoinOptions extends StartOptions, Partial<MatchSettings> {
   readonly secret?: string | null;
   /** A signed join token, for a relay that asks for one. */
   readonly token?: string;
+  /** This page's own loading, such as of sprites. The match waits for it as for the game's `prepare`. */
+  prepare?(setup: Setup): unknown;
   /** Gives up joining. It has no effect on a match that has started. */
   readonly signal?: AbortSignal;
 }
@@ -95,8 +98,7 @@ function savedGame(
   replay: Uint8Array,
   fromTurn: number | undefined,
 ): { saved: Saved; payload: SetupPayload } {
-  const { setup, snapshot } = readSave(game, replay, fromTurn);
-  const { turn, present, ended } = new World(game, setup, snapshot);
+  const { setup, snapshot, turn, present, ended } = readSave(game, replay, fromTurn);
   if (ended)
     throw new LockstepError('ended', `the match had ended by turn ${turn}; pass an earlier fromTurn`);
   const { seed, players, vacant, playerData, options } = setup;
@@ -127,7 +129,7 @@ export function joinRequest(
   const wrong = selfTest();
   if (wrong) throw new LockstepError('bad-engine', `${engine} cannot play in lockstep: ${wrong}`);
   const { players, seat, vacant, seed, secret, token, from } = given;
-  const identity = identityOf(game);
+  const identity = identityOf(thin ? { ...game, constants: undefined } : game);
   assertFits(
     'the declaration of commands',
     new Writer().json(identity.commands).length,
@@ -149,6 +151,7 @@ export function joinRequest(
       states && !lobby ? assertSamePayload(game, payload, theirs) : validOptions(game, theirs.options),
     hello: {
       ...identity,
+      traits: thin ? undefined : identity.traits,
       room: shortText('room', given.room, MAX_NAME_LENGTH),
       token: token === undefined ? undefined : shortText('token', token, MAX_TOKEN_LENGTH),
       spectator: Boolean(given.spectator),

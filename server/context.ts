@@ -12,7 +12,7 @@ export type RelayLogger = Record<
 export interface Context {
   /** Rooms, leases and retries take their time from here, so that a simulation can run them on virtual time. */
   readonly clock: Clock;
-  readonly limits: RelayLimits;
+  readonly limits: Required<RelayLimits>;
   readonly metrics: Metrics;
   readonly log: RelayLogger;
 }

@@ -32,6 +32,8 @@ export interface RelayLimits {
   readonly setupBytes: number;
   /** One room's stored log. Default 256 MiB. */
   readonly logBytes: number;
+  /** The memory in which a room keeps the whole log of a game with `snapshots: false`. Default 16 MiB. */
+  readonly wholeLogBytes?: number;
   /** How long a store keeps a room that no relay runs. Default 600,000. */
   readonly storedRoomMs: number;
 }
@@ -56,6 +58,12 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
   spectators: [room.spectators, 0, MAX_SPECTATORS, 'spectators in one room'],
   setupBytes: [room.setupBytes, 16, 96 * MIB, "a room's options and saved game"],
   logBytes: [256 * MIB, 1024, 1024 * MIB, "one room's stored log"],
+  wholeLogBytes: [
+    room.wholeLogBytes,
+    0,
+    1024 * MIB,
+    "one room's log in memory, for a game without snapshots",
+  ],
   storedRoomMs: [600_000, 1000, ANY, 'how long a store keeps a room that no relay runs'],
 };
 
@@ -63,7 +71,7 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
  * Fills in the defaults. With `sharesAddress` all clients come from one address, as on loopback, so the
  * limits by address apply only if the operator set them.
  */
-export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean): RelayLimits {
+export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean): Required<RelayLimits> {
   const unknown = Object.keys(given).find((name) => !Object.hasOwn(LIMITS, name));
   if (unknown) throw new LockstepError('bad-argument', `there is no limit ${JSON.stringify(unknown)}`);
   const limits = { ...given };
@@ -72,7 +80,7 @@ export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean):
     const fallback = sharesAddress && name.endsWith('PerAddress') ? max : usual;
     limits[name] = wholeNumber(`limits.${name}`, given[name] ?? fallback, min, max);
   }
-  return limits as RelayLimits;
+  return limits as Required<RelayLimits>;
 }
 
 /** Counts what each address holds, and forgets an address that holds nothing. */

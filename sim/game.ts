@@ -1,6 +1,10 @@
 import { commandCodec } from './commands/codec.ts';
 import type { Command, CommandDeclarations, Order } from './commands/field.ts';
 import { LockstepError, wholeNumber } from './errors.ts';
+import type { Codec } from './libraries/codecs.ts';
+import { assertLibraryKeys } from './libraries/game-keys.ts';
+import { type ModuleState, pinModuleState } from './libraries/module-state.ts';
+import { rememberingPrepare } from './libraries/prepare.ts';
 import type { Random } from './numbers/random.ts';
 
 /** What a match starts from. It is the same on every peer, and read-only. */
@@ -17,6 +21,9 @@ export interface Setup<Options = unknown> {
   /** What each seat chose in the lobby (team, faction), as JSON; `null` where nothing was chosen. */
   readonly playerData: readonly unknown[];
 }
+
+/** In a game whose `prepare` returns something, the setup also holds that. It is read-only. */
+export type WithPrepared<Prepared> = unknown extends Prepared ? unknown : { readonly prepared: Prepared };
 
 /** What `init` is given: the fields of the setup, and the match's random generator. */
 export interface InitContext<Options = unknown> extends Setup<Options> {
@@ -38,6 +45,7 @@ export interface StepContext<
   Options = unknown,
   Cache = unknown,
   Effect = unknown,
+  Prepared = unknown,
 > {
   /** The turn being run. The state that `init` returns is turn 0, so the first is 1. */
   readonly turn: number;
@@ -45,7 +53,7 @@ export interface StepContext<
   /** This turn's commands, in seat order and then in the order sent. */
   readonly commands: readonly Command<Required<Commands>>[];
   readonly random: Random;
-  readonly setup: Setup<Options>;
+  readonly setup: Setup<Options> & WithPrepared<Prepared>;
   readonly cache: Cache;
   /** The seats that a person holds on this turn, in order. */
   readonly present: readonly number[];
@@ -70,6 +78,7 @@ export interface Game<
   Cache = unknown,
   Effect = unknown,
   View = unknown,
+  Prepared = unknown,
 > {
   readonly name: string;
   /** Change it whenever the rules change: peers and replays of another version are refused. */
@@ -82,9 +91,9 @@ export interface Game<
   /** Validates what the match's creator passed as `options` (perhaps `undefined`), or throws. */
   options?(given: unknown): Options;
   /** Makes working memory that is not hashed, may be dropped at any turn and never changes a result. */
-  cache?(setup: Setup<Options>): Cache;
-  init(context: InitContext<Options>): State;
-  step(state: State, context: StepContext<Commands, Options, Cache, Effect>): void;
+  cache?(setup: Setup<Options> & WithPrepared<Prepared>): Cache;
+  init(context: InitContext<Options> & WithPrepared<Prepared>): State;
+  step(state: State, context: StepContext<Commands, Options, Cache, Effect, Prepared>): void;
   /**
    * Run by a referee before a command is sealed. Return nothing to let it pass, a changed command to
    * clamp it, or a string to refuse it for that reason.
@@ -92,12 +101,28 @@ export interface Game<
   validate?(
     state: State,
     command: Command<Commands>,
-    setup: Setup<Options>,
+    setup: Setup<Options> & WithPrepared<Prepared>,
   ): Order<Commands> | string | undefined;
   /** What one player may see: all that a referee sends to a thin client. */
-  view?(state: State, player: number, setup: Setup<Options>): View;
+  view?(state: State, player: number, setup: Setup<Options> & WithPrepared<Prepared>): View;
   /** Applies a thin client's pending commands to a copy of its view, so that its input shows at once. */
   predictView?(view: View, pending: readonly Command<Commands>[]): void;
+  /** Objects, functions and modules that the state may point into. They are stored by name, and never change. */
+  readonly constants?: object;
+  /** How to save and free the objects that the engine cannot look into, under names that stay the same. */
+  readonly codecs?: Readonly<Record<string, Codec>>;
+  /** What a library keeps in its module. Each match has its own value, which is swapped in round the rules. */
+  readonly moduleState?: ModuleState;
+  /** Plain data that is hashed each turn in place of the state. The whole state is hashed every two seconds. */
+  digest?(state: State): unknown;
+  /** `false`, with a digest: the state is never saved and may hold anything. To join or seek is to run the log. */
+  readonly snapshots?: boolean;
+  /** In `init` and `step`, `Math.random` and the clocks follow the match. It needs `lockstep-rts/patch-globals`. */
+  readonly patchGlobals?: boolean;
+  /** Loads what the rules need, such as a map, before they first run. What it returns is `setup.prepared`. */
+  prepare?(setup: Setup<Options>): Prepared | Promise<Prepared>;
+  /** Turns the state of a game that another version saved into this version's. It may change it in place. */
+  migrate?(state: State, saved: { readonly version: string }): unknown;
 }
 
 /** The state of a game. */
@@ -110,6 +135,10 @@ export type CommandOf<G extends Game> = Command<G['commands']>;
 export type OptionsOf<G extends Game> = ReturnType<NonNullable<G['options']>>;
 /** What a game's `step` emits. */
 export type EffectOf<G extends Game> = Parameters<Parameters<G['step']>[1]['emit']>[0];
+/** What a game's `prepare` resolves with. */
+export type PreparedOf<G extends Game> = Awaited<ReturnType<NonNullable<G['prepare']>>>;
+/** A game's setup, as a renderer sees it. */
+export type SetupOf<G extends Game> = Setup<OptionsOf<G>> & WithPrepared<PreparedOf<G>>;
 /** What a game's `view` returns. */
 export type ViewOf<G extends Game> = ReturnType<NonNullable<G['view']>>;
 
@@ -129,9 +158,16 @@ export function defineGame<
   Cache = unknown,
   Effect = unknown,
   View = unknown,
+  Prepared = unknown,
+  Held = Record<string, unknown>,
+  Module = unknown,
 >(
-  game: Game<State, Commands, Options, Cache, Effect, View>,
-): Game<State, Commands, Options, Cache, Effect, View> {
+  game: Omit<Game<State, Commands, Options, Cache, Effect, View, Prepared>, 'codecs' | 'moduleState'> & {
+    readonly codecs?: { readonly [Name in keyof Held]: Codec<Held[Name]> };
+    readonly moduleState?: ModuleState<Module>;
+  },
+): Game<State, Commands, Options, Cache, Effect, View, Prepared>;
+export function defineGame(game: Game): Game {
   for (const key of ['name', 'version'] as const) {
     const text: unknown = game?.[key];
     if (typeof text !== 'string' || text === '' || text.length > MAX_NAME_LENGTH) {
@@ -147,5 +183,12 @@ export function defineGame<
   }
   wholeNumber('turnMs', turnMsOf(game), 1, MAX_TURN_MS);
   commandCodec(game.commands);
-  return game;
+  assertLibraryKeys(game);
+  const { moduleState, prepare } = game;
+  if (!moduleState && !prepare) return game;
+  return {
+    ...game,
+    moduleState: moduleState && pinModuleState(moduleState),
+    prepare: prepare && rememberingPrepare(prepare),
+  };
 }

@@ -4,24 +4,24 @@ import xxhash from 'xxhash-wasm';
 const { h64Raw } = await xxhash();
 
 /** XXH64, with seed 0. */
-export function digestOf(bytes: Uint8Array): bigint {
+export function hash64(bytes: Uint8Array): bigint {
   return h64Raw(bytes);
 }
 
-/** A digest as 16 hex digits: what people see. */
-export function hashOfDigest(digest: bigint): string {
-  return digest.toString(16).padStart(16, '0');
+/** A hash as 16 hex digits: what people see. */
+export function hexOf(hash: bigint): string {
+  return hash.toString(16).padStart(16, '0');
 }
 
-/** The low 32 bits of a digest, unsigned: what the wire and replays carry. */
-export function checksumOfHash(digest: bigint): number {
-  return Number(BigInt.asUintN(32, digest));
+/** The low 32 bits of a hash, unsigned: what the wire and replays carry. */
+export function checksumOfHash(hash: bigint): number {
+  return Number(BigInt.asUintN(32, hash));
 }
 
 export function hashOf(bytes: Uint8Array): string {
-  return hashOfDigest(digestOf(bytes));
+  return hexOf(hash64(bytes));
 }
 
 export function checksumOf(bytes: Uint8Array): number {
-  return checksumOfHash(digestOf(bytes));
+  return checksumOfHash(hash64(bytes));
 }

@@ -1,17 +1,17 @@
 import { commandCodec } from './commands/codec.ts';
 import { wholeNumber } from './errors.ts';
-import type { CommandOf, Departure, EffectOf, Game, OptionsOf, Setup, StateOf } from './game.ts';
+import type { CommandOf, Departure, EffectOf, Game, SetupOf, StateOf } from './game.ts';
 import { type SetupOptions, specFor } from './spec.ts';
-import { World } from './world.ts';
+import { finish, World } from './world.ts';
 
 /** A game stepped by hand, with no clock and no network. */
 export interface Simulation<G extends Game = Game> {
   /** `restore` replaces it with another object. */
   readonly state: StateOf<G>;
-  readonly setup: Setup<OptionsOf<G>>;
+  readonly setup: SetupOf<G>;
   /** The last turn that ran; 0 before the first. */
   readonly turn: number;
-  /** XXH64 of the snapshot, as 16 hex digits: the same as in a live match with the same commands. */
+  /** XXH64 of the snapshot or the digest, as 16 hex digits: the same as in a live match with the same commands. */
   readonly hash: string;
   /** Set once the rules have ended the match. */
   readonly ended: { readonly result: unknown } | undefined;
@@ -24,25 +24,26 @@ export interface Simulation<G extends Game = Game> {
   snapshot(): Uint8Array;
   /** Goes to a snapshot of the same game and setup. Bad bytes throw, and change nothing. */
   restore(snapshot: Uint8Array): void;
+  /** Frees what the game's codecs hold in the state and the cache. No turn can run afterwards. */
+  dispose(): void;
 }
 
 /** Starts a game at turn 0, for tests, tools and AI that looks ahead. */
 export function createSimulation<G extends Game>(game: G, options: SetupOptions): Simulation<G> {
-  const world = new World(game, specFor(options ?? {}));
+  const world = finish(World.open(game, specFor(options ?? {})));
   const codec = commandCodec(game.commands);
   const seat = (player: unknown): number => wholeNumber('player', player, 0, world.spec.players - 1);
-  world.takeSnapshot();
   return {
     get state() {
       return world.state as StateOf<G>;
     },
-    setup: world.setup as Setup<OptionsOf<G>>,
+    setup: world.setup as SetupOf<G>,
     get turn() {
       return world.turn;
     },
     get hash() {
       // A test may have written to the state since the last turn.
-      world.takeSnapshot();
+      world.updateHash();
       return world.hash;
     },
     get ended() {
@@ -57,13 +58,14 @@ export function createSimulation<G extends Game>(game: G, options: SetupOptions)
         left: left.map(({ player, reason }) => ({ player: seat(player), reason })),
       });
       // Hashed at once, so that state which cannot be saved is refused on the turn that made it.
-      world.takeSnapshot();
+      world.updateHash();
       return effects as EffectOf<G>[];
     },
     snapshot() {
-      world.takeSnapshot();
-      return world.bytes.slice();
+      world.updateHash();
+      return world.snapshot().slice();
     },
     restore: (snapshot) => world.restore(snapshot),
+    dispose: () => world.dispose(),
   };
 }

@@ -1,5 +1,6 @@
 import { LockstepError, messageOf, wholeNumber } from './errors.ts';
 import { type Game, MAX_PLAYERS, type Setup, turnMsOf } from './game.ts';
+import type { Preparation } from './libraries/prepare.ts';
 import { decodeValue } from './state/decode.ts';
 import { encodeValue } from './state/encode.ts';
 import { show } from './state/walk.ts';
@@ -14,6 +15,8 @@ export interface SetupSpec {
   readonly playerData: readonly unknown[];
   /** What the creator passed, encoded. */
   readonly options: Uint8Array;
+  /** Never sent or stored: what this program's `prepare` gave. Without it, the game's remembered one is used. */
+  readonly preparation?: Preparation;
 }
 
 /** What a match starts from, as its creator gives it. */

@@ -1,197 +1,302 @@
 import { malformed } from './bytes.ts';
-import type { Command } from './commands/field.ts';
+import { commandCodec } from './commands/codec.ts';
 import { LockstepError, messageOf } from './errors.ts';
-import type { Departure, Game, Setup } from './game.ts';
-import { checksumOfHash, digestOf, hashOfDigest } from './hash.ts';
+import type { Game, Setup } from './game.ts';
+import { type Ended, GameInstance, type TurnInput } from './game-instance.ts';
+import { checksumOf, checksumOfHash, hash64, hexOf } from './hash.ts';
+import { InputLog, inputsIn, readLogSnapshot } from './libraries/input-log.ts';
+import { Libraries } from './libraries/libraries.ts';
 import { createRandom } from './numbers/random.ts';
-import { type SetupSpec, setupOf } from './spec.ts';
+import { diffSnapshots, type Extras, fillRoot, snapshotFrom, snapshotTurn } from './snapshot.ts';
+import type { SetupSpec } from './spec.ts';
 import { Decoder } from './state/decode.ts';
-import { type Difference, diffValues, MAX_DIFFERENCES } from './state/diff.ts';
+import type { Difference } from './state/diff.ts';
 import { Encoder } from './state/encode.ts';
-import { ARRAY, type Scope } from './state/format.ts';
 import { isObject, objectsIn } from './state/walk.ts';
 
+export type { TurnInput } from './game-instance.ts';
+export { snapshotTurn } from './snapshot.ts';
 export { type SetupSpec, specFor } from './spec.ts';
 
-/** What the rules see of one sealed turn. Leavers go first, then joiners come. */
-export interface TurnInput {
-  readonly commands: readonly Command[];
-  readonly joined: readonly number[];
-  readonly left: readonly Departure[];
-}
+/** Work that may be long. It stops after each turn that it runs, and yields its progress from 0 to 1. */
+export type Steps<Result = void> = Generator<number, Result>;
 
-type Ended = { result: unknown } | undefined;
-
-/** A snapshot is this list, encoded like any other value. */
-type Snapshot = [turn: number, present: readonly number[], ended: Ended, state: unknown, ...random: number[]];
-
-const isTurn = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
-
-/** The turn of a snapshot, without reading the rest. */
-export function snapshotTurn(bytes: Uint8Array): number {
-  const decoder = new Decoder(bytes);
-  const turn = decoder.byte() === ARRAY && decoder.uint() > 0 && decoder.value();
-  if (!isTurn(turn)) throw malformed('the bytes are not a snapshot');
-  return turn;
-}
-
-/** An arrow function may return anything by accident, but these two would leave the game silently wrong. */
-function refuseReturned(returned: object, state: unknown): void {
-  if (returned instanceof Promise) throw new Error('step returns a promise; it cannot be async');
-  if (!Array.isArray(returned) && isObject(state) && `${Object.keys(returned)}` === `${Object.keys(state)}`) {
-    throw new Error('step returns a new state; it must change the one that it is given');
+export function finish<Result>(steps: Steps<Result>, onProgress?: (fraction: number) => void): Result {
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    onProgress?.(step.value);
   }
 }
 
-/** One running copy of a game. Live play, replays, prediction, the referee and checks all use it. */
+/** One running copy of a game, with its hash and snapshots. Peers, replays, prediction and checks all use it. */
 export class World {
   readonly setup: Setup;
-  state: unknown;
-  turn = 0;
-  present: readonly number[];
-  ended: Ended;
-  /** The snapshot as of the last `takeSnapshot`. The next one reuses its memory. */
+  readonly libraries: Libraries;
+  /** What the last `updateHash` hashed: a snapshot, or a digest. The next call reuses its memory. */
   bytes: Uint8Array = new Uint8Array(0);
+  /** `bytes` are a snapshot. In a game with no digest they always are. */
+  isSnapshot = true;
   /** The low 32 bits of `hash`. */
   checksum = 0;
-  private digest = 0n;
-  private readonly random: ReturnType<typeof createRandom>;
-  private readonly scope: Scope;
+  private hashValue = 0n;
+  private instance: GameInstance;
+  /** Only in a game with `snapshots: false`. */
+  private log: InputLog | undefined;
   private readonly encoder: Encoder;
+  private readonly digestEncoder: Encoder | undefined;
   private readonly root: unknown[] = [];
-  private cache: { readonly value: unknown } | undefined;
-  private effects: unknown[] = [];
+  private readonly digestRoot: unknown[] = [];
+  /** The snapshot of a turn whose digest was hashed, once somebody has asked for it. */
+  private wholeBytes: Uint8Array | undefined;
+  private isDisposed = false;
 
-  /** With a snapshot, `init` does not run. */
+  /** With a snapshot, `init` does not run. `savedBy` is the version of the game that wrote it, if that is another. */
   constructor(
     readonly game: Game,
     readonly spec: SetupSpec,
     snapshot?: Uint8Array,
+    savedBy?: string,
   ) {
-    const setup = setupOf(game, spec);
+    this.libraries = new Libraries(game, spec);
+    const { setup, scope } = this.libraries;
     this.setup = setup;
-    this.scope = { classes: game.classes ?? {}, setup: [...objectsIn(setup)] };
-    this.encoder = new Encoder(this.scope);
-    this.random = createRandom(spec.seed);
-    this.present = setup.players.filter((seat) => !setup.vacant.includes(seat));
-    if (snapshot) this.restore(snapshot);
-    else {
-      try {
-        this.state = game.init({ ...setup, random: this.random });
-      } catch (cause) {
-        throw new LockstepError('step-failed', `init threw: ${messageOf(cause)}`, { cause });
-      }
+    this.encoder = new Encoder(scope);
+    this.digestEncoder = game.digest && new Encoder({ ...scope, codecs: undefined, use: 'digest' });
+    this.instance = this.newInstance();
+    this.log = this.newLog();
+    if (snapshot && savedBy !== undefined) this.migrate(snapshot, savedBy);
+    else if (snapshot) this.restore(snapshot);
+    else this.instance.init();
+  }
+
+  /** Makes a world and hashes it. Only a game without snapshots takes more than one step to restore. */
+  static *open(game: Game, spec: SetupSpec, snapshot?: Uint8Array): Steps<World> {
+    const runsLog = snapshot && game.snapshots === false;
+    const world = new World(game, spec, runsLog ? undefined : snapshot);
+    let isOpen = false;
+    try {
+      if (runsLog) yield* world.restoring(snapshot);
+      world.updateHash();
+      isOpen = true;
+      return world;
+    } finally {
+      if (!isOpen) world.dispose();
     }
+  }
+
+  get state(): unknown {
+    return this.instance.state;
+  }
+
+  get turn(): number {
+    return this.instance.turn;
+  }
+
+  get present(): readonly number[] {
+    return this.instance.present;
+  }
+
+  get ended(): Ended {
+    return this.instance.ended;
   }
 
   /** XXH64 of `bytes`, as 16 hex digits. */
   get hash(): string {
-    return hashOfDigest(this.digest);
+    return hexOf(this.hashValue);
   }
 
   /** Runs the next turn, without hashing it, and returns its effects. The rules may keep the input's arrays. */
-  step({ commands, joined, left }: TurnInput): readonly unknown[] {
+  step(input: TurnInput): readonly unknown[] {
+    this.requireUndisposed();
     if (this.ended) throw new LockstepError('ended', `the match ended on turn ${this.turn}`);
-    const { setup, random, emit, end } = this;
-    const turn = ++this.turn;
-    if (joined.length + left.length > 0) {
-      const stays = (seat: number) =>
-        this.present.includes(seat) && !left.some(({ player }) => player === seat);
-      this.present = setup.players.filter((seat) => stays(seat) || joined.includes(seat));
-    }
-    this.effects = [];
-    try {
-      this.cache ??= this.makeCache();
-      // A copy, so that state which keeps it is the same whether or not it was restored in between.
-      const present = this.present.slice();
-      const cache = this.cache.value;
-      const context = { turn, commands, random, setup, cache, present, joined, left, emit, end };
-      const returned: unknown = this.game.step(this.state, context);
-      if (isObject(returned) && returned !== this.state) refuseReturned(returned, this.state);
-    } catch (cause) {
-      throw new LockstepError('step-failed', `step threw on turn ${turn}: ${messageOf(cause)}`, { cause });
-    }
-    return this.effects;
+    this.log?.add(this.turn + 1, input);
+    const effects = this.instance.step(input);
+    if (this.ended) this.libraries.constants?.verifyAll();
+    else this.libraries.constants?.verifySome();
+    return effects;
+  }
+
+  /** Runs game code other than `init` and `step`, which must leave the match as it is. */
+  besideRules<Result>(job: () => Result): Result {
+    return this.instance.besideRules(job);
   }
 
   /** Encodes and hashes the world as it is now. State that cannot be saved throws `bad-state`. */
-  takeSnapshot(): void {
-    const { root, state, ended } = this;
-    const random = this.random.save();
-    root[0] = this.turn;
-    root[1] = this.present;
-    root[2] = ended;
-    root[3] = state;
-    for (let index = 0; index < random.length; index++) root[4 + index] = random[index];
-    try {
-      this.bytes = this.encoder.encode(root, { state, result: ended?.result });
-    } catch (cause) {
-      throw new LockstepError('bad-state', `turn ${this.turn}: ${messageOf(cause)}`, { cause });
-    }
-    this.digest = digestOf(this.bytes);
-    this.checksum = checksumOfHash(this.digest);
+  updateHash(): void {
+    if (this.isDisposed) return;
+    const { instance, digestEncoder } = this;
+    this.isSnapshot = this.libraries.isHashedWhole(instance);
+    this.wholeBytes = undefined;
+    // The digest of turn 0 is not hashed, but a bad one is refused before the match starts.
+    if (digestEncoder && (!this.isSnapshot || this.turn === 0)) this.bytes = this.encodeDigest(instance);
+    if (this.isSnapshot) this.bytes = this.encodeState();
+    this.hashValue = hash64(this.bytes);
+    this.checksum = checksumOfHash(this.hashValue);
   }
 
-  /**
-   * Bad bytes throw `malformed` and change nothing. `bytes` and `hash` stay as they were until
-   * `takeSnapshot`.
-   */
+  /** What `restore` takes to get to this turn. Call `updateHash` first. The next turn reuses its memory. */
+  snapshot(): Uint8Array {
+    if (this.isSnapshot) return this.bytes;
+    if (this.log) return this.snapshotOf(this.bytes);
+    this.requireUndisposed();
+    this.wholeBytes ??= this.encodeState();
+    return this.wholeBytes;
+  }
+
+  /** Whether `snapshotOf` can take this turn's `bytes`. */
+  get isRestorable(): boolean {
+    return this.isSnapshot || this.log !== undefined;
+  }
+
+  /** A snapshot of an earlier turn, from the `bytes` that were hashed then. */
+  snapshotOf(bytes: Uint8Array): Uint8Array {
+    if (!this.log) return bytes;
+    const turn = snapshotTurn(bytes);
+    return this.log.snapshot(turn, checksumOf(bytes), turn === this.turn && this.ended !== undefined);
+  }
+
+  /** Bad bytes throw `malformed` and change nothing. The hash stays as it was until `updateHash`. */
   restore(snapshot: Uint8Array, { keepCache = false } = {}): void {
-    const [turn, present, ended, state, ...random] = this.read(snapshot);
-    if (!random.every(Number.isFinite)) throw malformed('the saved random generator is damaged');
-    this.random.load(random);
-    this.turn = turn;
-    this.present = [...present];
-    this.ended = ended;
-    this.state = state;
-    if (!keepCache) this.dropCache();
+    if (this.log) finish(this.restoring(snapshot));
+    else this.load(snapshot, { keepCache });
+  }
+
+  /** Like `restore`. A game without snapshots runs its log on a second state, which replaces this one at the end. */
+  *restoring(snapshot: Uint8Array): Steps {
+    const log = this.newLog();
+    if (!log) return this.load(snapshot, {});
+    this.requireUndisposed();
+    const target = readLogSnapshot(snapshot);
+    let unused = this.newInstance();
+    try {
+      unused.init();
+      for (const input of inputsIn(target, commandCodec(this.game.commands), this.spec.players)) {
+        if (unused.ended) break;
+        log.add(unused.turn + 1, input);
+        unused.step(input);
+        yield unused.turn / target.turn;
+      }
+      const encoder = new Encoder({ ...this.libraries.scope, codecs: undefined, use: 'digest' });
+      if (checksumOf(this.encodeDigest(unused, encoder)) !== target.checksum) {
+        const message = `running the log to turn ${target.turn} does not lead to its recorded hash`;
+        throw new LockstepError('replay-mismatch', message);
+      }
+      [this.instance, unused, this.log] = [unused, this.instance, log];
+    } finally {
+      this.libraries.dispose(unused);
+    }
+  }
+
+  /** Goes back to turn 0. */
+  restart(): void {
+    this.requireUndisposed();
+    const [replaced, fresh] = [this.instance, this.newInstance()];
+    fresh.init();
+    this.instance = fresh;
+    this.log = this.newLog();
+    this.libraries.dispose(replaced);
   }
 
   dropCache(): void {
-    this.cache = undefined;
+    const { instance } = this;
+    const { cache } = instance;
+    instance.cache = undefined;
+    this.libraries.disposeDropped(instance, [cache]);
   }
 
-  /** Where two snapshots differ: the state first, then what the engine keeps, in parentheses. */
+  /** Frees what the codecs' objects hold. The last hash stays readable, and no further turn can run. */
+  dispose(): void {
+    if (this.isDisposed) return;
+    this.isDisposed = true;
+    this.libraries.dispose(this.instance);
+  }
+
+  /** Where two turns' `bytes` differ. */
   diff(ours: Uint8Array, theirs: Uint8Array): Difference[] {
-    const compare = (pair: unknown[]) => diffValues(pair[0], pair[1], MAX_DIFFERENCES, this.scope.setup);
-    const both = [this.read(ours), this.read(theirs)];
-    const inState = compare(both.map((snapshot) => snapshot[3]));
-    // The state comes along only to show whether the result shares objects with it.
-    const rest = both.map(([turn, present, ending, state, ...random]) => ({
+    return diffSnapshots([ours, theirs], this.setup, this.libraries.scope);
+  }
+
+  private load(bytes: Uint8Array, { keepCache = false, isForeign = false }): void {
+    this.requireUndisposed();
+    const { instance, libraries } = this;
+    const decoder = new Decoder(bytes, libraries.scope, isForeign);
+    const root = decoder.all();
+    const unloaded = snapshotFrom(root, this.setup);
+    if ('digest' in unloaded) throw malformed('the bytes are a digest, not a snapshot');
+    if (!unloaded.random.every(Number.isFinite)) throw malformed('the saved random generator is damaged');
+    // A trial, so that a damaged generator throws before any codec has made an object.
+    if (decoder.hasSaved) createRandom(0).load(unloaded.random);
+    if (!isForeign) libraries.requireLoaded(unloaded.loaded);
+    if (decoder.hasSaved) instance.besideRules(() => libraries.codecs?.loadAll(decoder.built));
+    const {
       turn,
-      present: present.join(),
-      random: random.join(),
-      ending,
-      state: inState.length === 0 && ending ? state : undefined,
-    }));
-    const beside = compare(rest).map((each) => ({ ...each, path: each.path.replace(/^\w+/, '($&)') }));
-    return [...inState, ...beside];
+      present,
+      ended,
+      state,
+      random,
+      moduleState = instance.moduleState,
+    } = snapshotFrom(root, this.setup);
+    const dropped = [instance.state, instance.ended, keepCache ? undefined : instance.cache];
+    instance.random.load(random);
+    Object.assign(instance, { turn, present: [...present], ended, state, moduleState });
+    if (!keepCache) instance.cache = undefined;
+    libraries.disposeDropped(instance, dropped);
   }
 
-  private read(snapshot: Uint8Array): Snapshot {
-    const root = new Decoder(snapshot, this.scope).all();
-    const [turn, present, ended] =
-      Array.isArray(root) && root.length === 4 + this.random.save().length ? root : [];
-    const seated =
-      Array.isArray(present) &&
-      [...present].every(
-        (seat, at) => this.setup.players.includes(seat) && (at === 0 || seat > present[at - 1]),
-      );
-    if (isTurn(turn) && seated && (ended === undefined || isObject(ended))) return root as Snapshot;
-    throw malformed('the bytes are not a snapshot of this match');
+  private migrate(snapshot: Uint8Array, version: string): void {
+    const { instance, game, libraries } = this;
+    this.load(snapshot, { isForeign: true });
+    const before = [...(libraries.codecs?.reachedBy(instance.state) ?? [])];
+    try {
+      instance.state = instance.inRules(() => game.migrate?.(instance.state, { version })) ?? instance.state;
+    } catch (cause) {
+      libraries.dispose(instance);
+      const message = `migrate threw on a save of version ${JSON.stringify(version)}: ${messageOf(cause)}`;
+      throw new LockstepError('migrate-failed', message, { cause });
+    } finally {
+      libraries.disposeDropped(instance, before);
+    }
   }
 
-  private makeCache(): { value: unknown } {
-    const value = this.game.cache?.(this.setup);
-    if (isObject(value)) this.encoder.setCache(objectsIn(value));
-    return { value };
+  private encodeState(): Uint8Array {
+    const { instance, root } = this;
+    const { state, ended, moduleState } = instance;
+    fillRoot(root, instance, state, this.libraries.extrasOf(instance));
+    return this.encoding(instance, () =>
+      this.encoder.encode(root, { state, result: ended?.result, moduleState }),
+    );
   }
 
-  private readonly emit = (effect: unknown): void => {
-    this.effects.push(effect);
-  };
+  private encodeDigest(instance: GameInstance, encoder = this.digestEncoder as Encoder): Uint8Array {
+    const { state, ended, moduleState } = instance;
+    return this.encoding(instance, () => {
+      const digest = this.libraries.digestOf(state);
+      const extras: Extras = { ...this.libraries.extrasOf(instance), digest };
+      fillRoot(this.digestRoot, instance, undefined, extras);
+      return encoder.encode(this.digestRoot, { digest, result: ended?.result, moduleState });
+    });
+  }
 
-  private readonly end = (result?: unknown): void => {
-    this.ended ??= { result };
-  };
+  private encoding(instance: GameInstance, encode: () => Uint8Array): Uint8Array {
+    try {
+      return instance.besideRules(encode);
+    } catch (cause) {
+      const code = cause instanceof LockstepError && cause.code === 'codec-failed' ? cause.code : 'bad-state';
+      throw new LockstepError(code, `turn ${instance.turn}: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  private newInstance(): GameInstance {
+    return new GameInstance(this.game, this.setup, (cache) => {
+      if (isObject(cache) && !this.log) this.encoder.setCache(objectsIn(cache));
+    });
+  }
+
+  private newLog(): InputLog | undefined {
+    return this.game.snapshots === false ? new InputLog(commandCodec(this.game.commands)) : undefined;
+  }
+
+  private requireUndisposed(): void {
+    if (this.isDisposed) throw new LockstepError('closed', 'the state has been disposed of');
+  }
 }

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createFile, type OpenFile, withReader } from '../../replay/files.ts';
-import { checkedWorldAt } from '../../replay/playing/seek.ts';
+import { withCheckedWorldAt } from '../../replay/playing/seek.ts';
 import { exportLog } from '../../replay/text-log/export.ts';
 import { toJson } from '../../replay/text-log/json.ts';
 import { loadGame } from '../support/load-game.ts';
@@ -9,12 +9,14 @@ import { print, type ReplayFlags } from './replay-output.ts';
 
 async function stateText(file: string, { game, turn, json }: ReplayFlags): Promise<string> {
   const loaded = await loadGame(game);
-  const world = withReader(file, (reader) => checkedWorldAt(loaded.game, reader, turn));
-  return JSON.stringify(
-    { turn: world.turn, hash: world.hash, state: toJson(world.state) },
-    null,
-    json ? 0 : 2,
+  const shown = withReader(file, (reader) =>
+    withCheckedWorldAt(loaded.game, reader, turn, (world) => ({
+      turn: world.turn,
+      hash: world.hash,
+      state: toJson(world.state),
+    })),
   );
+  return JSON.stringify(shown, null, json ? 0 : 2);
 }
 
 function asOneObject([header, ...rows]: Iterable<string>): string {

@@ -11,7 +11,7 @@ import type {
   SourceHost,
   TurnSource,
 } from '../lockstep/turn-source.ts';
-import type { Turn } from '../protocol/log.ts';
+import { setupFrom, type Turn } from '../protocol/log.ts';
 import type { ClientMessage, RosterEntry } from '../protocol/messages.ts';
 import { settingsFrom } from '../protocol/settings.ts';
 
@@ -25,16 +25,15 @@ const UNLIMITED: CommandRates = {
 
 /** In a new match, every seat but the player's own is vacant. */
 function soloStart({ hello, payload }: JoinRequest, self: number): MatchStart {
-  const { game, version, turnMs, commands, data } = hello;
   const seats = seatsUpTo(hello.players ?? self + 1);
-  const { seed, players, vacant, playerData } = hello.saved ?? {
+  const seating = hello.saved ?? {
     seed: hello.seed ?? hello.incarnation,
     players: seats.length,
     vacant: seats.filter((seat) => seat !== self),
-    playerData: seats.map((seat) => (seat === self ? data : null)),
+    playerData: seats.map((seat) => (seat === self ? hello.data : null)),
   };
   return {
-    setup: { game, version, turnMs, commands, seed, players, vacant, playerData, options: payload.options },
+    setup: setupFrom(hello, seating, payload.options),
     settings: settingsFrom(hello.settings),
     snapshot: payload.snapshot,
   };

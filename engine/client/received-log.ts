@@ -4,7 +4,7 @@ import { TurnList } from '../lockstep/turn-list.ts';
 import { decodeTurn, endOf, type Turn } from '../protocol/log.ts';
 import type { ServerMessage } from '../protocol/messages.ts';
 
-/** Turns that have arrived and not run, beyond any spectator delay. */
+/** Turns that have arrived and not run, not counting those from before this peer joined. */
 const MAX_BACKLOG_MS = 15 * 60_000;
 
 /** What a client has of the room's log: the turns that it has yet to run, and the agreed checksums. */
@@ -46,7 +46,7 @@ export class ReceivedLog {
       this.hasEnded = endOf(entries) !== undefined;
     }
     for (const checksum of checksums) this.agreed.push(checksum);
-    if (this.turns.length * this.turnMs > MAX_BACKLOG_MS) {
+    if ((this.turns.last - Math.max(this.turns.after, this.settledThrough)) * this.turnMs > MAX_BACKLOG_MS) {
       throw new LockstepError(
         'too-slow',
         `this peer is more than ${MAX_BACKLOG_MS / 60_000} minutes behind the match`,

@@ -9,7 +9,7 @@ import type {
   TurnSource,
 } from '../lockstep/turn-source.ts';
 import type { Dial } from '../protocol/link.ts';
-import type { Turn } from '../protocol/log.ts';
+import { setupFrom, type Turn } from '../protocol/log.ts';
 import {
   type ClientMessage,
   FIRST_SPECTATOR,
@@ -296,19 +296,8 @@ export class RoomClient implements TurnSource {
     if (this.state !== 'before-start' || !start || !payload) return;
     this.state = 'missing';
     this.expectedAtMs = this.now();
-    const { game, version, turnMs, commands } = this.join.hello;
-    const { seed, players, vacant, playerData, settings } = start;
-    const setup = {
-      game,
-      version,
-      turnMs,
-      commands,
-      seed,
-      players,
-      vacant,
-      playerData,
-      options: payload.options,
-    };
+    const { settings } = start;
+    const setup = setupFrom(this.join.hello, start, payload.options);
     const { after } = this.log.turns;
     this.host.start(
       { setup, settings, snapshot: payload.snapshot },

@@ -1,15 +1,20 @@
+/** Dropped values are removed once there are this many, and as many as remain. */
+const MIN_COMPACTED = 16;
+
 /** One value for each of a run of consecutive turns: those after `after`, up to `last`. */
 export class TurnList<T> {
   private values: T[] = [];
+  /** How many values at the front are dropped. Removing them one by one would move a long list every turn. */
+  private dropped = 0;
 
   constructor(public after = 0) {}
 
   get last(): number {
-    return this.after + this.values.length;
+    return this.after + this.length;
   }
 
   get length(): number {
-    return this.values.length;
+    return this.values.length - this.dropped;
   }
 
   push(value: T): void {
@@ -17,24 +22,31 @@ export class TurnList<T> {
   }
 
   at(turn: number): T | undefined {
-    return turn > this.after ? this.values[turn - this.after - 1] : undefined;
+    return turn > this.after ? this.values[this.dropped + turn - this.after - 1] : undefined;
   }
 
   /** The values of the turns after `after`, up to `through`. */
   between(after: number, through = this.last): T[] {
-    return this.values.slice(Math.max(0, after - this.after), Math.max(0, through - this.after));
+    const { dropped } = this;
+    return this.values.slice(
+      dropped + Math.max(0, after - this.after),
+      dropped + Math.max(0, through - this.after),
+    );
   }
 
   dropThrough(turn: number): void {
     const count = Math.min(turn, this.last) - this.after;
     if (count <= 0) return;
-    if (count === 1) this.values.shift();
-    else this.values.splice(0, count);
     this.after += count;
+    this.dropped += count;
+    if (this.dropped < MIN_COMPACTED || this.dropped < this.length) return;
+    this.values.splice(0, this.dropped);
+    this.dropped = 0;
   }
 
   restart(after: number): void {
     this.values = [];
+    this.dropped = 0;
     this.after = after;
   }
 }

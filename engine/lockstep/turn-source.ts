@@ -28,6 +28,8 @@ export interface StallCause {
   /** Absent when it is the relay's store. */
   readonly player?: number;
   readonly cause: 'network' | 'cpu' | 'store';
+  /** The match has not begun, because this player has not finished `prepare`. */
+  readonly loading?: boolean;
 }
 
 export interface PendingCommand {

@@ -7,6 +7,8 @@ export interface MatchStatus {
   /** Who is late, and why. While `playing`, these are the players being skipped. */
   readonly waitingFor: readonly StallCause[];
   readonly pausedBy?: number;
+  /** While a game with `snapshots: false` is `catching-up`: how much of its log has run, from 0 to 1. */
+  readonly progress?: number;
 }
 
 const HELD_MS = 100;

@@ -1,4 +1,4 @@
-import type { CommandOf, Departure, EffectOf, Game, OptionsOf, Setup, StateOf } from '../../sim/game.ts';
+import type { CommandOf, Departure, EffectOf, Game, SetupOf, StateOf } from '../../sim/game.ts';
 import type { Ending } from '../lockstep/ending.ts';
 
 /** A turn that has just run. */
@@ -9,7 +9,7 @@ export interface TurnEvent<G extends Game = Game> {
   readonly joined: readonly number[];
   /** The seats given up on this turn. */
   readonly left: readonly Departure[];
-  /** XXH64 of the snapshot after this turn, as 16 hex digits. */
+  /** XXH64 of the snapshot or the digest after this turn, as 16 hex digits. */
   readonly hash: string;
 }
 
@@ -27,7 +27,7 @@ export interface PlaybackEvents<G extends Game = Game> {
 export interface Playback<G extends Game = Game> {
   /** The confirmed state. Only the rules may write to it. */
   readonly state: StateOf<G>;
-  readonly setup: Setup<OptionsOf<G>>;
+  readonly setup: SetupOf<G>;
   /** The last turn that ran; 0 before the first. */
   readonly turn: number;
   /** The hash after `turn`, as 16 hex digits. */

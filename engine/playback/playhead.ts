@@ -1,6 +1,5 @@
 import { type CommandCodec, commandCodec } from '../../sim/commands/codec.ts';
-import type { Game } from '../../sim/game.ts';
-import { World } from '../../sim/world.ts';
+import type { World } from '../../sim/world.ts';
 import type { Ending } from '../lockstep/ending.ts';
 import { endOf, inputOf, type LogEnd, type SetupRecord, type Turn } from '../protocol/log.ts';
 import { Emitter } from './emitter.ts';
@@ -13,13 +12,14 @@ export interface PlayheadEvents extends PlaybackEvents {
   ran: { readonly turn: number; readonly entries: Turn };
   /** The rules threw on this turn. A recording keeps it, so that the replay shows the fault again. */
   failed: { readonly entries: Turn };
+  /** Whatever keeps a world of its own beside this one disposes of it too. */
+  disposing: undefined;
   /** The peers agree on this turn's checksum, and so does this one. In order, trailing `ran`. */
   agreed: { readonly turn: number; readonly checksum: number };
 }
 
 /** Runs a game from sealed turns, at their pace. Live play, replays and the referee share it. */
 export class Playhead implements TurnRunner {
-  readonly world: World;
   readonly codec: CommandCodec;
   readonly playout: Playout;
   /** Set while no turn may run, whatever is due. */
@@ -31,15 +31,13 @@ export class Playhead implements TurnRunner {
   private logEnd: LogEnd | undefined;
 
   constructor(
-    game: Game,
+    /** Hashed already, as `World.open` leaves it. */
+    readonly world: World,
     readonly record: SetupRecord,
     readonly now: () => number,
-    snapshot?: Uint8Array,
     readonly events = new Emitter<PlayheadEvents>(),
   ) {
-    this.codec = commandCodec(game.commands);
-    this.world = new World(game, record, snapshot);
-    this.world.takeSnapshot();
+    this.codec = commandCodec(world.game.commands);
     this.playout = new Playout(this, record.turnMs, now);
   }
 
@@ -63,7 +61,7 @@ export class Playhead implements TurnRunner {
     let effects: readonly unknown[];
     try {
       effects = world.step(input);
-      world.takeSnapshot();
+      world.updateHash();
     } catch (error) {
       events.emit('failed', { entries });
       throw error;
@@ -83,11 +81,16 @@ export class Playhead implements TurnRunner {
     });
   }
 
-  /** Replaces the state. Bytes that are no snapshot throw, and change nothing. */
-  load(snapshot: Uint8Array, cause: PlaybackEvents['reset']['cause']): void {
-    this.world.restore(snapshot);
-    this.world.takeSnapshot();
+  /** Tells the listeners that the world has been taken to another state. */
+  reset(cause: PlaybackEvents['reset']['cause']): void {
+    this.world.updateHash();
     this.logEnd = undefined;
     this.events.emit('reset', { turn: this.world.turn, cause });
+  }
+
+  dispose(): void {
+    this.halted = true;
+    this.events.emit('disposing', undefined);
+    this.world.dispose();
   }
 }

@@ -11,11 +11,13 @@ interface KeptSnapshot {
   readonly turn: number;
   readonly buffer: Uint8Array;
   readonly length: number;
+  /** It gives a snapshot, which a digest does not. */
+  readonly isRestorable: boolean;
 }
 
 /** A peer's own record of a disputed turn, for a desync report. */
 export interface StateDump {
-  /** The state at the disputed turn or, if that was thinned away, at the first one kept after it. */
+  /** What was hashed at the disputed turn or, if that was thinned away, at the first one kept after it. */
   readonly snapshot: Uint8Array;
   /** A state that everyone agreed on, and every turn run since. */
   readonly base: Uint8Array;
@@ -30,12 +32,23 @@ export class SnapshotHistory {
   private readonly turns = new TurnList<Turn>();
   private kept: KeptSnapshot[] = [];
   private keptBytes = 0;
+  // `restart` is called before anything else.
+  private world!: World;
+  /** The first snapshot, where its turn was hashed by a digest. Nobody could verify it, so it is not handed on. */
+  private unverifiable: KeptSnapshot | undefined;
   private readonly spare: Uint8Array[] = [];
 
   constructor(private readonly maxBytes = MAX_HISTORY_BYTES) {}
 
-  get newest(): Uint8Array {
-    return bytesOf(this.kept[this.kept.length - 1]);
+  /** The turn of `newest`, or -1 if there is none that another peer could verify. */
+  get newestTurn(): number {
+    const kept = this.newestKept;
+    return kept === this.unverifiable ? -1 : kept.turn;
+  }
+
+  /** A copy of the newest snapshot. */
+  newest(): Uint8Array {
+    return this.snapshotOf(this.newestKept);
   }
 
   get heldBytes(): number {
@@ -47,20 +60,26 @@ export class SnapshotHistory {
     this.keptBytes = 0;
     this.checksums.restart(world.turn);
     this.turns.restart(world.turn);
-    this.keep(world);
+    this.world = world;
+    this.keep(world.turn, world.isRestorable ? world.bytes : world.snapshot(), true);
+    this.unverifiable = world.isRestorable ? undefined : this.kept[0];
   }
 
   add(world: World, entries: Turn): void {
     this.checksums.push(world.checksum);
     this.turns.push(entries);
-    this.keep(world);
-    while (this.kept.length > 2 && (this.keptBytes > this.maxBytes || this.kept.length > MAX_SNAPSHOTS))
+    this.keep(world.turn, world.bytes, world.isRestorable);
+    const leastKept = world.isRestorable ? 2 : 3;
+    while (
+      this.kept.length > leastKept &&
+      (this.keptBytes > this.maxBytes || this.kept.length > MAX_SNAPSHOTS)
+    )
       this.thin();
   }
 
   agree(turn: number): void {
     this.checksums.dropThrough(turn);
-    while (this.kept.length > 1 && this.kept[1].turn <= turn) this.drop(0);
+    while (this.kept.length > 1 && this.kept[1].turn <= turn) this.drop(this.kept[1].isRestorable ? 0 : 1);
     this.turns.dropThrough(this.kept[0].turn);
   }
 
@@ -69,16 +88,26 @@ export class SnapshotHistory {
     if (!kept || this.kept[0].turn >= turn) return undefined;
     return {
       snapshot: bytesOf(kept).slice(),
-      base: bytesOf(this.kept[0]).slice(),
+      base: this.snapshotOf(this.kept[0]),
       turns: this.turns.between(0),
     };
   }
 
-  private keep({ turn, bytes }: World): void {
+  private get newestKept(): KeptSnapshot {
+    return this.kept.findLast(({ isRestorable }) => isRestorable) as KeptSnapshot;
+  }
+
+  private snapshotOf(kept: KeptSnapshot): Uint8Array {
+    return this.world.snapshotOf(bytesOf(kept)).slice();
+  }
+
+  private keep(turn: number, bytes: Uint8Array, isRestorable: boolean): void {
     let buffer = this.spare.pop();
-    if (!buffer || buffer.length < bytes.length) buffer = new Uint8Array(Math.ceil(bytes.length * 1.05) + 16);
+    // A digest does not take a buffer of a snapshot's size.
+    if (!buffer || buffer.length < bytes.length || buffer.length > 4 * bytes.length + 1024)
+      buffer = new Uint8Array(Math.ceil(bytes.length * 1.05) + 16);
     buffer.set(bytes);
-    this.kept.push({ turn, buffer, length: bytes.length });
+    this.kept.push({ turn, buffer, length: bytes.length, isRestorable });
     this.keptBytes += buffer.length;
   }
 
@@ -87,7 +116,9 @@ export class SnapshotHistory {
    * tend to keep the same turns, which a desync report can then compare.
    */
   private thin(): void {
-    const roundness = (index: number): number => (this.kept[index].turn & -this.kept[index].turn) >>> 0;
+    const { kept, newestKept } = this;
+    const roundness = (index: number): number =>
+      kept[index] === newestKept ? Number.POSITIVE_INFINITY : (kept[index].turn & -kept[index].turn) >>> 0;
     let victim = 1;
     for (let index = 2; index < this.kept.length - 1; index++) {
       if (roundness(index) < roundness(victim)) victim = index;

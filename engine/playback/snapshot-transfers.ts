@@ -32,9 +32,8 @@ export function donate(
   let pinned: { turn: number; snapshot: Uint8Array } | undefined;
   return () => {
     if (!isGood()) return undefined;
-    const turn = history.checksums.last;
-    if (turn < minTurn) return 'later';
-    pinned ??= { turn, snapshot: history.newest.slice() };
-    return turn >= pinned.turn + lagTurns ? pinned.snapshot : 'later';
+    if (history.newestTurn < minTurn) return 'later';
+    pinned ??= { turn: history.newestTurn, snapshot: history.newest() };
+    return history.checksums.last >= pinned.turn + lagTurns ? pinned.snapshot : 'later';
   };
 }

@@ -13,7 +13,7 @@ export function validateCommand(
   if (!command) return 'it is not a command of this game';
   let outcome: unknown;
   try {
-    outcome = world.game.validate?.(world.state, command, world.setup);
+    outcome = world.besideRules(() => world.game.validate?.(world.state, command, world.setup));
   } catch (cause) {
     throw new LockstepError('step-failed', `validate threw on ${command.type}: ${messageOf(cause)}`, {
       cause,

@@ -1,5 +1,6 @@
 // A match is a setup and a log of sealed turns. The wire, replays and the relay's stores all use the
 // encodings in this file, so they are format.
+
 import { malformed, Reader, Writer } from '../../sim/bytes.ts';
 import { type CommandCodec, MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
 import type { Command } from '../../sim/commands/field.ts';
@@ -11,9 +12,28 @@ import {
   MAX_TURN_MS,
   turnMsOf,
 } from '../../sim/game.ts';
+import {
+  type Fingerprints,
+  MAX_CONSTANT_NAME_LENGTH,
+  MAX_FINGERPRINTS,
+} from '../../sim/libraries/constants.ts';
+import { type Traits, traitsMismatch, traitsOf } from '../../sim/libraries/traits.ts';
 import { MAX_SEED_LENGTH } from '../../sim/spec.ts';
 import type { SetupSpec, TurnInput } from '../../sim/world.ts';
-import { bytes, list, oneOf, record, type Shape, text, uint, union, type ValueOf } from './shape.ts';
+import {
+  bytes,
+  flag,
+  list,
+  oneOf,
+  record,
+  type Shape,
+  text,
+  trailing,
+  uint,
+  uint32,
+  union,
+  type ValueOf,
+} from './shape.ts';
 
 export const MAX_OPTIONS_BYTES = 32 * 1024 * 1024;
 export const MAX_DECLARATION_BYTES = 32 * 1024;
@@ -133,6 +153,29 @@ export const identityFields = {
   commands: json(MAX_DECLARATION_BYTES),
 };
 
+const fingerprintList = list(
+  record({ name: text(MAX_CONSTANT_NAME_LENGTH), checksum: uint32 }),
+  MAX_FINGERPRINTS,
+);
+const fingerprints: Shape<Fingerprints> = {
+  write: (writer, value) =>
+    fingerprintList.write(
+      writer,
+      Object.entries(value).map(([name, checksum]) => ({ name, checksum })),
+    ),
+  read: (reader) =>
+    Object.fromEntries(fingerprintList.read(reader).map(({ name, checksum }) => [name, checksum])),
+};
+
+export const traitsShape: Shape<Traits> = record({
+  patchGlobals: flag,
+  digest: flag,
+  snapshots: flag,
+  moduleState: flag,
+  prepare: flag,
+  constants: fingerprints,
+});
+
 export const seatingFields = {
   seed,
   players: uint(MAX_PLAYERS, 1),
@@ -141,13 +184,33 @@ export const seatingFields = {
 };
 
 /** Everything that a match starts from. */
-export const setupRecord = record({ ...identityFields, ...seatingFields, options: bytes(MAX_OPTIONS_BYTES) });
+export const setupRecord = record({
+  ...identityFields,
+  ...seatingFields,
+  options: bytes(MAX_OPTIONS_BYTES),
+  traits: trailing(traitsShape),
+});
 export type SetupRecord = ValueOf<typeof setupRecord>;
-export type Identity = Pick<SetupRecord, keyof typeof identityFields>;
+export type Identity = Pick<SetupRecord, keyof typeof identityFields | 'traits'>;
 export type Seating = Pick<SetupRecord, keyof typeof seatingFields>;
 
 export function identityOf(game: Game): Identity {
-  return { game: game.name, version: game.version, turnMs: turnMsOf(game), commands: game.commands };
+  return {
+    game: game.name,
+    version: game.version,
+    turnMs: turnMsOf(game),
+    commands: game.commands,
+    traits: traitsOf(game),
+  };
+}
+
+/** Takes only the setup's own fields from each part, which may be a whole message. */
+export function setupFrom(
+  { game, version, turnMs, commands, traits }: Identity,
+  { seed, players, vacant, playerData }: Seating,
+  options: Uint8Array,
+): SetupRecord {
+  return { game, version, turnMs, commands, seed, players, vacant, playerData, options, traits };
 }
 
 export function setupRecordOf(game: Game, spec: SetupSpec): SetupRecord {
@@ -167,7 +230,10 @@ export function identityMismatch(
     const code = key === 'game' ? 'game-mismatch' : key === 'version' ? 'version-mismatch' : 'setup-mismatch';
     return { code, message };
   }
-  if (show(ours.commands) === show(theirs.commands)) return undefined;
-  const message = `${holder} has other commands than this program, though both say version ${show(ours.version)}`;
-  return { code: 'version-mismatch', message };
+  if (show(ours.commands) !== show(theirs.commands)) {
+    const message = `${holder} has other commands than this program, though both say version ${show(ours.version)}`;
+    return { code: 'version-mismatch', message };
+  }
+  const message = traitsMismatch(ours.traits, theirs.traits, holder);
+  return message ? { code: 'setup-mismatch', message } : undefined;
 }

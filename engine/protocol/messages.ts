@@ -12,6 +12,7 @@ import {
   seats,
   seed,
   speedPercent,
+  traitsShape,
 } from './log.ts';
 import { requestedSettingsShape, settingsShape } from './settings.ts';
 import {
@@ -23,6 +24,7 @@ import {
   optional,
   record,
   text,
+  trailing,
   uint,
   uint32,
   union,
@@ -99,6 +101,8 @@ export const toRoom = union({
     seed: optional(seed),
     settings: requestedSettingsShape,
     saved: optional(savedShape),
+    /** A thin client runs no rules, and sends none. */
+    traits: trailing(traitsShape),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */

@@ -71,6 +71,17 @@ export function optional<T>(shape: Shape<T>): Shape<T | undefined> {
   };
 }
 
+/**
+ * A field added to the end of a released message or record. When absent it takes no bytes, so that older
+ * programs read all that does not need it. Nothing may follow it in the same buffer.
+ */
+export function trailing<T>(shape: Shape<T>): Shape<T | undefined> {
+  return {
+    write: (writer, value) => value === undefined || shape.write(writer, value),
+    read: (reader) => (reader.remaining > 0 ? shape.read(reader) : undefined),
+  };
+}
+
 export function list<T>(shape: Shape<T>, maxCount: number): Shape<readonly T[]> {
   return {
     write(writer, values) {

@@ -13,7 +13,11 @@ const quoted = JSON.stringify;
 
 /** Throws, naming the first thing that a joiner asked for and the room does not have. */
 export function compareRequested(config: RoomConfig, hello: Hello, seats: number): void {
-  const mismatch = identityMismatch(hello, config, 'the room');
+  const mismatch = identityMismatch(
+    hello.thin ? { ...hello, traits: config.traits } : hello,
+    config,
+    'the room',
+  );
   if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
   const settings = Object.keys(config.settings) as (keyof MatchSettings)[];
   const pairs: (readonly [string, unknown, unknown])[] = [

@@ -2,7 +2,7 @@
 
 import { type CommandFilter, type CommandRates, DEFAULT_COMMAND_RATES } from '../lockstep/scheduler.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
-import type { Seating, Turn } from '../protocol/log.ts';
+import type { Seating, SetupRecord, Turn } from '../protocol/log.ts';
 import type { RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
 import type { Member } from './member.ts';
 import type { RoomConfig } from './room-config.ts';
@@ -11,12 +11,15 @@ export interface RoomLimits extends CommandRates {
   readonly spectators: number;
   /** The options, and the snapshot of a saved game. */
   readonly setupBytes: number;
+  /** The memory for the whole log of a game without snapshots. Past it, joiners get the log from a peer. */
+  readonly wholeLogBytes: number;
 }
 
 export const DEFAULT_ROOM_LIMITS: RoomLimits = {
   ...DEFAULT_COMMAND_RATES,
   spectators: 64,
   setupBytes: 32 * 1024 * 1024,
+  wholeLogBytes: 16 * 1024 * 1024,
 };
 
 /** What must be stored before any peer hears of it. Store `matchStart`, then `meta`, then the rest. */
@@ -56,6 +59,10 @@ export interface RefereePort {
 export interface RoomReferee extends CommandFilter {
   /** For a room of thin clients, none of whom may know the seed, not even the creator. */
   readonly seed: number | string;
+  /** Those of the referee's game. A room of thin clients has no other way to learn them. */
+  readonly traits: SetupRecord['traits'];
+  /** Starts to prepare the game for this setup, if need be. Returns whether `open` may be called. */
+  prepare(setup: SetupRecord): boolean;
   open(matchStart: MatchStart, port: RefereePort): void;
   /** Runs a committed turn, and returns its checksum. `isOld`: an earlier owner of the room had run it. */
   run(turn: Turn, isOld?: boolean): number;
@@ -67,6 +74,8 @@ export interface RoomReferee extends CommandFilter {
   side(from: number, bytes: Uint8Array): void;
   /** Called after each input. Returns when to call again. */
   tick(): number;
+  /** The room has closed. It must not throw. */
+  close(): void;
 }
 
 /** What a lobby has settled by the time its match starts. */

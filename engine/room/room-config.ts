@@ -3,7 +3,7 @@
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
-import { identityFields, seats, seed } from '../protocol/log.ts';
+import { identityFields, seats, seed, traitsShape } from '../protocol/log.ts';
 import { type Hello, MAX_MESH_PLAYERS, savedShape } from '../protocol/messages.ts';
 import { settingsFrom, settingsShape } from '../protocol/settings.ts';
 import { flag, optional, record, uint, type ValueOf } from '../protocol/shape.ts';
@@ -11,7 +11,7 @@ import type { RoomPorts } from './ports.ts';
 
 const LOBBY_SEATS = 8;
 
-export const roomConfigShape = record({
+export const roomConfigFields = {
   ...identityFields,
   lobby: flag,
   thin: flag,
@@ -21,7 +21,8 @@ export const roomConfigShape = record({
   seed,
   settings: settingsShape,
   saved: optional(savedShape),
-});
+};
+export const roomConfigShape = record({ ...roomConfigFields, traits: optional(traitsShape) });
 export type RoomConfig = ValueOf<typeof roomConfigShape>;
 export const seatCount = (config: RoomConfig): number => config.saved?.players ?? config.players;
 
@@ -76,6 +77,7 @@ export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
     seed,
     settings,
     saved,
+    traits: thin ? ports.referee?.traits : hello.traits,
     vacant: all.filter((seat) => vacant.includes(seat)),
   };
 }

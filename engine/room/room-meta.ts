@@ -2,12 +2,13 @@ import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
 import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
 import { MAX_SECRET_LENGTH } from '../protocol/messages.ts';
 import { flag, list, optional, record, text, uint, uint32, type ValueOf } from '../protocol/shape.ts';
-import { roomConfigShape } from './room-config.ts';
+import { roomConfigFields } from './room-config.ts';
 
 /** What a room needs, beside its log, to go on in another process. Stores keep it, so it is format. */
 export const metaShape = record({
   format: uint(1, 1),
-  config: roomConfigShape,
+  /** Without the game's traits, which are stored with the setup. */
+  config: record(roomConfigFields),
   pausedBy: optional(seat),
   seats: list(
     record({

@@ -4,6 +4,7 @@ import type { DepartureReason } from '../../sim/game.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
 import { readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
+import { setupFrom } from '../protocol/log.ts';
 import {
   EVERYONE,
   HEARTBEAT_MS,
@@ -25,6 +26,8 @@ import { Roster } from './roster.ts';
 import { Session, type SessionParts } from './session/session.ts';
 
 const SWEEP_MS = 500;
+/** A room does no I/O and so awaits nothing. It asks this often whether its referee is prepared. */
+const REFEREE_POLL_MS = 20;
 /** Before the start no turn is held up, so a short timeout would only keep slow links out. */
 const MIN_LOBBY_TIMEOUT_MS = 10_000;
 /** A lobby keeps a place, and its ownership, this long for someone whose link broke. */
@@ -48,6 +51,7 @@ export class Room {
   private readonly lobby: Lobby;
   private session: Session | undefined;
   private sweepAtMs = 0;
+  private awaitsReferee = false;
   private endedAtMs: number | undefined;
 
   private constructor(
@@ -71,8 +75,8 @@ export class Room {
   /** Goes on from what a store kept. Throws if that is damaged. */
   static restore(stored: StoredRoom, ports: RoomPorts, nowMs: number): Room {
     const meta = unpack(metaShape, stored.meta);
-    const room = new Room(meta.config, ports, nowMs);
     const { setup, snapshot } = stored.matchStart;
+    const room = new Room({ ...meta.config, traits: setup.traits }, ports, nowMs);
     room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot }));
     for (const { id, secretHash, incarnation, name, data } of meta.seats) {
       room.roster.members.push(
@@ -160,6 +164,7 @@ export class Room {
 
   /** Tells everyone why. Without a message their links just close, and they try to come back. */
   close(code: string, message?: string): void {
+    if (!this.closed) this.ports.referee?.close();
     this.closed ??= code;
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members) {
@@ -194,6 +199,7 @@ export class Room {
       session?.advance(nowMs) ?? Number.POSITIVE_INFINITY,
       (session && this.ports.referee?.tick()) ?? Number.POSITIVE_INFINITY,
       roster.flush(nowMs),
+      this.awaitsReferee ? nowMs + REFEREE_POLL_MS : Number.POSITIVE_INFINITY,
       Math.max(this.sweepAtMs, nowMs),
     );
     if (!this.closed) this.deadlineMs = deadlineMs;
@@ -204,10 +210,13 @@ export class Room {
   }
 
   private startIfReady(): void {
+    this.awaitsReferee = false;
     const seating = this.lobby.seatEveryone();
     if (!seating || !this.lobby.payload) return;
-    const { game, version, turnMs, commands, settings } = this.config;
     const { options, snapshot } = this.lobby.payload;
+    const setup = setupFrom(this.config, seating, options);
+    this.awaitsReferee = this.ports.referee?.prepare(setup) === false;
+    if (this.awaitsReferee) return;
     for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
     if (this.ports.handOver) {
       this.ports.handOver({
@@ -219,11 +228,7 @@ export class Room {
       this.close('ended');
       return;
     }
-    const session = this.open({
-      setup: { game, version, turnMs, commands, ...seating, options },
-      settings,
-      snapshot,
-    });
+    const session = this.open({ setup, settings: this.config.settings, snapshot });
     for (const member of this.roster.members) session.connect(member, undefined, false);
     this.roster.touch();
   }

@@ -52,7 +52,7 @@ export class ReplayReader {
   names: readonly string[] = [];
   segments: Segment[] = [];
   /** Each side's state in a desync; `count` is the peer. */
-  readonly testimonies: Head[] = [];
+  readonly stateDumps: Head[] = [];
   /** Absent if the recording did not end in order. */
   end: format.RecordedEnd | undefined;
   damage: LockstepError | undefined;
@@ -189,7 +189,7 @@ export class ReplayReader {
     } else if (kind === format.KEYFRAME) {
       expect(segment && turn <= lastTurn && turn >= (segment.keyframes.at(-1)?.turn ?? segment.after));
       segment?.keyframes.push({ ...head, logTurn: lastTurn });
-    } else if (kind === format.STATE_DUMP) this.testimonies.push(head);
+    } else if (kind === format.STATE_DUMP) this.stateDumps.push(head);
     else if (kind === format.NAMES) this.names = unpack(format.namesShape, bodyOf(source, head));
     else if (kind === format.END) this.end = unpack(format.endShape, bodyOf(source, head));
     else if (kind & format.REQUIRED) {

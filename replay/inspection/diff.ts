@@ -6,7 +6,7 @@ import { decodeValue } from '../../sim/state/decode.ts';
 import { type Difference, diffValues } from '../../sim/state/diff.ts';
 import { type ReplaySource, withReader } from '../files.ts';
 import type { Frame, ReplayReader } from '../format/reader.ts';
-import { entriesOf, requireGame, worldAt } from '../playing/seek.ts';
+import { entriesOf, requireGame, withWorldAt } from '../playing/seek.ts';
 import { rowOf } from '../text-log/export.ts';
 
 /** Where two replays part. In each difference, `ours` is the first replay's. */
@@ -36,8 +36,11 @@ function parted(what: ReplayDiff['what'], turn: number, differences: Difference[
 }
 
 function statesAt(game: Game, pair: Pair, turn: number): Difference[] {
-  const [ours, theirs] = pair.map((reader) => worldAt(game, reader, turn).world);
-  return ours.turn === theirs.turn ? ours.diff(ours.bytes, theirs.bytes) : [];
+  return withWorldAt(game, pair[0], turn, (ours) =>
+    withWorldAt(game, pair[1], turn, (theirs) =>
+      ours.turn === theirs.turn ? ours.diff(ours.bytes, theirs.bytes) : [],
+    ),
+  );
 }
 
 /** Running the same commands gives both the same state, so the fields may only show at a later keyframe. */

@@ -75,7 +75,7 @@ class Verifier {
     const { keyframes } = segment;
     let checksum: number | undefined;
     for (let next = 0; ; ) {
-      world.takeSnapshot();
+      world.updateHash();
       if (checksum !== undefined) this.compare(checksum);
       for (; keyframes[next]?.turn === world.turn; next++) {
         const recorded = reader.snapshot(keyframes[next]);
@@ -85,7 +85,7 @@ class Verifier {
           return;
         }
       }
-      if (reader.testimonies.length > 0) this.hear();
+      if (reader.stateDumps.length > 0) this.compareDumps();
       // After a failure it runs on only to reach a keyframe, which tells the fields.
       const frame =
         world.ended || (this.failure && next === keyframes.length) ? undefined : frames.next().value;
@@ -115,9 +115,9 @@ class Verifier {
     failure.message += `: ${describeDifference(this.differences[0])}${later}`;
   }
 
-  private hear(): void {
+  private compareDumps(): void {
     const { reader, world } = this;
-    for (const head of reader.testimonies) {
+    for (const head of reader.stateDumps) {
       if (head.turn !== world.turn) continue;
       const snapshot = reader.snapshot(head);
       const agrees = checksumOf(snapshot) === world.checksum;
@@ -125,7 +125,7 @@ class Verifier {
       try {
         if (!agrees) differences = world.diff(world.bytes, snapshot);
       } catch {
-        // A peer may have sent anything. It disagrees all the same, and the other side is still heard.
+        // A peer may have sent anything. It disagrees all the same, and the other side is still compared.
       }
       this.sides.push({ peer: head.count, turn: head.turn, agrees, differences });
     }
@@ -160,7 +160,11 @@ export function verifyReplay(
   return withReader(source, (reader) => {
     requireGame(game, reader);
     const verifier = new Verifier(game, reader, onProgress);
-    verifier.run();
+    try {
+      verifier.run();
+    } finally {
+      verifier.world.dispose();
+    }
     const { failure, world, checked, differences, sides } = verifier;
     return {
       ok: !failure && !reader.damage && sides.every(({ agrees }) => agrees),

@@ -33,12 +33,14 @@ export class Keyframes {
   }
 
   ran(stepMs: number): void {
-    const { turn, bytes, setup } = this.world;
+    const { turn, bytes, setup, isSnapshot } = this.world;
     this.costMs += Math.max(stepMs, LEAST_TURN_COST_MS + bytes.length / STATE_BYTES_PER_MS);
     const turns = turn - this.lastTurn;
-    const isDue = this.everyTurns
+    const isTime = this.everyTurns
       ? turns >= this.everyTurns
       : this.costMs >= SEEK_BUDGET_MS && turns * setup.turnMs * MAX_KEYFRAME_BYTES_PER_MS >= bytes.length;
+    // A keyframe is verified by its turn's hash, so with a digest it waits for a turn that is hashed whole.
+    const isDue = isTime && isSnapshot;
     if (isDue) this.release();
     if (isDue && !this.pending) {
       this.pending = { turn, compression: new Compression(bytes.slice()), done: false };

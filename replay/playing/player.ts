@@ -7,13 +7,14 @@ import type { Turn } from '../../engine/protocol/log.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
 import { LockstepError, messageOf, wholeNumber } from '../../sim/errors.ts';
 import type { Game, Setup } from '../../sim/game.ts';
+import { finish, World } from '../../sim/world.ts';
 import { openReader, type ReplaySource } from '../files.ts';
 import type { Head } from '../format/chunks.ts';
 import { RESET_CAUSES } from '../format/format.ts';
 import type { Frame, ReplayReader, Segment } from '../format/reader.ts';
 import { hostClock } from '../host-clock.ts';
 import { infoOf, type ReplayInfo } from '../inspection/info.ts';
-import { checksumMismatch, entriesOf, requireGame, worldAt } from './seek.ts';
+import { checksumMismatch, entriesOf, requireGame, seeking } from './seek.ts';
 
 /** A recorded match being played. A renderer can treat it like a live one. It starts paused. */
 export interface Replay<G extends Game = Game> extends Playback<G> {
@@ -30,9 +31,11 @@ export interface Replay<G extends Game = Game> extends Playback<G> {
   /** Runs one turn now. Returns false if there was none left. */
   step(): boolean;
   /** Goes to a turn from `info.firstTurn` to `info.lastTurn`. It emits `reset`, and no turns or effects. */
-  seek(turn: number): void;
+  seek(turn: number, onProgress?: (fraction: number) => void): void;
   /** Stops playing, and lets go of the file. */
   close(): void;
+  /** Closes it, and frees what the game's codecs hold in the state. Call it once nothing draws the replay. */
+  dispose(): void;
 }
 
 /** Further behind than this, playing goes on from where it is and does not hurry to catch up. */
@@ -62,7 +65,8 @@ export class ReplayPlayer implements Replay, TurnFeed {
     requireGame(game, reader);
     this.segment = reader.segments[0];
     const { reset } = this.segment;
-    this.playhead = new Playhead(game, reader.setup, () => clock.now(), reset && reader.snapshot(reset));
+    const world = finish(World.open(game, reader.setup, reset && reader.snapshot(reset)));
+    this.playhead = new Playhead(world, reader.setup, () => clock.now());
     this.frames = reader.frames(this.segment);
     this.alarm = new Alarm(clock, () => this.tick());
     this[OBSERVED] = { playhead: this.playhead, names: () => reader.names };
@@ -132,16 +136,17 @@ export class ReplayPlayer implements Replay, TurnFeed {
     return true;
   }
 
-  seek(turn: number): void {
+  seek(turn: number, onProgress?: (fraction: number) => void): void {
     const { reader, playhead } = this;
     this.requireOpen();
     wholeNumber('turn', turn, reader.firstTurn, reader.lastTurn);
-    const from = this.failure ? undefined : playhead.world;
+    const { world } = playhead;
     this.ending = undefined;
     this.attempt(() => {
-      const { world, checksum } = worldAt(playhead.world.game, reader, turn, from);
+      const checksum = finish(seeking(world, reader, turn, !this.failure), onProgress);
+      world.updateHash();
       this.failure = checksumMismatch(world, checksum);
-      this.enter(reader.segmentAt(turn), world.turn, world.bytes, 'seek');
+      this.enter(reader.segmentAt(turn), 'seek');
     });
   }
 
@@ -149,6 +154,11 @@ export class ReplayPlayer implements Replay, TurnFeed {
     this.pause();
     if (!this.isClosed) this.release();
     this.isClosed = true;
+  }
+
+  dispose(): void {
+    this.close();
+    this.playhead.dispose();
   }
 
   dueAt(turn: number): number {
@@ -170,17 +180,12 @@ export class ReplayPlayer implements Replay, TurnFeed {
     if (checksum !== undefined && !this.failure) this.playhead.events.emit('agreed', { turn, checksum });
   }
 
-  private enter(
-    segment: Segment,
-    turn: number,
-    snapshot: Uint8Array,
-    cause: PlaybackEvents['reset']['cause'],
-  ): void {
+  private enter(segment: Segment, cause: PlaybackEvents['reset']['cause']): void {
     this.segment = segment;
-    this.frames = this.reader.frames(segment, turn);
+    this.frames = this.reader.frames(segment, this.turn);
     this.checksum = undefined;
     this.playhead.halted = false;
-    this.playhead.load(snapshot, cause);
+    this.playhead.reset(cause);
     this.paceFromNow();
   }
 
@@ -214,7 +219,10 @@ export class ReplayPlayer implements Replay, TurnFeed {
     if (next) {
       const reset = next.reset as Head;
       const cause = RESET_CAUSES[reset.count] === 'repair' ? 'repair' : 'rejoin';
-      this.attempt(() => this.enter(next, next.after, reader.snapshot(reset), cause));
+      this.attempt(() => {
+        playhead.world.restore(reader.snapshot(reset));
+        this.enter(next, cause);
+      });
       return;
     }
     const error = failure ?? reader.damage;

@@ -41,8 +41,10 @@ export class Recorder {
     this.turnsAfter = this.checksumsAfter = world.turn;
     this.keyframes = new Keyframes(world, keyframeTurns, (keyframe) => this.flush(keyframe));
     // At turn 0 the state is only a keyframe, so that verifying covers `init` too.
-    write(startRecords(record, world.turn > 0 ? world.bytes : undefined, compressedFrame));
-    this.flush(world.turn > 0 ? undefined : compressedFrame(KEYFRAME, 0, 0, world.bytes));
+    write(startRecords(record, world.turn > 0 ? world.snapshot() : undefined, compressedFrame));
+    this.flush(
+      world.turn > 0 || !world.isSnapshot ? undefined : compressedFrame(KEYFRAME, 0, 0, world.bytes),
+    );
   }
 
   ran(entries: Turn): void {
@@ -75,7 +77,7 @@ export class Recorder {
   reset(cause: ResetCause): void {
     const { world } = this.observed.playhead;
     this.keyframes.release();
-    this.flush(resetRecord(cause, world.bytes, compressedFrame));
+    this.flush(resetRecord(cause, world.snapshot(), compressedFrame));
     this.turnsAfter = this.checksumsAfter = world.turn;
     this.keyframes.restart();
   }

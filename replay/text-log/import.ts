@@ -1,6 +1,7 @@
 import { observe } from '../../engine/playback/observed.ts';
 import { type Entry, encodeTurn, endOf, type Turn } from '../../engine/protocol/log.ts';
 import type { Game } from '../../sim/game.ts';
+import { traitsOf } from '../../sim/libraries/traits.ts';
 import { compressedFrame } from '../format/compress.ts';
 import { MAX_RECORD_TURNS } from '../format/format.ts';
 import { ReplayReader } from '../format/reader.ts';
@@ -50,7 +51,9 @@ function withoutHashes({ setup, names, lastTurn, resets, entries }: Log): Uint8A
  * With the game, the log is run, to give the replay hashes and keyframes.
  */
 export function importLog(text: string, game?: Game): Uint8Array<ArrayBuffer> {
-  const bare = withoutHashes(readLog(text));
+  const log = readLog(text);
+  // The hashes are made anew, so the log also serves a game whose constants or digest have changed.
+  const bare = withoutHashes(game ? { ...log, setup: { ...log.setup, traits: traitsOf(game) } } : log);
   return game ? withHashes(game, bare) : bare;
 }
 
@@ -63,6 +66,7 @@ export function withHashes(game: Game, bare: Uint8Array<ArrayBuffer>): Uint8Arra
   events.on('ran', ({ turn }) => events.emit('agreed', { turn, checksum: world.checksum }));
   while (replay.step());
   recording.stop();
+  replay.dispose();
   // If the rules throw, that may be the very bug, so every turn is kept for `verify` to meet it.
   return replay.ending?.error ? bare : recording.bytes();
 }

@@ -26,5 +26,5 @@ export function vmInterrupter(): Interrupter {
 /** The same referee, but rules that never return are stopped, and close only their own room. */
 export function interruptible(referee: Referee): Referee {
   const interrupter = vmInterrupter();
-  return { forRoom: (hello) => referee.forRoom(hello, interrupter) };
+  return { ...referee, forRoom: (hello) => referee.forRoom(hello, interrupter) };
 }

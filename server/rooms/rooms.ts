@@ -101,6 +101,10 @@ export class Rooms {
       const parsed = record && this.read(hello.room, record);
       // A match that has ended is restored only for a peer that is resuming, and may lack its last turns.
       isOver = !parsed || (parsed.ended && !(hello.kind === 'hello' && hello.resume));
+      if (parsed && !isOver && this.referee?.prepare) {
+        await this.referee.prepare(parsed.stored.matchStart.setup);
+        if (isLost || this.isClosing) throw roomMoved();
+      }
       if (!record || !isOver) hosted = this.host(attempt, lease, parsed);
     } catch (error) {
       const cannotRestore = error instanceof LockstepError && error.code === RESTORE_FAILED;

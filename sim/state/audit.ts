@@ -1,11 +1,22 @@
+// Finds data that a snapshot would lose without a word. Looking for it costs too much for every turn.
 import { LockstepError } from '../errors.ts';
-import { keyStep, objectsIn, pathTo, tableParts } from './walk.ts';
+import type { Scope } from './format.ts';
+import { isObject, keyStep, pathTo, tableParts } from './walk.ts';
 
-function hiddenPart(object: object): string | undefined {
-  const isList = Array.isArray(object) || ArrayBuffer.isView(object);
+/** Listing the keys of a long list makes a string for every element, so a sample looks only for its symbols. */
+const MAX_LISTED_ITEMS = 1024;
+const SAMPLE_OBJECTS = 256;
+/** A sample follows this many of one object's values, so that one long list does not use it up. */
+const SAMPLE_VALUES = 32;
+const REMEDY = 'give it a codec, list it in constants if it never changes, or set snapshots: false';
+
+function hiddenPart(object: object, isSample: boolean): string | undefined {
+  const isView = ArrayBuffer.isView(object);
+  const isList = Array.isArray(object) || isView;
   const holdsNoFields = isList || object instanceof Map || object instanceof Set;
   const isTable = tableParts(object) !== undefined;
-  for (const key of Reflect.ownKeys(object)) {
+  const isLong = (isView || (isList && isSample)) && (object as unknown[]).length > MAX_LISTED_ITEMS;
+  for (const key of isLong ? Object.getOwnPropertySymbols(object) : Reflect.ownKeys(object)) {
     if (typeof key === 'symbol') return ` has the key ${String(key)}, and symbols are not saved`;
     if (isList && (key === 'length' || /^(0|[1-9]\d*)$/.test(key))) continue;
     if (isTable && (key === 'columns' || key === 'parts')) continue;
@@ -18,16 +29,50 @@ function hiddenPart(object: object): string | undefined {
   return undefined;
 }
 
-// Listing the keys of a typed array makes a string for every element.
-const MAX_AUDITED_VIEW_BYTES = 1024;
+function valuesOf(object: object): readonly unknown[] {
+  if (Array.isArray(object)) return object;
+  if (object instanceof Map) return [...object.keys(), ...object.values()];
+  if (object instanceof Set) return [...object];
+  return ArrayBuffer.isView(object) || tableParts(object) ? [] : Object.values(object);
+}
 
-/** The checks that cost too much for every turn: throws `bad-state` for data that a snapshot would miss. */
-export function auditState(state: unknown, setup: unknown): void {
-  const inSetup = objectsIn(setup);
-  for (const object of objectsIn(state)) {
-    if (inSetup.has(object) || (ArrayBuffer.isView(object) && object.byteLength > MAX_AUDITED_VIEW_BYTES))
-      continue;
-    const fault = hiddenPart(object);
-    if (fault) throw new LockstepError('bad-state', pathTo({ state }, object) + fault);
+/** Looks through a state for what a snapshot would lose. The setup, constants and codecs' objects lose nothing. */
+export class StateAudit {
+  private readonly setup: ReadonlySet<object>;
+  private samples = 0;
+
+  constructor(private readonly scope: Scope) {
+    this.setup = new Set(scope.setup);
+  }
+
+  /** Looks at every object, and throws `bad-state` at the first loss. */
+  assertWhole(state: unknown): void {
+    const fault = this.search(state, false);
+    if (fault) throw new LockstepError('bad-state', fault);
+  }
+
+  /** Looks at a bounded number of objects, other ones each time, and describes the first loss. */
+  sample(state: unknown): string | undefined {
+    this.samples++;
+    return this.search(state, true);
+  }
+
+  private search(state: unknown, isSample: boolean): string | undefined {
+    const { constants, codecs } = this.scope;
+    const found = new Set<object>(isObject(state) ? [state] : []);
+    for (const object of found) {
+      if (this.setup.has(object) || constants?.names.has(object) || codecs?.nameFor(object) !== undefined)
+        continue;
+      const fault = hiddenPart(object, isSample);
+      if (fault) return `${pathTo({ state }, object)}${fault}; ${REMEDY}`;
+      if (isSample && found.size >= SAMPLE_OBJECTS) continue;
+      const values = valuesOf(object);
+      const stride = isSample ? Math.ceil(values.length / SAMPLE_VALUES) : 1;
+      for (let at = this.samples % stride; at < values.length; at += stride) {
+        const value = values[at];
+        if (isObject(value)) found.add(value);
+      }
+    }
+    return undefined;
   }
 }

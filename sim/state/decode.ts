@@ -1,8 +1,10 @@
 import { malformed, Reader } from '../bytes.ts';
 import { messageOf } from '../errors.ts';
+import type { StateClass } from '../game.ts';
+import { Saved } from '../libraries/codecs.ts';
 import * as format from './format.ts';
 import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
-import { classFault } from './refusals.ts';
+import { classFault, REMOVED } from './refusals.ts';
 import { type ColumnType, MAX_COLUMNS, MAX_ID, MAX_ROWS, TABLE, Table } from './table.ts';
 import { show } from './walk.ts';
 
@@ -23,13 +25,24 @@ export class Decoder extends Reader {
   private readonly shapes: Shape[] = [];
   private readonly prototypes = new Map<string, object>();
   private tableBytes = 0;
+  /** Some codec's object is still a `Saved`. */
+  hasSaved = false;
 
   constructor(
     bytes: Uint8Array,
     private readonly scope?: Scope,
+    /** Another version of the game wrote the bytes, so a name that is unknown here gets a stand-in. */
+    private readonly isForeign = false,
   ) {
     super(bytes);
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** The objects that were made from the bytes, as opposed to the constants and tables among them. */
+  get built(): object[] {
+    return this.objects.filter(
+      (_, at) => this.tags[at] !== format.CONSTANT && this.tags[at] !== format.TABLE_TAG,
+    );
   }
 
   all(): unknown {
@@ -95,6 +108,16 @@ export class Decoder extends Reader {
         return new Set();
       case format.TABLE_TAG:
         return this.table();
+      case format.CONSTANT: {
+        const name = this.string();
+        return this.scope?.constants?.byName.get(name) ?? Object.create(this.removed('constant', name));
+      }
+      case format.CODEC: {
+        const name = this.string();
+        if (!this.scope?.codecs?.canLoad(name)) return Object.create(this.removed('codec', name));
+        this.hasSaved = true;
+        return new Saved(name);
+      }
     }
     const Typed = TYPED_ARRAYS[tag - format.TYPED_ARRAY];
     if (!Typed) throw malformed(`there is no value of kind ${tag}`);
@@ -107,11 +130,17 @@ export class Decoder extends Reader {
     const known = this.prototypes.get(name);
     if (known) return known;
     const classes = this.scope?.classes ?? {};
-    if (!Object.hasOwn(classes, name) || classFault(classes[name])) {
-      throw malformed(`the game has no class ${show(name)}`);
-    }
-    this.prototypes.set(name, classes[name].prototype);
-    return classes[name].prototype;
+    const listed = Object.hasOwn(classes, name) ? classes[name] : this.scope?.constants?.byName.get(name);
+    const isClass = typeof listed === 'function' && listed.prototype && !classFault(listed as StateClass);
+    const prototype = isClass ? listed.prototype : this.removed('class', name);
+    this.prototypes.set(name, prototype);
+    return prototype;
+  }
+
+  /** The prototype of a stand-in, which tells `migrate` the name and which the encoder refuses. */
+  private removed(kind: string, name: string): object {
+    if (!this.isForeign) throw malformed(`the game has no ${kind} ${show(name)}`);
+    return { [REMOVED]: name };
   }
 
   private contents(object: object, tag: number): void {
@@ -131,7 +160,7 @@ export class Decoder extends Reader {
         else collection.add(this.value());
       }
       if (collection.size !== count) throw malformed('a map or set has a key twice');
-    }
+    } else if (tag === format.CODEC) (object as Saved).saved = this.value();
   }
 
   private fields(object: Record<string, unknown>): void {

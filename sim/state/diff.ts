@@ -12,8 +12,6 @@ export interface Difference {
 export const MAX_DIFFERENCES = 20;
 const MISSING = Symbol();
 
-const text = (value: unknown): string => (value === MISSING ? 'missing' : show(value));
-
 /** Walks two values side by side, breadth first. Whatever changes the encoding is a difference. */
 class Comparison {
   readonly found: Difference[] = [];
@@ -25,6 +23,7 @@ class Comparison {
   constructor(
     private readonly limit: number,
     private readonly setup: ReadonlySet<unknown>,
+    private readonly constants: ReadonlyMap<unknown, string> | undefined,
   ) {}
 
   run(ours: unknown, theirs: unknown): Difference[] {
@@ -33,14 +32,20 @@ class Comparison {
     return this.found;
   }
 
+  private text(value: unknown): string {
+    const name = this.constants?.get(value);
+    if (name !== undefined) return `the constant ${name}`;
+    return value === MISSING ? 'missing' : show(value);
+  }
+
   private report(path: string, ours: string, theirs: string): void {
     if (this.found.length >= this.limit) return;
     this.found.push({ path: tidyPath(path), ours, theirs: theirs === ours ? `another ${theirs}` : theirs });
   }
 
   private values(ours: unknown, theirs: unknown, path: string): void {
-    if (!isObject(ours) || !isObject(theirs)) {
-      if (!Object.is(ours, theirs)) this.report(path, text(ours), text(theirs));
+    if (!isObject(ours) || !isObject(theirs) || this.constants?.has(ours) || this.constants?.has(theirs)) {
+      if (!Object.is(ours, theirs)) this.report(path, this.text(ours), this.text(theirs));
       return;
     }
     if (this.partners.get(ours) === theirs || (ours === theirs && this.setup.has(ours))) return;
@@ -141,6 +146,7 @@ export function diffValues(
   theirs: unknown,
   limit = MAX_DIFFERENCES,
   setup: readonly object[] = [],
+  constants?: ReadonlyMap<unknown, string>,
 ): Difference[] {
-  return new Comparison(limit, new Set(setup)).run(ours, theirs);
+  return new Comparison(limit, new Set(setup), constants).run(ours, theirs);
 }

@@ -1,11 +1,12 @@
 import { LockstepError } from '../errors.ts';
+import type { StateClass } from '../game.ts';
 import * as format from './format.ts';
 import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
 import { Numbering, Shapes } from './memo.ts';
 import { Output } from './output.ts';
-import { builtInFault, classFault, findOverlap } from './refusals.ts';
+import { classFault, findOverlap, objectFault, remedyFor } from './refusals.ts';
 import type { TableParts } from './table.ts';
-import { keyStep, pathTo, show, tableParts } from './walk.ts';
+import { keyStep, pathTo, tableParts } from './walk.ts';
 
 const NAN_FAULT = 'is NaN, whose bits differ from run to run';
 
@@ -30,6 +31,9 @@ export class Encoder {
   /** The tag of each numbered object. */
   private readonly tags: number[] = [];
   private readonly views: TypedArray[] = [];
+  /** What the codecs returned in this encoding, by the path that an error would give it. */
+  private saved: Record<string, unknown[]> = {};
+  private readonly codecNames = new WeakMap<object, string>();
   private viewsChanged = false;
   private tableBytes = 0;
 
@@ -39,7 +43,9 @@ export class Encoder {
       this.classes.set(listed.prototype, { name, fault: classFault(listed) });
     }
     this.setup = new Map(scope?.setup.map((object, index) => [object, index]));
-    this.setupViews = (scope?.setup ?? []).filter(ArrayBuffer.isView) as TypedArray[];
+    this.setupViews = [...(scope?.setup ?? []), ...(scope?.constants?.names.keys() ?? [])].filter(
+      ArrayBuffer.isView,
+    ) as TypedArray[];
   }
 
   /** Names the objects that belong to the cache, which state must not refer to. */
@@ -56,6 +62,7 @@ export class Encoder {
     out.length = this.tableBytes = 0;
     if (views.length > 0) views.length = 0;
     this.viewsChanged = false;
+    if (this.scope?.codecs) this.saved = {};
     try {
       this.value(root);
       for (let next = 0; next < numbering.count; next++) {
@@ -66,9 +73,13 @@ export class Encoder {
     } catch (thrown) {
       numbering.forget();
       if (!(thrown instanceof Refusal)) throw thrown;
-      const path = pathTo(named, thrown.culprit) || Object.keys(named)[0];
+      const path = pathTo(named, thrown.culprit) || this.savedPath(thrown.culprit) || Object.keys(named)[0];
       throw new LockstepError('bad-state', `${path}${thrown.steps} ${thrown.fault}`);
     }
+  }
+
+  private savedPath(culprit: unknown): string {
+    return pathTo(this.saved, culprit).replace(/^(.*?)\[\d+\]/, 'codecs.$1.save()');
   }
 
   private checkViews(named: object): void {
@@ -99,7 +110,9 @@ export class Encoder {
       this.limit(value, digits.length, format.MAX_BIGINT_DIGITS, 'digits');
       out.byte(format.BIGINT);
       out.string(digits);
-    } else throw new Refusal(value, `is a ${typeof value}, which cannot be saved`);
+    } else if (typeof value === 'function' && this.scope?.constants?.names.has(value)) this.object(value);
+    else
+      throw new Refusal(value, `is a ${typeof value}, which cannot be saved${remedyFor(value, this.scope)}`);
   }
 
   private object(object: object): void {
@@ -119,6 +132,8 @@ export class Encoder {
     out.byte(tag);
     if (tag === format.INSTANCE) out.string(this.classes.get(Object.getPrototypeOf(object))?.name ?? '');
     else if (tag === format.TABLE_TAG) this.table(object, tableParts(object) as TableParts);
+    else if (tag === format.CONSTANT) out.string(this.scope?.constants?.names.get(object) ?? '');
+    else if (tag === format.CODEC) out.string(this.codecNames.get(object) ?? '');
     else if (tag >= format.TYPED_ARRAY) {
       const array = object as TypedArray;
       const nan = findNaN(array, array.length);
@@ -129,8 +144,14 @@ export class Encoder {
   }
 
   private tagOf(object: object): number {
+    if (this.scope?.constants?.names.has(object)) return format.CONSTANT;
     if (this.cache?.has(object))
       throw new Refusal(object, 'is part of the cache, which may be dropped; copy it');
+    const codec = this.scope?.codecs?.nameFor(object);
+    if (codec !== undefined) {
+      this.codecNames.set(object, codec);
+      return format.CODEC;
+    }
     const prototype = Object.getPrototypeOf(object);
     if (prototype === Object.prototype) return format.OBJECT;
     if (prototype === Array.prototype) return format.ARRAY;
@@ -142,14 +163,21 @@ export class Encoder {
       this.scope ? prototype === each.prototype : object instanceof each,
     );
     if (typed >= 0 || tableParts(object)) {
-      this.viewsChanged = this.scope !== undefined;
+      this.viewsChanged = this.scope !== undefined && this.scope.use !== 'digest';
       return typed >= 0 ? format.TYPED_ARRAY + typed : format.TABLE_TAG;
     }
-    const listed = this.classes.get(prototype);
+    const listed = this.classes.get(prototype) ?? this.constantClass(prototype);
     if (listed && !listed.fault) return format.INSTANCE;
-    const unlisted = this.scope ? "is not in the game's classes" : 'is not plain data';
-    const fault = listed?.fault ?? builtInFault(object) ?? unlisted;
-    throw new Refusal(object, `is ${show(object)}, which ${fault}`);
+    throw new Refusal(object, objectFault(object, listed?.fault, this.scope));
+  }
+
+  /** A class among the constants counts as listed, under its name there. */
+  private constantClass(prototype: object): { name: string; fault: string | undefined } | undefined {
+    const { classNames, byName } = this.scope?.constants ?? {};
+    const name = classNames?.get(prototype);
+    if (name !== undefined)
+      this.classes.set(prototype, { name, fault: classFault(byName?.get(name) as StateClass) });
+    return this.classes.get(prototype);
   }
 
   private contents(object: object, tag: number): void {
@@ -173,6 +201,12 @@ export class Encoder {
       const set = object as Set<unknown>;
       this.count(set, set.size);
       for (const item of set) this.value(item);
+    } else if (tag === format.CODEC) {
+      const name = this.codecNames.get(object) as string;
+      const saved = this.scope?.codecs?.save(name, object);
+      this.saved[name] ??= [];
+      this.saved[name].push(saved);
+      this.value(saved);
     }
   }
 

@@ -2,7 +2,10 @@
 //
 // Values are written breadth first. An array, object, map or set is only a tag where it is first met, and
 // its contents follow those of everything met before it, so neither direction needs a stack.
+
 import type { StateClass } from '../game.ts';
+import type { Codecs } from '../libraries/codecs.ts';
+import type { Constants } from '../libraries/constants.ts';
 import type { TableParts } from './table.ts';
 
 export const UNDEFINED = 0;
@@ -23,6 +26,10 @@ export const INSTANCE = 14;
 export const MAP = 15;
 export const SET = 16;
 export const TABLE_TAG = 17;
+/** Followed by the codec's name. Its contents are one value, the one that the codec saved. */
+export const CODEC = 18;
+/** Followed by the constant's name. It has no contents. */
+export const CONSTANT = 19;
 /** Plus a place in `TYPED_ARRAYS`. */
 export const TYPED_ARRAY = 32;
 /** Plus a whole number below `SMALL_INTS`. */
@@ -58,6 +65,10 @@ export interface Scope {
   readonly classes: Readonly<Record<string, StateClass>>;
   /** Every object in the setup, in the order of `objectsIn`. */
   readonly setup: readonly object[];
+  readonly constants?: Constants;
+  readonly codecs?: Codecs;
+  /** What is encoded, which decides the advice in a refusal. A digest is never restored, so its arrays may overlap. */
+  readonly use: 'state' | 'digest' | 'view';
 }
 
 export function tableBytes({ arrays }: TableParts, capacity: number, slots: number): number {

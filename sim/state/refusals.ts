@@ -1,6 +1,7 @@
 // What looks like state but could not be restored as it was.
 import type { StateClass } from '../game.ts';
-import type { TypedArray } from './format.ts';
+import type { Scope, TypedArray } from './format.ts';
+import { show } from './walk.ts';
 
 const OPAQUE_CLASSES = [Array, Map, Set, WeakMap, WeakSet, Date, RegExp, Promise, ArrayBuffer, DataView];
 
@@ -17,10 +18,33 @@ export function classFault(listed: StateClass): string | undefined {
   return undefined;
 }
 
-/** What to do instead, for the built-in objects that people most often try. */
-export function builtInFault(object: object): string | undefined {
-  if (object instanceof Date) return 'cannot be state; keep a turn number instead';
-  return object instanceof Promise ? 'cannot be state; init and step cannot be async' : undefined;
+/** Marks the stand-in for a class, constant or codec that a save names and this version lacks. */
+export const REMOVED = '$removed';
+
+/** The ways to let a state hold a value that the engine cannot look into, as the end of a message. */
+export function remedyFor(value: unknown, scope: Scope | undefined): string {
+  if (scope?.use !== 'state') return '';
+  const last = 'or set snapshots: false';
+  if (typeof value === 'object')
+    return `, give it a codec, list it in constants if it never changes, ${last}`;
+  const constant = typeof value === 'function' ? 'list it in constants, ' : '';
+  return `; ${constant}give the object that holds it a codec, ${last}`;
+}
+
+/** Why an object cannot be saved, and what to do instead. `listedFault` is that of its class, if that is listed. */
+export function objectFault(
+  object: object,
+  listedFault: string | undefined,
+  scope: Scope | undefined,
+): string {
+  if (REMOVED in object)
+    return `is ${show(object[REMOVED])} of the save, which this version does not have; replace it in migrate`;
+  const subject = `is ${show(object)}, which`;
+  if (object instanceof Promise)
+    return `${subject} cannot be state; init and step cannot be async, so load it in prepare`;
+  if (object instanceof Date) return `${subject} cannot be state; keep a turn number instead`;
+  const unlisted = scope && scope.use !== 'digest' ? "is not in the game's classes" : 'is not plain data';
+  return `${subject} ${listedFault ?? unlisted}${listedFault || scope?.use !== 'state' ? '' : '; list it there'}${remedyFor(object, scope)}`;
 }
 
 /** One of `views` that shares bytes with another, or with one of `fixed`. */

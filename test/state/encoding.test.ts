@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hashOf } from '../../sim/hash.ts';
-import { auditState } from '../../sim/state/audit.ts';
+import { StateAudit } from '../../sim/state/audit.ts';
 import { Decoder, decodeValue } from '../../sim/state/decode.ts';
 import { diffValues } from '../../sim/state/diff.ts';
 import { Encoder, encodeValue } from '../../sim/state/encode.ts';
@@ -120,12 +120,12 @@ describe('refusals name the path', () => {
     [Object.defineProperty({}, 'x', { get: () => 1, enumerable: true }), 'state.x is a getter'],
     [Object.defineProperty({}, 'x', { value: 1 }), 'state.x is not enumerable'],
   ])('the audit finds hidden data %#', (state, message) => {
-    expect(() => auditState(state, {})).toThrow(message);
+    expect(() => new StateAudit({ setup: [] }).assertWhole(state)).toThrow(message);
   });
 
   test('the audit passes any supported state', () => {
     fc.assert(
-      fc.property(recipe, (nodes) => auditState(build(nodes), {})),
+      fc.property(recipe, (nodes) => new StateAudit({ setup: [] }).assertWhole(build(nodes))),
       { seed: 1 },
     );
   });

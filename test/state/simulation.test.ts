@@ -109,7 +109,7 @@ test('state may not refer to the cache, but the cache may refer to state', () =>
 test('restoring drops the cache unless told to keep it', () => {
   let made = 0;
   const world = new World(rules({ cache: () => made++ }), specFor({ players: 1 }));
-  world.takeSnapshot();
+  world.updateHash();
   const counts = [true, true, false].map((keepCache) => {
     world.restore(world.bytes, { keepCache });
     world.step(quiet);
@@ -121,7 +121,7 @@ test('restoring drops the cache unless told to keep it', () => {
 test('a damaged snapshot is refused and changes nothing, or else restores and shows in the diff', () => {
   const world = new World(game, specFor({ players: 2 }));
   world.step({ ...quiet, commands: [spawn(0, 3), { type: 'stop', player: 0 }] });
-  world.takeSnapshot();
+  world.updateHash();
   const good = world.bytes.slice();
   for (let bit = 0; bit < good.length * 8; bit++) {
     world.restore(good);
@@ -132,7 +132,7 @@ test('a damaged snapshot is refused and changes nothing, or else restores and sh
         return error.code;
       }
     })();
-    world.takeSnapshot();
+    world.updateHash();
     if (refused) expect([refused, world.hash]).toEqual(['malformed', hashOf(good)]);
     else expect(world.diff(good, world.bytes).length > 0).toBe(world.hash !== hashOf(good));
   }

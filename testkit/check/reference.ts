@@ -1,6 +1,6 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Game } from '../../sim/game.ts';
-import { auditState } from '../../sim/state/audit.ts';
+import { StateAudit } from '../../sim/state/audit.ts';
 import { World } from '../../sim/world.ts';
 import { type Fault, faultOfError, placeOf, type Sighting } from './fault.ts';
 import type { Cast } from './generate.ts';
@@ -34,7 +34,7 @@ function brokenInvariant({ invariant }: Subject, { state, turn, setup }: World):
 
 function refuseWrites(world: World, before: Uint8Array): void {
   const { hash } = world;
-  world.takeSnapshot();
+  world.updateHash();
   if (world.hash === hash) return;
   const [{ path }] = world.diff(world.bytes, before);
   throw new LockstepError(
@@ -74,9 +74,11 @@ export function playReference(subject: Subject, planned: Scenario, cast?: Cast):
     try {
       if (world) world.step(input);
       else world = new World(game, spec);
-      world.takeSnapshot();
-      if (turn % AUDIT_EVERY_TURNS === 0 || turn === planned.turns || world.ended)
-        auditState(world.state, world.setup);
+      world.updateHash();
+      if (turn % AUDIT_EVERY_TURNS === 0 || turn === planned.turns || world.ended) {
+        world.libraries.constants?.verifyAll();
+        if (game.snapshots !== false) new StateAudit(world.libraries.scope).assertWhole(world.state);
+      }
     } catch (thrown) {
       return finish(witness.sighting ?? faultOfError(thrown, turn));
     }

@@ -72,7 +72,7 @@ function compare(subject: Subject, { scenario, snapshots }: Reference, twin: Twi
   try {
     const { world, disturb } = twin.start();
     for (turn = world.turn; ; ) {
-      world.takeSnapshot();
+      world.updateHash();
       if (world.hash !== snapshots[turn].hash) {
         const [{ path, ours, theirs }] = world.diff(snapshots[turn].bytes, world.bytes);
         const what = `${path || 'the state'} is ${ours}, but ${theirs} ${how}`;

@@ -61,10 +61,16 @@ function compare(playhead: Playhead, { base, turns }: StateDump, pair: readonly 
   const baseTurn = snapshotTurn(base);
   const [first, second] = pair.map((snapshot) => {
     if (snapshotTurn(snapshot) === later) return snapshot;
-    const world = new World(playhead.world.game, playhead.record, snapshot);
-    while (world.turn < later) world.step(inputOf(turns[world.turn - baseTurn], playhead.codec));
-    world.takeSnapshot();
-    return world.bytes;
+    // Running on from a log would hold this peer up for as long as the match has taken.
+    if (playhead.world.game.snapshots === false) throw new Error('the states are of different turns');
+    const world = new World(playhead.world.game, playhead.world.spec, snapshot);
+    try {
+      while (world.turn < later) world.step(inputOf(turns[world.turn - baseTurn], playhead.codec));
+      world.updateHash();
+      return world.bytes;
+    } finally {
+      world.dispose();
+    }
   });
   return playhead.world.diff(first, second);
 }

@@ -1,4 +1,5 @@
 import { LockstepError } from '../../../sim/errors.ts';
+import type { World } from '../../../sim/world.ts';
 import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import type { Emitter } from '../../playback/emitter.ts';
@@ -10,13 +11,22 @@ import { FIRST_SPECTATOR, REFEREE, type Verdict } from '../../protocol/messages.
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
 import { Participant, type ParticipantParts } from '../participant.ts';
+import type { MatchStatus } from '../status.ts';
 import { DesyncDiagnosis } from './desync-diagnosis.ts';
 import type { DesyncReport } from './desync-report.ts';
-import { Recovery } from './recovery.ts';
 import { assertUntouched } from './state-guard.ts';
+import { type LoadCause, type Prepare, StateLoader } from './state-loader.ts';
 
 export interface PeerEvents extends PlayheadEvents {
   desync: DesyncReport;
+  /** From 0 to 1, while a game without snapshots runs its log to get to the present. */
+  progress: number;
+}
+
+export interface PeerOptions {
+  readonly guardState?: boolean;
+  /** Without it, a game that has `prepare` must have been prepared already. */
+  readonly prepare?: Prepare;
 }
 
 /** After the last turn, a peer waits for the others' checksums for the match's timeout and this much more. */
@@ -30,14 +40,16 @@ export class Peer extends Participant<PeerEvents> {
   private readonly transfers: Transfers;
   private readonly diagnosis: DesyncDiagnosis;
   private desyncs: DesyncJudge | undefined;
-  private recovery: Recovery | undefined;
+  private loader: StateLoader | undefined;
+  private progress: number | undefined;
+  private firstTurn = 0;
   /** The state is there, and not known to be wrong. */
   private isGood = false;
   private lastTurnUntilMs: number | undefined;
 
   constructor(
     parts: ParticipantParts,
-    private readonly guardState = false,
+    private readonly options: PeerOptions = {},
   ) {
     super(parts);
     const { now } = parts;
@@ -72,6 +84,28 @@ export class Peer extends Participant<PeerEvents> {
     return this.playhead?.playout;
   }
 
+  override get status(): MatchStatus {
+    const status = super.status;
+    const { progress, source } = this;
+    if (status.kind === 'catching-up' && progress !== undefined) return { ...status, progress };
+    if (!this.options.prepare || this.turn > this.firstTurn) return status;
+    // Before the first turn, a player who is connected and yet waited for can only be preparing.
+    const isConnected = (player?: number): boolean =>
+      source.members.some(({ id, connected }) => id === player && connected);
+    return {
+      ...status,
+      waitingFor: status.waitingFor.map((each) =>
+        isConnected(each.player) ? { ...each, loading: true } : each,
+      ),
+    };
+  }
+
+  /** The state to save. After a fault the world may be in the middle of a turn, so it is the last whole one. */
+  snapshot(): Uint8Array {
+    const { world } = this.playhead as Playhead;
+    return world.isRestorable || this.ending?.error ? this.history.newest() : world.snapshot();
+  }
+
   override release(): void {
     if (this.playhead) this.playhead.halted = !this.isGood;
     super.release();
@@ -88,8 +122,10 @@ export class Peer extends Participant<PeerEvents> {
   start(matchStart: MatchStart, needsSnapshot: number | undefined): void {
     this.matchStart = matchStart;
     this.desyncs = new DesyncJudge(matchStart.settings.onDesync, matchStart.setup.turnMs);
-    if (needsSnapshot === undefined) this.load(matchStart.snapshot, 'rejoin');
-    else this.gap(needsSnapshot);
+    this.loader = new StateLoader(matchStart, this, this.transfers, (world, cause) =>
+      this.loaded(world, cause),
+    );
+    this.loader.start(needsSnapshot, this.options.prepare);
   }
 
   gap(minTurn: number): void {
@@ -107,16 +143,17 @@ export class Peer extends Participant<PeerEvents> {
       playsAtMs,
       this.transfers.tick(),
       this.diagnosis.tick(),
-      this.recovery?.tick() ?? Number.POSITIVE_INFINITY,
+      this.ending ? Number.POSITIVE_INFINITY : (this.loader?.tick() ?? Number.POSITIVE_INFINITY),
       this.ending ? Number.POSITIVE_INFINITY : this.source.tick(),
     );
     this.endIfDone();
+    if (this.game.snapshots === false) this.emitProgress();
     return deadlineMs;
   }
 
   protected override stopping(): void {
     this.setGood(false);
-    this.recovery = undefined;
+    this.loader?.cancel();
     this.diagnosis.concludeAll();
   }
 
@@ -125,46 +162,34 @@ export class Peer extends Participant<PeerEvents> {
     if (this.playhead) this.playhead.halted = !isGood || !this.released;
   }
 
-  private load(snapshot: Uint8Array | undefined, cause: 'rejoin' | 'repair'): void {
+  private loaded(world: World, cause: LoadCause): void {
     const earlier = this.playhead;
-    const { setup } = this.matchStart as MatchStart;
-    const playhead =
-      earlier ??
-      new Playhead(
-        this.game,
-        setup,
-        this.now,
-        snapshot,
-        this.events as Emitter<object> as Emitter<PlayheadEvents>,
-      );
-    if (earlier && snapshot) earlier.load(snapshot, cause);
+    const events = this.events as Emitter<object> as Emitter<PlayheadEvents>;
+    const playhead = earlier ?? new Playhead(world, (this.matchStart as MatchStart).setup, this.now, events);
     this.playhead = playhead;
-    this.recovery = undefined;
     this.lastTurnUntilMs = undefined;
-    if (!earlier) this.history.restart(playhead.world);
-    this.source.loaded(playhead.world.turn);
+    if (earlier) earlier.reset(cause);
+    else this.history.restart(world);
+    this.source.loaded(world.turn);
     this.setGood(!this.ending);
     if (earlier) return;
-    if (this.guardState) playhead.beforeTurn = () => assertUntouched(playhead.world, this.history);
+    this.firstTurn = world.turn;
+    if (this.options.guardState) playhead.beforeTurn = () => assertUntouched(world);
     this.events.emit('ready', undefined);
   }
 
-  private recover(minTurn: number, cause: 'rejoin' | 'repair'): void {
+  private recover(minTurn: number, cause: LoadCause): void {
     this.setGood(false);
-    this.recovery?.cancel();
-    const code = cause === 'repair' ? 'desync' : 'no-donor';
-    this.recovery = new Recovery(
-      minTurn,
-      this.source,
-      this.transfers,
-      (this.matchStart as MatchStart).settings,
-      {
-        now: this.now,
-        load: (snapshot) => this.load(snapshot, cause),
-        giveUp: () =>
-          this.fail(new LockstepError(code, 'no peer gave a snapshot that matches the agreed hash')),
-      },
-    );
+    this.loader?.recover(minTurn, cause);
+  }
+
+  private emitProgress(): void {
+    const { source, progress: before } = this;
+    const isCatchingUp = this.isGood && source.phase === 'joining' && source.commandTurn > this.turn + 1;
+    const exact = isCatchingUp ? this.turn / source.commandTurn : this.loader?.progress;
+    // In hundredths, so that listeners hear of it a bounded number of times.
+    this.progress = exact === undefined ? undefined : Math.floor(exact * 100) / 100;
+    if (this.progress !== before && !this.ending) this.events.emit('progress', this.progress ?? 1);
   }
 
   private serve(to: number, topic: Topic, turn: number): PayloadSource {
@@ -215,7 +240,8 @@ export class Peer extends Participant<PeerEvents> {
     if (this.ending || !(this.isAgainst(verdict) || (verdict.tie && !this.isGood))) return;
     if (verdict.tie || verdict.stopped.includes(this.source.self))
       this.stop('desync', { error: new LockstepError('desync', report.message) });
-    else if (!this.recovery && !this.isGood) this.recover((this.playhead as Playhead).world.turn, 'repair');
+    else if (!this.loader?.isRecovering && !this.isGood)
+      this.recover((this.playhead as Playhead).world.turn, 'repair');
   }
 
   /**

@@ -60,6 +60,7 @@ export class Predictor {
     ];
     return () => {
       for (const stop of stops) stop();
+      this.world?.dispose();
       this.world = this.held = undefined;
     };
   }
@@ -106,12 +107,12 @@ export class Predictor {
   private runTo(target: number): World {
     const { world: confirmed, codec, now } = this.playhead;
     const { pending, refereed, self } = this.source;
-    this.world ??= new World(confirmed.game, confirmed.spec, confirmed.bytes);
+    this.world ??= new World(confirmed.game, confirmed.spec, confirmed.snapshot());
     const { world } = this;
     const untilMs = now() + this.limits.budgetMs;
     const rewinds = this.isStale || world.turn > target || !this.stillAssumes(pending, world.turn);
     if (rewinds) {
-      world.restore(confirmed.bytes, { keepCache: true });
+      world.restore(confirmed.snapshot(), { keepCache: true });
       this.assumed = [];
       this.isStale = false;
     }

@@ -1,8 +1,11 @@
+import { LockstepError } from '../../../sim/errors.ts';
 import { checksumOf } from '../../../sim/hash.ts';
-import { snapshotTurn } from '../../../sim/world.ts';
-import type { TurnSource } from '../../lockstep/turn-source.ts';
+import { readLogSnapshot } from '../../../sim/libraries/input-log.ts';
+import { wholeHashTurns } from '../../../sim/libraries/traits.ts';
+import { type Steps, snapshotTurn } from '../../../sim/world.ts';
+import type { MatchStart, TurnSource } from '../../lockstep/turn-source.ts';
+import { SlicedJob } from '../../playback/sliced-job.ts';
 import { FIRST_SPECTATOR, MAX_SNAPSHOT_BYTES, REFEREE } from '../../protocol/messages.ts';
-import type { MatchSettings } from '../../protocol/settings.ts';
 import type { Transfers } from '../../protocol/transfers.ts';
 
 /**
@@ -13,10 +16,13 @@ const DONOR_MS = 8000;
 const NOBODY_MS = 3000;
 const BETWEEN_ROUNDS_MS = 250;
 
+/** These errors in loading lie with this program, and another donor would not help. */
+const OWN_FAULTS = ['codec-failed', 'setup-mismatch', 'not-prepared', 'constant-written'];
+
 export interface RecoveryPorts {
   now(): number;
   /** May throw, and the next donor is asked. */
-  load(snapshot: Uint8Array): void;
+  load(snapshot: Uint8Array): Steps;
   giveUp(): void;
 }
 
@@ -24,7 +30,8 @@ export interface RecoveryPorts {
 export class Recovery {
   private readonly asked = new Set<number>();
   private cancelFetch: (() => void) | undefined;
-  private offer: { snapshot: Uint8Array; turn: number; untilMs: number } | undefined;
+  private offer: { snapshot: Uint8Array; turn: number; checksum: number; untilMs: number } | undefined;
+  private loading: SlicedJob | undefined;
   private askAtMs = 0;
   private giveUpAtMs = 0;
   private sawDonorAtMs = 0;
@@ -33,7 +40,7 @@ export class Recovery {
     private readonly minTurn: number,
     private readonly source: TurnSource,
     private readonly transfers: Transfers,
-    private readonly settings: MatchSettings,
+    private readonly matchStart: MatchStart,
     private readonly ports: RecoveryPorts,
   ) {
     this.sawDonorAtMs = ports.now();
@@ -42,10 +49,21 @@ export class Recovery {
 
   private get waitMs(): number {
     const { self, speedPercent } = this.source;
-    return DONOR_MS + (self >= FIRST_SPECTATOR ? (200 * this.settings.spectatorDelayMs) / speedPercent : 0);
+    const { settings, setup } = this.matchStart;
+    // With a digest, a donor may have to wait for the next turn that is hashed whole.
+    const wholeHashMs =
+      setup.traits?.digest && setup.traits.snapshots ? wholeHashTurns(setup.turnMs) * setup.turnMs : 0;
+    const gameMs = wholeHashMs + (self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
+    return DONOR_MS + (100 * gameMs) / speedPercent;
+  }
+
+  /** How far it has run a donor's log, in a game without snapshots. */
+  get progress(): number | undefined {
+    return this.loading?.progress;
   }
 
   cancel(): void {
+    this.loading?.cancel();
     this.cancelFetch?.();
   }
 
@@ -65,8 +83,10 @@ export class Recovery {
       }
       if (agreed === undefined && nowMs < offer.untilMs) return offer.untilMs;
       this.offer = undefined;
-      if (agreed === checksumOf(offer.snapshot) && this.tryLoad(offer.snapshot)) return nowMs;
+      if (agreed === offer.checksum)
+        this.loading = new SlicedJob(this.ports.load(offer.snapshot), this.ports.now);
     }
+    if (this.loading && this.tryLoading(this.loading)) return nowMs;
     if (this.cancelFetch) return Number.POSITIVE_INFINITY;
     if (holders.length > 0 || source.refereed) this.sawDonorAtMs = nowMs;
     if (nowMs > this.giveUpAtMs || nowMs > this.sawDonorAtMs + NOBODY_MS) this.ports.giveUp();
@@ -79,7 +99,7 @@ export class Recovery {
   }
 
   private renewPatience(nowMs: number): void {
-    this.giveUpAtMs = nowMs + this.settings.timeoutMs + 3 * this.waitMs;
+    this.giveUpAtMs = nowMs + this.matchStart.settings.timeoutMs + 3 * this.waitMs;
   }
 
   private askNext(players: readonly number[], nowMs: number): void {
@@ -109,17 +129,24 @@ export class Recovery {
   private consider(snapshot: Uint8Array): void {
     try {
       const turn = snapshotTurn(snapshot);
-      if (turn >= this.minTurn) this.offer = { snapshot, turn, untilMs: this.ports.now() + this.waitMs };
+      // A log says which checksum it leads to, and loading it fails if it does not.
+      const isLog = this.matchStart.setup.traits?.snapshots === false;
+      const checksum = isLog ? readLogSnapshot(snapshot).checksum : checksumOf(snapshot);
+      if (turn >= this.minTurn)
+        this.offer = { snapshot, turn, checksum, untilMs: this.ports.now() + this.waitMs };
     } catch {
       // The bytes are not a snapshot, so the next donor is asked.
     }
   }
 
-  private tryLoad(snapshot: Uint8Array): boolean {
+  /** Returns false if the snapshot turns out to be bad, so that the next donor is asked. */
+  private tryLoading(job: SlicedJob): boolean {
     try {
-      this.ports.load(snapshot);
+      if (job.advance()) this.loading = undefined;
       return true;
-    } catch {
+    } catch (error) {
+      this.loading = undefined;
+      if (error instanceof LockstepError && OWN_FAULTS.includes(error.code)) throw error;
       return false;
     }
   }

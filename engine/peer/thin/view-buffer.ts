@@ -6,7 +6,7 @@ import type { Turn } from '../../protocol/log.ts';
 import type { EncodedView } from './view-stream.ts';
 
 export function decodeView(game: Game, bytes: Uint8Array): unknown {
-  return new Decoder(bytes, { classes: game.classes ?? {}, setup: [] }).all();
+  return new Decoder(bytes, { use: 'view', classes: game.classes ?? {}, setup: [] }).all();
 }
 
 /** What a thin client draws: the last two views, and the last with the player's own commands applied. */

@@ -1,10 +1,12 @@
 import { LockstepError, messageOf } from '../../../sim/errors.ts';
 import type { Game, OptionsOf, Setup } from '../../../sim/game.ts';
+import type { Preparation } from '../../../sim/libraries/prepare.ts';
+import { World } from '../../../sim/world.ts';
 import type { Ending } from '../../lockstep/ending.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { Playhead } from '../../playback/playhead.ts';
 import { validateCommand } from '../../playback/validate-command.ts';
-import type { Turn } from '../../protocol/log.ts';
+import type { SetupRecord, Turn } from '../../protocol/log.ts';
 import type { Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { SideChannel } from '../../protocol/side-channel.ts';
@@ -27,33 +29,62 @@ export interface GameRefereeOptions extends CpuBudgetOptions {
   readonly room: string;
   readonly seed: number | string;
   readonly viewEveryTurns: number;
+  readonly traits: SetupRecord['traits'];
+  /** Absent for a game that has no `prepare`. */
+  prepare?(setup: SetupRecord): Promise<Preparation>;
   /** Must not throw. */
   report(result: RefereeResult): void;
+}
+
+function isSameSetup(a: SetupRecord, b: SetupRecord): boolean {
+  const seating = ({ seed, vacant, playerData }: SetupRecord): string =>
+    JSON.stringify([seed, vacant, playerData]);
+  return a.options === b.options && seating(a) === seating(b);
 }
 
 /** Runs the game beside one room. */
 export class GameReferee implements RoomReferee {
   readonly seed: number | string;
+  readonly traits: SetupRecord['traits'];
   private readonly budget: CpuBudget;
-  // A room calls `open` before anything else.
+  // A room calls `open` before anything but `prepare` and `close`.
   private playhead!: Playhead;
   private service!: PeerService;
   private sideChannel!: SideChannel;
   private reported = false;
+  private preparing: { readonly setup: SetupRecord; preparation?: Preparation; error?: unknown } | undefined;
 
   constructor(
     private readonly game: Game,
     private readonly options: GameRefereeOptions,
   ) {
     this.seed = options.seed;
+    this.traits = options.traits;
     this.budget = new CpuBudget(options);
+  }
+
+  prepare(setup: SetupRecord): boolean {
+    const { prepare } = this.options;
+    if (!prepare) return true;
+    // A lobby's seats or options may change while the referee prepares.
+    if (!this.preparing || !isSameSetup(this.preparing.setup, setup)) {
+      const preparing: typeof this.preparing = { setup };
+      this.preparing = preparing;
+      prepare(setup).then(
+        (preparation) => Object.assign(preparing, { preparation }),
+        (error) => Object.assign(preparing, { error }),
+      );
+    }
+    if (this.preparing.error) throw this.preparing.error;
+    return this.preparing.preparation !== undefined;
   }
 
   open({ setup, settings, snapshot }: MatchStart, port: RefereePort): void {
     const { game, budget, options } = this;
-    if (port.thin && !game.view)
-      throw new LockstepError('bad-game', `the referee's ${game.name} has no view function`);
-    this.playhead = budget.spend('init', () => new Playhead(game, setup, port.now, snapshot));
+    const opening = World.open(game, { ...setup, preparation: this.preparing?.preparation }, snapshot);
+    let step = budget.spend('init', () => opening.next());
+    for (; !step.done; step = budget.spend("the save's log", () => opening.next())) budget.earn();
+    this.playhead = new Playhead(step.value, setup, port.now);
     budget.earn(options.graceMs);
     const { world } = this.playhead;
     this.sideChannel = new SideChannel(port.send);
@@ -105,6 +136,16 @@ export class GameReferee implements RoomReferee {
 
   tick(): number {
     return this.reportingFaults(() => this.service.tick());
+  }
+
+  close(): void {
+    if (!this.game.codecs) return;
+    try {
+      this.budget.earn(this.options.graceMs);
+      this.budget.spend('dispose', () => (this.playhead as Playhead | undefined)?.dispose());
+    } catch {
+      // The room is closing anyway, and a codec that cannot free its object must not harm the relay.
+    }
   }
 
   private reportingFaults<Value>(job: () => Value): Value {

@@ -1,3 +1,4 @@
+import type { SetupRecord } from '../../protocol/log.ts';
 import type { Hello } from '../../protocol/messages.ts';
 import type { RoomReferee } from '../ports.ts';
 import type { Interrupter } from './cpu-budget.ts';
@@ -6,7 +7,11 @@ import type { Interrupter } from './cpu-budget.ts';
 export interface Referee {
   /** @internal */
   forRoom(
-    hello: Pick<Hello, 'room' | 'game' | 'version' | 'turnMs' | 'commands'>,
+    hello: Pick<Hello, 'room' | 'game' | 'version' | 'turnMs' | 'commands' | 'traits'> & {
+      readonly thin?: boolean;
+    },
     interrupter?: Interrupter,
   ): RoomReferee;
+  /** @internal A stored room is restored in one go, so its relay awaits this first. */
+  prepare?(setup: SetupRecord): Promise<unknown>;
 }

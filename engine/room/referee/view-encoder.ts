@@ -17,7 +17,7 @@ export class ViewEncoder {
   private objects = 0;
 
   constructor(game: Game) {
-    this.encoder = new Encoder({ classes: game.classes ?? {}, setup: [] });
+    this.encoder = new Encoder({ use: 'view', classes: game.classes ?? {}, setup: [] });
   }
 
   /** Whatever goes wrong in `make`, or with its value, is a `bad-view` error. */

@@ -102,7 +102,9 @@ export class ViewSender implements PeerService {
 
   private update(player: number, viewer: Viewer): void {
     const { game, state, setup, turn } = this.world;
-    const view = this.encoder.encode('view', () => game.view?.(state, player, setup));
+    const view = this.encoder.encode('view', () =>
+      this.world.besideRules(() => game.view?.(state, player, setup)),
+    );
     this.unsent.push([player, this.messageFor(viewer.last, view)]);
     if (this.end) this.unsent.push([player, this.end]);
     viewer.last = { turn, view };

@@ -11,6 +11,12 @@ const FRAME_BYTES = 32 * 1024;
 /** Old turns are dropped in batches of this many, which is cheaper than one at a time. */
 const TRIM_TURNS = 32;
 
+/** What a turn and its checksum take in memory, and what a turn with entries takes beyond their bytes. */
+const TURN_OVERHEAD_BYTES = 16;
+const ENTRIES_OVERHEAD_BYTES = 200;
+/** A peer that catches up on more than the tail is sent no more while this much waits on its link. */
+const CATCH_UP_BACKLOG_BYTES = 256 * 1024;
+
 export type LogChanges = Omit<Commit, 'matchStart' | 'meta'>;
 
 /** What a thin client may know of a turn: the fate of its own commands, and the end. */
@@ -40,6 +46,8 @@ export class LogTail {
     turnMs: number,
     spectatorLagTurns: number,
     private readonly thin: boolean,
+    /** Nothing is dropped until the log has taken this much memory. */
+    private keepAllBytes = 0,
   ) {
     this.maxTurns = Math.ceil(TAIL_MS / turnMs) + spectatorLagTurns;
     this.turns = new TurnList(origin);
@@ -61,6 +69,7 @@ export class LogTail {
     const encoded = encodeTurn(turn);
     this.turns.push(encoded);
     this.bytes += encoded.length;
+    this.keepAllBytes -= TURN_OVERHEAD_BYTES + (encoded.length && encoded.length + ENTRIES_OVERHEAD_BYTES);
     this.isEnded = endOf(turn) !== undefined;
   }
 
@@ -92,6 +101,7 @@ export class LogTail {
   }
 
   trim(): void {
+    if (this.keepAllBytes > 0) return;
     const { turns, checksums, maxTurns } = this;
     if (checksums.length > maxTurns + TRIM_TURNS) checksums.dropThrough(this.committedChecksum - maxTurns);
     if (turns.length <= maxTurns + TRIM_TURNS && this.bytes <= MAX_TAIL_BYTES) return;
@@ -127,6 +137,8 @@ export class LogTail {
     const lastTurn = this.committedTurn - lag;
     const lastChecksum = this.thin ? 0 : Math.min(this.committedChecksum, lastTurn);
     while (cursor.turn < lastTurn || (urgent && cursor.agreed < lastChecksum)) {
+      if (lastTurn - cursor.turn > this.maxTurns && (member.link?.backlog ?? 0) > CATCH_UP_BACKLOG_BYTES)
+        return;
       const turns: Uint8Array[] = [];
       for (let size = 0; cursor.turn < lastTurn && turns.length < MAX_FRAME_TURNS && size < FRAME_BYTES; ) {
         const turn = this.turns.at(++cursor.turn) as Uint8Array;

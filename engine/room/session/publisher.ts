@@ -1,3 +1,4 @@
+import { wholeHashTurns } from '../../../sim/libraries/traits.ts';
 import type { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
@@ -131,13 +132,29 @@ export class Publisher {
 
   /** A peer goes on from where its link broke, or runs the whole log, or else fetches a snapshot. */
   private firstCursor({ member, resume, sealed }: PendingStart): Cursor {
-    const { origin, roster, tail, ports } = this.parts;
-    if (resume) return tail.canFollow(resume) ? { ...resume } : tail.cursorForSnapshot(sealed);
+    const { origin, roster, tail, ports, matchStart } = this.parts;
+    if (resume) return tail.canFollow(resume) ? { ...resume } : this.snapshotCursor(sealed);
     const wholeLog = { turn: origin, agreed: origin };
     const hasDonor =
-      ports.referee || roster.members.some((other) => other.ready && other.link && other !== member);
-    const isShort = sealed - this.lagOf(member) - origin <= SHORT_LOG_TURNS;
-    return (isShort || !hasDonor) && tail.canFollow(wholeLog) ? wholeLog : tail.cursorForSnapshot(sealed);
+      matchStart.setup.traits?.snapshots !== false &&
+      (ports.referee || roster.members.some((other) => other.ready && other.link && other !== member));
+    const isShort = this.lastSnapshotTurn(sealed) - this.lagOf(member) - origin <= SHORT_LOG_TURNS;
+    return (isShort || !hasDonor) && tail.canFollow(wholeLog) ? wholeLog : this.snapshotCursor(sealed);
+  }
+
+  /** With a digest, only a snapshot of a turn that was hashed whole can be verified. */
+  private lastSnapshotTurn(sealed: number): number {
+    const { traits, turnMs } = this.parts.matchStart.setup;
+    return traits?.digest && traits.snapshots && !this.parts.thin
+      ? sealed - (sealed % wholeHashTurns(turnMs))
+      : sealed;
+  }
+
+  /** Going back to the last such turn spares a joiner the wait for the next, which in a pause never comes. */
+  private snapshotCursor(sealed: number): Cursor {
+    const { tail, origin } = this.parts;
+    const earlier = tail.cursorForSnapshot(this.lastSnapshotTurn(sealed));
+    return earlier.turn > origin && !tail.hasDropped(earlier) ? earlier : tail.cursorForSnapshot(sealed);
   }
 
   private sendStart(pending: PendingStart, nowMs: number): void {

@@ -52,11 +52,12 @@ export class Session {
     const present = seatsUpTo(players).map((seat) => saved?.present.includes(seat) ?? !vacant.includes(seat));
     const leadMs = (): number =>
       Math.max(0, ...roster.members.map((member) => (member.ready ? member.delayMs : 0)));
+    const keepAllBytes = config.traits?.snapshots === false && !thin ? limits.wholeLogBytes : 0;
     this.config = config;
     this.roster = roster;
     this.referee = ports.referee;
     this.scheduler = new Scheduler(present, origin, turnMs, limits, ports.referee);
-    this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin);
+    this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin, keepAllBytes);
     this.vote = new ChecksumVote(origin);
     this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, nowMs);
     this.desyncs = new DesyncJudge(settings.onDesync, turnMs);

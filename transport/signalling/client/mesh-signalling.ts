@@ -2,6 +2,7 @@ import { LobbyClient } from '../../../engine/client/lobby-client.ts';
 import type { JoinRequest, LinkFigures } from '../../../engine/lockstep/turn-source.ts';
 import type { MeshSignalling, MeshSignallingEvents } from '../../../engine/mesh/mesh-source.ts';
 import type { Dial } from '../../../engine/protocol/link.ts';
+import { setupFrom } from '../../../engine/protocol/log.ts';
 import {
   PROTOCOL_VERSION,
   ROOM,
@@ -210,21 +211,11 @@ export class MeshSignallingClient implements MeshSignalling {
     if (!this.mesh || !payload || this.hasStarted) return;
     this.hasStarted = true;
     const { config, founders } = this.mesh.record;
-    const { game, version, turnMs, commands, incarnation } = this.join.hello;
+    const { incarnation } = this.join.hello;
     const seating = this.mesh.record.seating ?? config.saved;
     if (!seating) throw malformed('a mesh has no seating');
-    const { seed, players, vacant, playerData } = seating;
-    const setup = {
-      game,
-      version,
-      turnMs,
-      commands,
-      seed,
-      players,
-      vacant,
-      playerData,
-      options: payload.options,
-    };
+    const { players, vacant } = seating;
+    const setup = setupFrom(this.join.hello, seating, payload.options);
     const opening = {
       players,
       origin: config.saved?.turn ?? 0,

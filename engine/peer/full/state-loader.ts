@@ -1,0 +1,101 @@
+import { LockstepError } from '../../../sim/errors.ts';
+import type { Preparation } from '../../../sim/libraries/prepare.ts';
+import { type Steps, World } from '../../../sim/world.ts';
+import type { MatchStart } from '../../lockstep/turn-source.ts';
+import { SlicedJob } from '../../playback/sliced-job.ts';
+import type { SetupRecord } from '../../protocol/log.ts';
+import type { Transfers } from '../../protocol/transfers.ts';
+import type { AnyParticipant } from '../participant.ts';
+import { Recovery } from './recovery.ts';
+
+export type LoadCause = 'rejoin' | 'repair';
+
+/** Loads what the game and the page need. It rejects with a `LockstepError`. */
+export type Prepare = (setup: SetupRecord) => PromiseLike<Preparation | undefined>;
+
+/** Gets a peer its state: it waits for `prepare`, and then runs `init`, opens a save, or recovers from a donor. */
+export class StateLoader {
+  private world: World | undefined;
+  private preparation: Preparation | undefined;
+  private stage: 'preparing' | 'prepared' | 'begun' = 'preparing';
+  /** Set when the first state must come from a donor, to the least turn that will do. */
+  private minTurn: number | undefined;
+  private opening: SlicedJob | undefined;
+  private recovery: Recovery | undefined;
+
+  constructor(
+    private readonly matchStart: MatchStart,
+    private readonly peer: Pick<AnyParticipant, 'game' | 'source' | 'now' | 'wake' | 'fail'>,
+    private readonly transfers: Transfers,
+    /** The world is the same object each time. */
+    private readonly onLoaded: (world: World, cause: LoadCause) => void,
+  ) {}
+
+  get isRecovering(): boolean {
+    return this.recovery !== undefined;
+  }
+
+  /** From 0 to 1, while it runs the log of a game without snapshots. */
+  get progress(): number | undefined {
+    return (this.opening ?? this.recovery)?.progress;
+  }
+
+  start(minTurn: number | undefined, prepare: Prepare | undefined): void {
+    this.minTurn = minTurn;
+    if (!prepare) {
+      this.begin();
+      return;
+    }
+    const prepared = (preparation: Preparation | undefined): void => {
+      this.preparation = preparation;
+      this.stage = 'prepared';
+      this.peer.wake();
+    };
+    prepare(this.matchStart.setup).then(prepared, (error) => this.peer.fail(error));
+  }
+
+  recover(minTurn: number, cause: LoadCause): void {
+    this.minTurn = minTurn;
+    if (this.stage !== 'begun') return;
+    const { peer } = this;
+    const code = cause === 'repair' ? 'desync' : 'no-donor';
+    this.cancel();
+    this.recovery = new Recovery(minTurn, peer.source, this.transfers, this.matchStart, {
+      now: peer.now,
+      load: (snapshot) => this.load(snapshot, cause),
+      giveUp: () =>
+        peer.fail(new LockstepError(code, 'no peer gave a snapshot that matches the agreed hash')),
+    });
+  }
+
+  tick(): number {
+    if (this.stage === 'prepared') this.begin();
+    else if (this.opening) this.opening.advance();
+    else return this.recovery?.tick() ?? Number.POSITIVE_INFINITY;
+    return this.peer.now();
+  }
+
+  cancel(): void {
+    const { opening, recovery } = this;
+    this.opening = this.recovery = undefined;
+    opening?.cancel();
+    recovery?.cancel();
+  }
+
+  private begin(): void {
+    this.stage = 'begun';
+    if (this.minTurn !== undefined) this.recover(this.minTurn, 'rejoin');
+    else {
+      this.opening = new SlicedJob(this.load(this.matchStart.snapshot, 'rejoin'), this.peer.now);
+      this.opening.advance();
+    }
+  }
+
+  private *load(snapshot: Uint8Array | undefined, cause: LoadCause): Steps {
+    const spec = { ...this.matchStart.setup, preparation: this.preparation };
+    if (this.world && snapshot) yield* this.world.restoring(snapshot);
+    this.world ??= yield* World.open(this.peer.game, spec, snapshot);
+    this.opening = this.recovery = undefined;
+    this.onLoaded(this.world, cause);
+  }
+}

@@ -1,0 +1,22 @@
+import type { Playhead } from '../engine/playback/playhead.ts';
+import { StateAudit } from '../sim/state/audit.ts';
+
+/** A sample costs about as much as hashing a few hundred objects. */
+const SAMPLE_EVERY_TURNS = 64;
+
+/**
+ * Warns once if the state holds something that a snapshot would lose. Such a game plays until somebody joins
+ * late or reloads. It is no error, since the lost part may not matter.
+ */
+export function warnOfHiddenState({ world, events }: Playhead): void {
+  if (world.game.snapshots === false) return;
+  const audit = new StateAudit(world.libraries.scope);
+  const sample = (): void => {
+    const fault = audit.sample(world.state);
+    if (!fault) return;
+    stop();
+    console.warn(`lockstep-rts: a peer that joins late or reloads would get another state: ${fault}`);
+  };
+  const stop = events.on('ran', ({ turn }) => turn % SAMPLE_EVERY_TURNS === 1 && sample());
+  sample();
+}

@@ -1,0 +1,154 @@
+import { malformed } from '../bytes.ts';
+import { LockstepError, messageOf } from '../errors.ts';
+import { isObject, objectsIn, show } from '../state/walk.ts';
+
+/** How to save, restore and free an object that the engine cannot look into, such as a physics world. */
+export interface Codec<Value = unknown> {
+  /** The class whose instances this codec is for. Give this or `test`. */
+  readonly type?: { readonly prototype: Value };
+  /** Whether an object is one of this codec's. The answer must never change for an object. */
+  test?(value: object): boolean;
+  /** Returns anything that a state may hold. It must not change the object. */
+  save?(value: Value): unknown;
+  /** Makes a new object from what `save` returned. Name the parameter's type to look into it. */
+  load?(saved: never): Value;
+  /** Frees an object that the engine has replaced or finished with. It is called once for each. */
+  dispose?(value: Value): void;
+}
+
+/** Stands for a codec's object in a decoded snapshot, until `load` has made it. */
+export class Saved {
+  saved: unknown;
+
+  constructor(readonly codec: string) {}
+}
+
+/** A game's codecs, for one world. An error in any of them comes out as `codec-failed`, with its name. */
+export class Codecs {
+  private readonly codecs: ReadonlyMap<string, Codec>;
+  private readonly needsDisposal: boolean;
+  private readonly disposed = new WeakSet<object>();
+
+  constructor(codecs: Readonly<Record<string, Codec>>) {
+    this.codecs = new Map(Object.entries(codecs));
+    this.needsDisposal = Object.values(codecs).some((codec) => codec.dispose);
+  }
+
+  canLoad(name: string): boolean {
+    return this.codecs.get(name)?.load !== undefined;
+  }
+
+  /** The name of the first codec that takes this object. */
+  nameFor(object: object): string | undefined {
+    for (const [name, { type, test }] of this.codecs) {
+      const takes = type
+        ? Object.prototype.isPrototypeOf.call(type.prototype, object)
+        : this.call(name, 'test', () => test?.(object));
+      if (takes) return name;
+    }
+    return undefined;
+  }
+
+  save(name: string, object: object): unknown {
+    return this.call(name, 'save', (codec) => {
+      if (!codec.save) throw new Error('it has no save, and only the cache may hold its objects');
+      const saved = codec.save(object);
+      if (saved === object) throw new Error('it returns the very object that it was given');
+      return saved;
+    });
+  }
+
+  /**
+   * Makes the object for each `Saved` among the decoded objects, and puts it wherever that one is held. Those
+   * within another's saved value come first. If one fails, those already made are disposed of.
+   */
+  loadAll(decoded: readonly object[]): void {
+    const unvisited = new Set(decoded);
+    const loaded = new Map<unknown, object>();
+    const stack = decoded
+      .filter((object) => object instanceof Saved)
+      .map((object) => ({ object: object as object, isDone: false }));
+    stack.reverse();
+    try {
+      for (let top = stack.pop(); top; top = stack.pop()) {
+        const { object, isDone } = top;
+        if (isDone) {
+          replaceIn(object, loaded);
+          if (object instanceof Saved) loaded.set(object, this.load(object));
+        } else if (unvisited.delete(object)) {
+          stack.push({ object, isDone: true });
+          for (const child of childrenOf(object))
+            if (unvisited.has(child as object)) stack.push({ object: child as object, isDone: false });
+        }
+      }
+    } catch (error) {
+      for (const object of loaded.values()) this.disposeOf(object);
+      throw error;
+    }
+    for (const object of decoded) replaceIn(object, loaded);
+  }
+
+  /** Every object that `root` reaches, if any codec disposes; otherwise none, which saves the walk. */
+  reachedBy(root: unknown): ReadonlySet<object> {
+    return this.needsDisposal ? objectsIn(root) : new Set();
+  }
+
+  /** Disposes of the codecs' objects among `dropped`, except those that `kept` still reaches. */
+  dispose(dropped: readonly object[], kept: unknown): void {
+    const owned = dropped.filter(
+      (object) => !this.disposed.has(object) && this.nameFor(object) !== undefined,
+    );
+    if (owned.length === 0) return;
+    const stillHeld = objectsIn(kept);
+    for (const object of owned) if (!stillHeld.has(object)) this.disposeOf(object);
+  }
+
+  private disposeOf(object: object): void {
+    const name = this.nameFor(object);
+    this.disposed.add(object);
+    if (name !== undefined) this.call(name, 'dispose', (codec) => codec.dispose?.(object));
+  }
+
+  private load({ codec: name, saved }: Saved): object {
+    if (!this.canLoad(name)) throw malformed(`the game has no codec ${show(name)}`);
+    return this.call(name, 'load', (codec) => {
+      const object = codec.load?.(saved as never);
+      if (isObject(object) && this.nameFor(object) === name) return object;
+      throw new Error(`it returns ${show(object)}, which is not one of this codec's objects`);
+    });
+  }
+
+  private call<Result>(name: string, method: keyof Codec, job: (codec: Codec) => Result): Result {
+    try {
+      return job(this.codecs.get(name) as Codec);
+    } catch (cause) {
+      throw new LockstepError('codec-failed', `codecs.${name}.${method} failed: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+}
+
+function childrenOf(object: object): Iterable<unknown> {
+  if (object instanceof Map) return [...object].flat();
+  if (object instanceof Set) return object;
+  return ArrayBuffer.isView(object) ? [] : Object.values(object);
+}
+
+/** Swaps each `Saved` that an object holds for its loaded object. A map or set keeps its order. */
+function replaceIn(object: object, loaded: ReadonlyMap<unknown, object>): void {
+  const swap = (value: unknown): unknown => (value instanceof Saved ? (loaded.get(value) ?? value) : value);
+  if (ArrayBuffer.isView(object)) return;
+  if (object instanceof Map || object instanceof Set) {
+    if (![...childrenOf(object)].some((child) => child instanceof Saved)) return;
+    const entries = [...object.entries()];
+    object.clear();
+    for (const [key, value] of entries) {
+      if (object instanceof Map) object.set(swap(key), swap(value));
+      else object.add(swap(key));
+    }
+  } else {
+    for (const [key, value] of Object.entries(object))
+      if (value instanceof Saved) Reflect.set(object, key, swap(value));
+  }
+}
