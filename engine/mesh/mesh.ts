@@ -26,7 +26,7 @@ const SWEEP_MS = 100;
 export interface MeshPorts extends Pick<SourceHost, 'verdict' | 'refused' | 'side' | 'fail' | 'wake'> {
   now(): number;
   isAtRelay(seat: number): boolean;
-  /** This peer has been let in, and needs a snapshot of `minTurn` or later. */
+  /** This peer has been admitted, and needs a snapshot of `minTurn` or later. */
   admitted(minTurn: number): void;
   /** Who is connected, or holds a state, may have changed. */
   roster(): void;
@@ -52,7 +52,7 @@ export interface SeatState {
   readonly ready: boolean;
 }
 
-/** Every peer derives it from the same opening, so it needs no decision. */
+/** Every peer derives the first epoch from the same opening, so nobody has to vote on it. */
 function firstEpoch({ players, origin, present, founders }: MeshOpening): Epoch {
   const seats = seatsUpTo(players).map((seat) => ({ present: present.includes(seat), loggedCommands: 0 }));
   return {
@@ -127,7 +127,7 @@ export class Mesh {
     return this.session.turnLog.inputs.percent;
   }
 
-  /** Of the direct links. The round trip is the longest to any member. */
+  /** Counts only the direct links. The round trip is the longest to any member. */
   get figures(): LinkFigures {
     let [bytesUp, bytesDown] = [0, 0];
     for (const { traffic } of this.peers.connections) {
@@ -145,7 +145,7 @@ export class Mesh {
     return this.session.turnLog.closed + 1;
   }
 
-  /** By seat, this peer's own among them. */
+  /** One entry for each seat, including this peer's own. */
   get seats(): SeatState[] {
     return this.peers.epoch.log.seats.map((_, seat) => {
       const connection = this.peers.connectionTo(seat);
