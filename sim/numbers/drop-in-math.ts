@@ -55,7 +55,7 @@ function hypot(...parts: number[]): number {
 }
 
 /** What `lockstep-rts/patch-globals` puts in `Math`. */
-export const dropInMath: typeof math = {
+export const dropInMath: Record<keyof typeof math, (...operands: number[]) => number> = {
   ...math,
   sin: (x) => sineOfAny(x, 0),
   cos: (x) => sineOfAny(x, 1),

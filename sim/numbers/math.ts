@@ -5,6 +5,16 @@ import { log, log1p, log2, log10 } from './logarithms.ts';
 import { cbrt, exp, expm1, hypotOfMany, hypotOfThree, pow } from './powers.ts';
 import { atan2, sine } from './trigonometry.ts';
 
+// The first signature lets the third part be undefined, as programs written for release 1 may have it.
+function hypot(x: number, y: number, z?: number): number;
+function hypot(...parts: number[]): number;
+function hypot(...given: (number | undefined)[]): number {
+  const parts = given as number[];
+  return parts.length === 2 || parts.length === 3
+    ? hypotOfThree(parts[0], parts[1], parts[2])
+    : hypotOfMany(parts);
+}
+
 /**
  * The functions of `Math` that differ between engines, made to give the same bits on all of them.
  * Each is within 1e-12 of the true value (relatively, for results above 1). Angles are in radians.
@@ -37,10 +47,7 @@ export const math = {
   /** The inverse of `tanh`. */
   atanh,
   /** The length of a vector of any number of parts. */
-  hypot: (...parts: number[]): number =>
-    parts.length === 2 || parts.length === 3
-      ? hypotOfThree(parts[0], parts[1], parts[2])
-      : hypotOfMany(parts),
+  hypot,
   /** The cube root, which is exact for a perfect cube. */
   cbrt,
   /** e to the power of `x`. */
