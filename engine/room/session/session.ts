@@ -6,7 +6,7 @@ import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
 import { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
-import { decodeTurn, type LogEnd } from '../../protocol/log.ts';
+import { decodeTurn, endOf, type LogEnd } from '../../protocol/log.ts';
 import { type ClientMessage, type Hello, REFEREE } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { pack } from '../../protocol/shape.ts';
@@ -32,6 +32,8 @@ export interface SessionParts {
 
 /** A room from its start on: it decides when a turn is sealed, who is in the match, and who is believed. */
 export class Session {
+  /** It goes on from what an earlier owner of the room stored. */
+  readonly isRestored: boolean;
   private readonly config: RoomConfig;
   private readonly roster: Roster;
   private readonly referee: RoomPorts['referee'];
@@ -44,6 +46,8 @@ export class Session {
   private readonly stallNotices: StallNotices;
   /** Seats that a desync has stopped for good. */
   private readonly barred = new Set<number>();
+  /** A tied turn has no agreed checksum, so that of any later turn would take its place in the log. */
+  private hasTied = false;
 
   constructor({ config, matchStart, roster, ports, limits, stored }: SessionParts, nowMs: number) {
     const { players, vacant, turnMs } = matchStart.setup;
@@ -53,6 +57,7 @@ export class Session {
     const leadMs = (): number =>
       Math.max(0, ...roster.members.map((member) => (member.ready ? member.delayMs : 0)));
     const keepAllBytes = config.traits?.snapshots === false && !thin ? limits.wholeLogBytes : 0;
+    this.isRestored = stored !== undefined;
     this.config = config;
     this.roster = roster;
     this.referee = ports.referee;
@@ -68,7 +73,7 @@ export class Session {
     const seated = scheduler.seats.filter((seat) => seat.present).map(({ player }) => player);
     this.publisher = new Publisher({
       ...{ matchStart, origin, thin, roster, scheduler, tail, turnClock, ports },
-      isRestored: stored !== undefined,
+      isRestored: this.isRestored,
       founding: { present: seated, founders: seated.filter((player) => roster.get(player)) },
       meta: () => this.meta(),
       published: (turns) => this.runReferee(turns),
@@ -204,6 +209,7 @@ export class Session {
       const turn = decodeTurn(encoded);
       scheduler.restore(turn);
       tail.addTurn(turn);
+      this.hasTied = endOf(turn) === 'desync';
       tail.markRestored();
       speedPercent = turn.findLast((entry) => entry.kind === 'speed')?.percent ?? speedPercent;
       if (referee) vote.vote(REFEREE, [referee.run(turn, scheduler.sealed <= vote.decided)]);
@@ -257,6 +263,7 @@ export class Session {
 
   private compareChecksums(): void {
     const { vote } = this;
+    if (this.hasTied) return;
     for (let decision = vote.decide(); decision; decision = vote.decide()) {
       const { checksum, groups } = decision;
       if (groups) this.judge(groups, checksum === undefined);
@@ -270,6 +277,7 @@ export class Session {
     const verdict = this.desyncs.judge(this.vote.decided, groups, tie);
     this.roster.announce({ kind: 'verdict', ...verdict });
     this.referee?.verdict(verdict);
+    this.hasTied = tie;
     if (tie && !this.hasEnded) this.seal('desync');
     for (const player of outvoted(verdict)) this.sitOut(player);
     for (const player of verdict.stopped) {
