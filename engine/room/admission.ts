@@ -46,6 +46,8 @@ export function chooseId(
   roster: { get(id: number): object | undefined },
   hello: Hello,
   limits: { seats: number; spectators: number },
+  /** Seats that may be taken from their holders, if the newcomer can have no other. */
+  lapsed: readonly number[] = [],
 ): number {
   const isFree = (id: number): boolean => !roster.get(id);
   const room = `room ${quoted(hello.room)}`;
@@ -61,25 +63,27 @@ export function chooseId(
   if (hello.seat !== undefined) {
     if (hello.seat >= limits.seats)
       throw new LockstepError('no-seat', `${room} has seats 0 to ${limits.seats - 1}, not ${hello.seat}`);
-    if (!isFree(hello.seat)) throw new LockstepError('seat-taken', `seat ${hello.seat} of ${room} is taken`);
+    if (!isFree(hello.seat) && !lapsed.includes(hello.seat))
+      throw new LockstepError('seat-taken', `seat ${hello.seat} of ${room} is taken`);
     return hello.seat;
   }
   const free = seatsUpTo(limits.seats).filter(isFree);
-  const seat = free.find((each) => !config.vacant.includes(each)) ?? free.at(0);
+  const seat = free.find((each) => !config.vacant.includes(each)) ?? free.at(0) ?? lapsed.at(0);
   if (seat === undefined)
     throw new LockstepError('room-full', `${room} is full: all ${limits.seats} seats are taken`);
   return seat;
 }
 
 /**
- * Frees the seats of late joiners who went before they played. In a mesh the room cannot tell who has played,
- * so it frees none.
+ * The seats of late joiners who went away before the match ever waited for them, and have stayed away for the
+ * timeout. In a mesh the room cannot tell who has played, so no seat lapses.
  */
-function freeUnusedSeats(config: RoomConfig, roster: Roster, nowMs: number): void {
-  for (const member of config.mesh ? [] : [...roster.members]) {
-    const isGone = !member.link && nowMs - member.heardAtMs > config.settings.timeoutMs;
-    if (isGone && !member.hasPlayed) roster.remove(member);
-  }
+function lapsedSeats(config: RoomConfig, roster: Roster, nowMs: number): number[] {
+  if (config.mesh) return [];
+  return roster.members
+    .filter((member) => member.isPlayer && !member.hasPlayed && !member.link)
+    .filter((member) => nowMs - member.heardAtMs > config.settings.timeoutMs)
+    .map((member) => member.id);
 }
 
 /** Finds the member that a hello is from, or adds one. Throws the refusal. */
@@ -98,7 +102,10 @@ export function identify(
   compareRequested(config, hello, seats);
   const known = roster.members.find((member) => member.secretHash === secretHash);
   if (known) {
-    if (hello.claim === 'again' && known.incarnation !== hello.incarnation) {
+    // A relay welcomes a program before it stores its incarnation, and sends `start` only after. So a restored
+    // room may not know a program that was welcomed and has nothing to resume, and treats it as newly come.
+    const mayBeUnstored = session?.isRestored && !hello.resume;
+    if (hello.claim === 'again' && known.incarnation !== hello.incarnation && !mayBeUnstored) {
       throw new LockstepError('replaced', 'another program took this seat with its secret');
     }
     if (session?.isBarred(known.id)) throw new LockstepError('desync', 'this seat was stopped by a desync');
@@ -109,8 +116,9 @@ export function identify(
     throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
   }
   if (session?.hasEnded && !hello.resume) throw new LockstepError('ended', "this room's match has ended");
-  if (!hello.spectator) freeUnusedSeats(config, roster, nowMs);
-  const id = chooseId(config, roster, hello, { seats, spectators });
+  const id = chooseId(config, roster, hello, { seats, spectators }, lapsedSeats(config, roster, nowMs));
+  const displaced = roster.get(id);
+  if (displaced) roster.remove(displaced);
   const member = Object.assign(new Member(id, secretHash, nowMs), { name: hello.name, data: hello.data });
   roster.members.push(member);
   return member;
