@@ -1,0 +1,11 @@
+import { expect, test } from 'vitest';
+import { SIMULATIONS } from '../simulations.ts';
+import { runMeshFaults } from './simulation.ts';
+
+test('peers still in a mesh never differ, and it goes on once the faults end', { timeout: 240_000 }, () => {
+  const runs = Array.from({ length: SIMULATIONS.mesh.testSeeds }, (_, seed) => runMeshFaults(seed));
+  const total = (name) => runs.reduce((sum, run) => sum + run[name], 0);
+  // The faults must bite, or the simulation shows nothing.
+  const least = { epochs: 300, rejoins: 60, repairs: 25, ties: 10, voided: 8, gaveUp: 40, finished: 200 };
+  for (const [name, count] of Object.entries(least)) expect(total(name), name).toBeGreaterThan(count);
+});

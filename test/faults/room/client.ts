@@ -1,0 +1,105 @@
+import { readFromPeer } from '../../../engine/protocol/hot-messages.ts';
+import { ROOM, toPeer } from '../../../engine/protocol/messages.ts';
+import { unpack } from '../../../engine/protocol/shape.ts';
+import { transferMessage } from '../../../engine/protocol/transfers.ts';
+import { startPeer } from '../../../match/join.ts';
+import { joinRequest } from '../../../match/request.ts';
+import { roomTransport } from '../../../transport/transport.ts';
+
+const TURNS_TAG = 1;
+const TRANSFER_CHANNEL = 0;
+
+function isPieceForPeer(frame) {
+  const { kind, peer, bytes } = readFromPeer(frame);
+  if (kind !== 'side' || peer === ROOM || bytes[0] !== TRANSFER_CHANNEL) return false;
+  return unpack(transferMessage, bytes.subarray(1)).kind === 'piece';
+}
+
+/** One run of a player's or spectator's program, and what was done to it. A reload is a new client. */
+export class Client {
+  match;
+  /** The error's code, or else the ending's reason. */
+  endedWith: string | undefined;
+  endMessage: string | undefined;
+  /** The commands that it sent, as JSON. */
+  readonly sent: string[] = [];
+  hasLeft = false;
+  /** Its state has been corrupted since it last loaded a snapshot. */
+  isCorrupted = false;
+  /** What has reached it over the network. */
+  readonly heard = { welcome: false, start: false, hangUp: false, members: [] };
+  /** Called after it sends a piece of its state to another peer. */
+  onPieceSent: (() => void) | undefined;
+  secret: string;
+  readonly startedAtMs: number;
+
+  constructor(
+    readonly id: number,
+    readonly machine,
+    readonly options,
+  ) {
+    this.startedAtMs = machine.trueMs;
+  }
+
+  get isLiving() {
+    return this.machine.isAlive && !this.endedWith;
+  }
+
+  /** Its name is its id, which is how the judge knows it on the wire. */
+  join(game, dial, { started, ended }) {
+    const request = joinRequest(game, { ...this.options, name: String(this.id) });
+    this.secret = request.hello.secret;
+    const end = (error, reason?) => {
+      this.endedWith = error?.code ?? reason;
+      this.endMessage = error?.message;
+      ended();
+    };
+    const transport = roomTransport((events) => this.watchedLink(dial, events), this.machine);
+    const outcome = {
+      started: (match) => {
+        this.match = match;
+        match.on('reset', () => {
+          this.isCorrupted = false;
+        });
+        match.on('end', ({ error, reason }) => end(error, reason));
+        started();
+      },
+      failed: end,
+    };
+    startPeer(game, request, { transport }, outcome);
+  }
+
+  send(order) {
+    this.match.send(order);
+    this.sent.push(JSON.stringify(this.match.pending.at(-1)));
+  }
+
+  leave() {
+    this.hasLeft = true;
+    this.match.leave();
+  }
+
+  private watchedLink(dial, events) {
+    const { heard } = this;
+    const link = dial({
+      open: events.open,
+      message: (frame) => {
+        const message = frame[0] === TURNS_TAG ? undefined : unpack(toPeer, frame);
+        if (message?.kind === 'roster') heard.members = message.members;
+        else if (message?.kind === 'welcome' || message?.kind === 'start') heard[message.kind] = true;
+        events.message(frame);
+      },
+      close: (reason) => {
+        heard.hangUp = true;
+        events.close(reason);
+      },
+    });
+    return {
+      close: () => link.close(),
+      send: (frame, bulk) => {
+        link.send(frame, bulk);
+        if (this.onPieceSent && isPieceForPeer(frame)) this.onPieceSent();
+      },
+    };
+  }
+}

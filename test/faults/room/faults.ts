@@ -1,0 +1,78 @@
+// What can happen to a client. Each fault takes the scenario and a living client.
+import { FAULTS_MS } from './scenario.ts';
+
+const seated = ({ match }) => (match?.player >= 0 ? match : undefined);
+
+function crash(scenario, client, silently) {
+  const { random, clock } = scenario;
+  client.machine.crash(silently);
+  if (random.int(0, 4) === 0 || !client.heard.start) return;
+  scenario.judge.seen.add('reload');
+  const options = { ...client.options, secret: client.secret };
+  clock.after(random.int(0, 5000), () => scenario.isFaulty && scenario.start(options));
+}
+
+function corrupt(scenario, client) {
+  if (!client.match || !client.isLiving || !scenario.isFaulty) return;
+  scenario.settings.game.corrupt(client.match.state, scenario.random);
+  client.isCorrupted = true;
+}
+
+function lateJoin(scenario) {
+  const { random, vacant } = scenario;
+  scenario.startLate(random.pick([{ seat: random.pick(vacant) }, { spectator: true }]));
+}
+
+export const CLIENT_FAULTS = {
+  newLinkQuality: (scenario, { machine }) => Object.assign(machine, { conditions: scenario.drawLink() }),
+  cut: (_, { machine }) => machine.cut(),
+  halfOpen: (_, { machine }) => machine.blackhole(),
+  outage({ clock, random }, { machine }) {
+    machine.offlineUntilMs = clock.now() + random.int(0, 9000);
+    machine[random.pick(['cut', 'blackhole'])]();
+  },
+  freeze: ({ random }, { machine }) => machine.spend(random.int(0, 4000)),
+  crash: (scenario, client) => crash(scenario, client, scenario.random.int(0, 1) === 1),
+  secondTab: (scenario, client) =>
+    seated(client) && scenario.start({ ...client.options, secret: client.secret }),
+  leave: ({ random }, client) => random.int(0, 2) === 0 && client.match && client.leave(),
+  pause: (_, client) => seated(client)?.pause(),
+  resume: (_, client) => seated(client)?.resume(),
+  speed: ({ random }, client) => seated(client)?.setSpeed(random.pick([0.5, 1, 2])),
+  lateJoin,
+  corrupt,
+  /** As a bug in the game would, it corrupts the state again after each repair. */
+  corruptForGood(scenario, client) {
+    corrupt(scenario, client);
+    client.match?.on('reset', () => client.machine.after(0, () => corrupt(scenario, client)));
+  },
+  /** The next client to donate a state dies doing so. */
+  donorDies(scenario) {
+    const { living } = scenario;
+    for (const donor of living) {
+      donor.onPieceSent = () => {
+        for (const client of living) client.onPieceSent = undefined;
+        if (!scenario.isFaulty) return;
+        scenario.judge.seen.add('donor died');
+        scenario.note(`client ${donor.id} dies as a donor`);
+        crash(scenario, donor, true);
+      };
+    }
+    lateJoin(scenario);
+  },
+};
+
+/** Calls `strike` at `count` random times. Half of the matches take their first fault while they are starting. */
+export function atRandomTimes({ random, clock }, count, strike) {
+  for (let fault = 0; fault < count; fault++)
+    clock.at(random.int(0, fault === 0 && random.int(0, 1) ? 1500 : FAULTS_MS), strike);
+}
+
+export function strikeClient(scenario) {
+  const { random, living } = scenario;
+  if (living.length === 0) return;
+  const client = random.pick(living);
+  const name = random.pick(Object.keys(CLIENT_FAULTS));
+  scenario.note(`${name}, client ${client.id}`);
+  CLIENT_FAULTS[name](scenario, client);
+}

@@ -1,0 +1,141 @@
+// Decides whether a run kept the protocol's promises. It reads no private field of the engine: it knows the
+// messages on the relay's links, the clients' public events, and which states the faults corrupted.
+import assert from 'node:assert/strict';
+import { checkCommands } from './commands.ts';
+import { checkEnding } from './endings.ts';
+import { LinkTap, type TappedRelay } from './link-tap.ts';
+import { getOrAdd, MatchFacts } from './match-facts.ts';
+import { checkUncorruptedStates } from './votes.ts';
+
+/** On a healed network: the least game time played in the last stretch, and the most that the vote lags. */
+const MIN_PROGRESS_MS = 1000;
+const MAX_VOTE_LAG_MS = 1600;
+
+export class Judge {
+  /** The kinds of thing that happened, so that a test can tell that the faults reach them all. */
+  readonly seen = new Set<string>();
+  readonly taps: LinkTap[] = [];
+  /** A founder who missed the start of a match that has since been abandoned founds another. */
+  readonly matches: MatchFacts[] = [];
+  /** Each a client's id and a code. */
+  readonly refusals = new Set<string>();
+  relaysHadFaults = false;
+  private readonly desyncs = new Map<object, number>();
+  private failure: Error | undefined;
+
+  constructor(
+    readonly clients,
+    private readonly clock,
+    readonly settings,
+  ) {}
+
+  get nowMs(): number {
+    return this.clock.now();
+  }
+
+  /** Runs a check from within the engine, which would catch its exception. The first failure is kept. */
+  guard(check: () => void) {
+    try {
+      if (!this.failure) check();
+    } catch (error) {
+      this.failure = error;
+      error.message = `${error.message.split('\n')[0]} (at ${Math.round(this.nowMs)} ms)`;
+    }
+  }
+
+  throwIfFailed() {
+    if (this.failure) throw this.failure;
+  }
+
+  tap(link, hello, relay: TappedRelay) {
+    const tap = new LinkTap(link, this.clients[Number(hello.name)], relay, this);
+    this.taps.push(tap);
+    return tap;
+  }
+
+  lastTapOf(client) {
+    return this.taps.findLast((tap) => tap.client === client && tap.facts);
+  }
+
+  desyncsOf(client) {
+    return this.desyncs.get(client) ?? 0;
+  }
+
+  /** The match that a link has just been sent the start of. */
+  matchOf({ relay, start, openedAtMs }: LinkTap) {
+    const key = relay.matchKey();
+    const known = this.matches.find((facts) => facts.key === key);
+    if (known) return known;
+    const earlier = this.matches.at(-1);
+    assert.ok(earlier?.mayBeOver(this.nowMs) ?? true, 'a second match started while the first was under way');
+    if (earlier) this.seen.add('founded again');
+    // A founder's timeout may have been running since it connected, which was before the start.
+    const waiting = this.taps.filter((tap) => !tap.facts).map((tap) => tap.openedAtMs);
+    const facts = new MatchFacts(
+      key,
+      start.players,
+      Math.min(openedAtMs, ...waiting),
+      this.settings.timeoutMs,
+    );
+    for (const player of start.founders) facts.seats[player].isHeld = true;
+    this.matches.push(facts);
+    return facts;
+  }
+
+  /** The client has a state. */
+  started(client) {
+    const { match, id } = client;
+    const facts = this.lastTapOf(client)?.facts;
+    if (!facts) return;
+    facts.clients.push(client);
+    const on = (name, check) => match.on(name, (event) => this.guard(() => check(event)));
+    on('turn', ({ turn, commands, joined, left, hash }) => {
+      const text = JSON.stringify([commands, joined, left]);
+      const first = getOrAdd(facts.inputs, turn, { commands, text });
+      assert.equal(text, first.text, `client ${id} ran another turn ${turn} than the others`);
+      const checksum = Number.parseInt(hash.slice(-8), 16);
+      getOrAdd(facts.results, turn, []).push({ client, checksum, isCorrupted: client.isCorrupted });
+    });
+    on('reset', ({ cause }) => this.seen.add(cause));
+    on('refused', () => assert.ok(match.ending, `a command of client ${id} was refused in mid-match`));
+    on('desync', ({ turn, odd }) => {
+      const isExplained = [...facts.results].some(
+        ([each, results]) => each <= turn && results.some(({ isCorrupted }) => isCorrupted),
+      );
+      assert.ok(isExplained, `client ${id} reported a desync on turn ${turn}, with nothing corrupted`);
+      if (odd.includes(this.lastTapOf(client).id)) this.desyncs.set(client, this.desyncsOf(client) + 1);
+    });
+  }
+
+  ended(client) {
+    if (client.machine.isAlive) this.guard(() => checkEnding(client, this));
+  }
+
+  /** Throws unless all was in order, and every living client has played on since it was at `turnsBefore`. */
+  conclude(turnsBefore) {
+    this.throwIfFailed();
+    for (const facts of this.matches) checkUncorruptedStates(facts);
+    // With a founder lost before the start, the others rightly wait for someone to take the seat.
+    for (const client of this.clients.filter((each) => each.isLiving && this.lastTapOf(each)))
+      this.checkProgress(client, turnsBefore[client.id]);
+    for (const facts of this.matches) checkCommands(facts);
+  }
+
+  private checkProgress(client, turnBefore) {
+    const { id, match } = client;
+    const { turnMs } = this.settings.game.game;
+    const status = JSON.stringify(match?.status ?? 'without a state');
+    assert.ok((match?.turn - turnBefore) * turnMs >= MIN_PROGRESS_MS, `client ${id} is stuck: ${status}`);
+    const { agreed, results } = this.lastTapOf(client).facts;
+    const turn = match.turn - Math.ceil(MAX_VOTE_LAG_MS / turnMs);
+    if (turn <= 0) return;
+    assert.ok(agreed.has(turn), `checksums are no longer compared by turn ${turn}`);
+    const own = results.get(turn).findLast((result) => result.client === client);
+    assert.equal(
+      own.checksum,
+      agreed.get(turn),
+      `client ${id} plays on with a state that is not the agreed one`,
+    );
+    this.seen.add('played on');
+  }
+}

@@ -1,0 +1,120 @@
+import { readFromPeer } from '../../../../engine/protocol/hot-messages.ts';
+import { FIRST_SPECTATOR, toPeer } from '../../../../engine/protocol/messages.ts';
+import { unpack } from '../../../../engine/protocol/shape.ts';
+import { checkPublished } from './log.ts';
+import { getOrAdd, type MatchFacts } from './match-facts.ts';
+import { checkRefusal } from './refusals.ts';
+import { checkAgreed, checkVerdict } from './votes.ts';
+
+/** A relay's process, as far as the judge must know it. */
+export interface TappedRelay {
+  readonly isRunning: boolean;
+  /** Tells the match that it runs from an earlier or later one in a room of the same name. */
+  matchKey(): unknown;
+  /** Called when it is the first to publish a turn or an agreed checksum. */
+  published?(facts: MatchFacts): void;
+}
+
+/** Reads both directions of one link at the relay's end, so it sees exactly what the room sees and says. */
+export class LinkTap {
+  /** Give this to the room in place of the real link. */
+  readonly link;
+  readonly openedAtMs: number;
+  /** The client's peer id. */
+  id: number | undefined;
+  /** Both are set once the room has sent `start`. */
+  facts: MatchFacts | undefined;
+  start;
+  /** Set while the room waits for this player. Its votes surely count for the turns after `countsAfter`. */
+  voter: { voted: number; countsAfter: number } | undefined;
+  /** By turn, the checksum of the group that a verdict on this link believed. */
+  readonly believed = new Map<number, number>();
+  private isClosed = false;
+  private turn = 0;
+  private agreedTurn = 0;
+
+  constructor(
+    link,
+    readonly client,
+    readonly relay: TappedRelay,
+    readonly judge,
+  ) {
+    this.openedAtMs = judge.nowMs;
+    this.link = {
+      get backlog() {
+        return link.backlog;
+      },
+      send: (frame, bulk) => {
+        if (this.isOpen) judge.guard(() => this.sent(unpack(toPeer, frame)));
+        link.send(frame, bulk);
+      },
+      close: () => {
+        this.isClosed = true;
+        link.close();
+      },
+    };
+  }
+
+  get isOpen() {
+    return !this.isClosed && this.relay.isRunning;
+  }
+
+  get seat() {
+    return this.id < FIRST_SPECTATOR ? this.facts?.seats[this.id] : undefined;
+  }
+
+  /** The open links of the same room, this one among them. */
+  get neighbours(): LinkTap[] {
+    return this.judge.taps.filter(
+      (tap) => tap.isOpen && tap.relay === this.relay && tap.facts === this.facts,
+    );
+  }
+
+  /** Wraps the room's handlers of the link's events. */
+  wrap(events) {
+    return {
+      message: (frame) => {
+        if (this.isOpen && this.seat) this.judge.guard(() => this.received(readFromPeer(frame)));
+        events.message(frame);
+      },
+      close: (reason) => {
+        this.isClosed = true;
+        events.close(reason);
+      },
+    };
+  }
+
+  private received(message) {
+    const { facts, seat, voter } = this;
+    if (message.kind === 'bundle') {
+      if (message.closes > 0) seat.closedTurn(this.judge.nowMs);
+      for (const checksum of voter ? message.checksums : [])
+        getOrAdd(facts.votes, ++voter.voted, new Map()).set(this.id, checksum);
+    } else if (message.kind === 'enter' && !seat.isStopped) {
+      this.voter = { voted: message.turn, countsAfter: Math.max(facts.lastTurn, this.start.sealed) };
+      seat.isHeld = true;
+      facts.playedSecrets.add(this.client.secret);
+    } else if (message.kind === 'sitOut') this.voter = undefined;
+    else if (message.kind === 'leave') {
+      this.voter = undefined;
+      seat.isHeld = false;
+      seat.hasSaidLeave = true;
+    }
+  }
+
+  private sent(message) {
+    if (message.kind === 'turns') {
+      for (const turn of message.turns) checkPublished(this, ++this.turn, turn);
+      for (const checksum of message.checksums) checkAgreed(this, ++this.agreedTurn, checksum);
+    } else if (message.kind === 'roster') this.id = message.self;
+    else if (message.kind === 'verdict') checkVerdict(this, message);
+    else if (message.kind === 'refusal') checkRefusal(this, message);
+    else if (message.kind === 'start') {
+      this.start = message;
+      this.turn = message.after;
+      this.agreedTurn = message.agreed;
+      this.facts = this.judge.matchOf(this);
+      if (message.awaited) this.facts.playedSecrets.add(this.client.secret);
+    }
+  }
+}

@@ -1,0 +1,89 @@
+// What the judge knows of one match. All of it comes from the wire, from public events, or from the faults.
+
+/** One seat, as the room has heard from it. */
+export class SeatFacts {
+  /** The room has waited for this seat, and its player has not left or been stopped since. */
+  isHeld = false;
+  isStopped = false;
+  hasSaidLeave = false;
+  timesOutvoted = 0;
+  timesTimedOut = 0;
+  private earlierSilences = 0;
+
+  constructor(
+    private closedAtMs: number,
+    private readonly timeoutMs: number,
+  ) {}
+
+  /** A bundle closed a turn. A player who only sends heartbeats can be timed out, just like a silent one. */
+  closedTurn(nowMs) {
+    this.earlierSilences = this.silences(nowMs);
+    this.closedAtMs = nowMs;
+  }
+
+  isSilent(nowMs) {
+    return nowMs - this.closedAtMs >= this.timeoutMs;
+  }
+
+  /** How many whole timeouts have passed without a closed turn. */
+  silences(nowMs) {
+    return this.earlierSilences + Math.floor((nowMs - this.closedAtMs) / this.timeoutMs);
+  }
+}
+
+export class MatchFacts {
+  readonly seats: SeatFacts[];
+  /** The secrets whose seats the room has waited for, and so may never give away. */
+  readonly playedSecrets = new Set<string>();
+  /** By turn: the bytes that a room published, and the checksum that it called agreed. */
+  readonly turns = new Map<number, Uint8Array>();
+  readonly agreed = new Map<number, number>();
+  lastTurn = 0;
+  lastAgreed = 0;
+  /** By turn, then by seat: the checksum that reached the room. */
+  readonly votes = new Map<number, Map<number, number>>();
+  /** By turn: what the rules were given, and the checksum that each client then had. */
+  readonly inputs = new Map<number, { commands; text: string }>();
+  readonly results = new Map<number, { client; checksum: number; isCorrupted: boolean }[]>();
+  /** The clients that got a state, in that order. */
+  readonly clients = [];
+  readonly verdicts = new Set<string>();
+  hasTied = false;
+  /** The reason in the log's last entry. */
+  logEnd: string | undefined;
+
+  /** `key` is whatever the hosting tells its matches apart by. */
+  constructor(
+    readonly key: unknown,
+    seatCount: number,
+    startedAtMs: number,
+    timeoutMs: number,
+  ) {
+    this.seats = Array.from({ length: seatCount }, () => new SeatFacts(startedAtMs, timeoutMs));
+  }
+
+  /** Whether the room may have found a tie. It can do so with nobody connected, and then tells nobody. */
+  get mayHaveTied() {
+    const isSplit = ([turn, votes]) => turn > this.lastAgreed && new Set(votes.values()).size > 1;
+    return this.hasTied || [...this.votes].some(isSplit);
+  }
+
+  /** Whether the room has a reason to have ended the match. */
+  mayBeOver(nowMs) {
+    const isDeserted = this.seats.every((seat) => !seat.isHeld || seat.isSilent(nowMs));
+    return this.logEnd !== undefined || isDeserted || this.mayHaveTied;
+  }
+
+  /** The first turn on which a corrupted state won the vote, as it does when its holder is the only voter. */
+  get corruptedFromTurn() {
+    const turns = [...this.results].filter(([turn, results]) =>
+      results.some(({ checksum, isCorrupted }) => isCorrupted && checksum === this.agreed.get(turn)),
+    );
+    return Math.min(...turns.map(([turn]) => turn));
+  }
+}
+
+export function getOrAdd(map, key, empty) {
+  if (!map.has(key)) map.set(key, empty);
+  return map.get(key);
+}

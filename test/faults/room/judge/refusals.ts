@@ -1,0 +1,43 @@
+// A relay may refuse a client only when the facts at that moment leave it no choice.
+import assert from 'node:assert/strict';
+import type { LinkTap } from './link-tap.ts';
+
+/** A transfer, such as that of the creator's setup, fails after this much silence. */
+const TRANSFER_SILENCE_MS = 6000;
+
+/** By code: whether the refusal was forced. `own` is the match that the client's secret was last in. */
+const IS_FORCED = {
+  'no-room': ({ own, latest, nowMs }) => (own ?? latest)?.mayBeOver(nowMs) ?? true,
+  ended: ({ latest, nowMs }) => latest?.mayBeOver(nowMs),
+  'seat-taken': ({ client, others }) =>
+    others.some((other) => other.id === client.options.seat && other.client.secret !== client.secret),
+  /** The match is over, or the client never got to play, stayed away, and its seat went to a newcomer. */
+  'wrong-secret': ({ client, own, nowMs, others, lastOwnTap }) =>
+    own?.mayBeOver(nowMs) ||
+    (!own.playedSecrets.has(client.secret) &&
+      others.some((other) => other.id === lastOwnTap.id && other.openedAtMs > lastOwnTap.openedAtMs)),
+  replaced: ({ client, others, firstTap }) =>
+    others.some((other) => other.client.secret === client.secret && other.openedAtMs >= firstTap.openedAtMs),
+  desync: ({ own, lastOwnTap }) => lastOwnTap?.seat.isStopped || own?.mayHaveTied,
+  /** The creator's link broke or hung before the match started. */
+  'no-setup': ({ tap, taps, nowMs }) =>
+    !tap.start &&
+    taps.some((each) => !each.start && (!each.isOpen || nowMs - each.openedAtMs > TRANSFER_SILENCE_MS)),
+  unavailable: ({ tap }) => tap.judge.relaysHadFaults,
+};
+
+/** The relay sent a refusal on a link. */
+export function checkRefusal(tap: LinkTap, { code, message }) {
+  const { client, judge } = tap;
+  const { taps, nowMs } = judge;
+  const lastOwnTap = taps.findLast((each) => each.facts && each.client.secret === client.secret);
+  const isForced = IS_FORCED[code]?.({
+    ...{ tap, taps, client, nowMs, lastOwnTap },
+    firstTap: taps.find((each) => each.client === client),
+    others: taps.filter((each) => each.client !== client),
+    own: lastOwnTap?.facts,
+    latest: judge.matches.at(-1),
+  });
+  assert.ok(isForced, `client ${client.id} was refused with ${code} without cause: ${message}`);
+  judge.refusals.add(`${client.id} ${code}`);
+}

@@ -1,0 +1,14 @@
+import { expect, test } from 'vitest';
+import { SIMULATIONS } from '../simulations.ts';
+import { runRoomFaults } from './simulation.ts';
+
+const { testSeeds } = SIMULATIONS.room;
+
+test('whole matches survive seeded faults of every kind', { timeout: 240_000 }, () => {
+  const runs = Array.from({ length: testSeeds }, (_, seed) => runRoomFaults(seed));
+  const count = (kind) => runs.filter((seen) => seen.has(kind)).length;
+  // The faults must have an effect, or the simulation shows nothing.
+  const kinds = ['reload', 'repair', 'tie', 'donor died', 'departure: timeout', 'departure: left'];
+  for (const kind of kinds) expect(count(kind), kind).toBeGreaterThan(2);
+  expect(count('played on')).toBeGreaterThan(testSeeds / 2);
+});

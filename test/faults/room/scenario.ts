@@ -1,0 +1,154 @@
+// One match on the shipped code: faults first, then a healed network on which it must make progress.
+import { createRandom } from '../../../sim/numbers/random.ts';
+import { VirtualNetwork } from '../../../testkit/network/virtual-network.ts';
+import { dialStream } from '../../../testkit/network/virtual-stream.ts';
+import { Client } from './client.ts';
+import { LARGE_LEDGER, type SimulatedGame, SMALL_LEDGER } from './games.ts';
+import { Judge } from './judge/judge.ts';
+
+export const FAULTS_MS = 16_000;
+const MAX_HEAL_MS = 60_000;
+const PROGRESS_MS = 4000;
+
+/** Where the room runs: on one relay in memory, or on several with a store. */
+export interface Hosting {
+  /** The server that a new connection reaches. */
+  server(): { machine; accept(link) };
+  heal?(): void;
+}
+
+export function drawSettings(random, game?: SimulatedGame) {
+  return {
+    game: game ?? (random.int(0, 7) === 0 ? LARGE_LEDGER : SMALL_LEDGER),
+    founders: random.int(1, 4),
+    vacantSeats: random.pick([1, 1, 2]),
+    lateness: random.pick(['wait', 'skip']),
+    onDesync: random.pick(['repair', 'repair', 'repair', 'stop']),
+    timeoutMs: random.pick([3000, 8000]),
+    budgetMs: random.pick([2000, 300_000]),
+  };
+}
+
+export class Scenario<Host extends Hosting = Hosting> {
+  readonly clients: Client[] = [];
+  readonly network: VirtualNetwork;
+  readonly clock;
+  readonly random;
+  readonly judge: Judge;
+  readonly hosting: Host;
+  readonly vacant: number[];
+  /** What was done, in order, for the message of a failure. */
+  readonly story: string[] = [];
+  isFaulty = true;
+  private isSending = true;
+
+  constructor(
+    readonly seed: number,
+    readonly settings: ReturnType<typeof drawSettings>,
+    host: (scenario: Scenario) => Host,
+  ) {
+    this.random = createRandom(`faults ${seed}`);
+    this.network = new VirtualNetwork(seed);
+    this.clock = this.network.clock;
+    this.vacant = Array.from({ length: settings.vacantSeats }, (_, index) => settings.founders + index);
+    this.judge = new Judge(this.clients, this.clock, settings);
+    this.hosting = host(this);
+  }
+
+  get living() {
+    return this.clients.filter((client) => client.isLiving);
+  }
+
+  note(what) {
+    this.story.push(`${Math.round(this.clock.now())} ms: ${what}`);
+  }
+
+  drawLink() {
+    const { random } = this;
+    const link = {
+      rttMs: random.pick([0, 30, 120, 600]),
+      jitterMs: random.pick([0, 5, 50]),
+      loss: random.pick([0, 0, 0.03]),
+    };
+    if (random.int(0, 3) > 0) return link;
+    return { ...link, bytesPerSecond: random.pick([4000, 64_000]), queueBytes: random.pick([3000, 65_536]) };
+  }
+
+  startFounders() {
+    for (let seat = 0; seat < this.settings.founders; seat++) this.start({ seat });
+  }
+
+  /** Starts a client that only joins, and never creates the room. */
+  startLate(options, link = this.drawLink()) {
+    return this.start({ players: undefined, ...options }, link);
+  }
+
+  start(options, link = this.drawLink()) {
+    const { random, judge, vacant, seed } = this;
+    const { game, founders, vacantSeats, ...settings } = this.settings;
+    const skew = { offsetMs: random.int(0, 1e9), rate: 1 + random.int(-50, 50) / 10_000 };
+    const room = { room: 'r', seed, players: founders + vacantSeats, vacant, options: game.options };
+    const machine = this.network.machine(link, skew);
+    const client = new Client(this.clients.length, machine, { ...room, ...settings, ...options });
+    this.clients.push(client);
+    const role = `${options.spectator ? 'spectator' : `seat ${options.seat}`}${options.secret ? ' again' : ''}`;
+    this.note(`client ${client.id} starts, ${role}, ${JSON.stringify(link)}`);
+    const dial = dialStream(machine, () => this.hosting.server());
+    client.join(game.game, dial, {
+      started: () => {
+        judge.started(client);
+        this.keepSending(client);
+      },
+      ended: () => {
+        this.note(`client ${client.id} ends with ${client.endedWith}`);
+        judge.ended(client);
+      },
+    });
+    return client;
+  }
+
+  /**
+   * Ends the faults, and throws unless the match recovers and all was in order. It yields each time to let
+   * pass, so that the caller can run the clock with or without promises.
+   */
+  *healAndJudge() {
+    this.isFaulty = false;
+    this.note('the faults end');
+    for (const { machine } of this.clients)
+      Object.assign(machine, { conditions: { rttMs: 40 }, offlineUntilMs: 0 });
+    this.hosting.heal?.();
+    yield* this.waitUntilPlaying();
+    const turnsBefore = this.clients.map(({ match }) => match?.turn);
+    this.isSending = false;
+    yield PROGRESS_MS;
+    this.judge.conclude(turnsBefore);
+  }
+
+  private *waitUntilPlaying() {
+    const isWell = ({ match }) => match?.status.kind === 'playing' && match.status.waitingFor.length === 0;
+    // Turns sealed ahead can hide a player who has gone, so its timeout must have passed.
+    const leastMs = this.clients.every((client) => client.isLiving) ? 0 : this.settings.timeoutMs + 1000;
+    let wellSeconds = 0;
+    for (let spentMs = 0; (wellSeconds < 4 || spentMs < leastMs) && spentMs < MAX_HEAL_MS; spentMs += 1000) {
+      this.judge.throwIfFailed();
+      for (const { match } of this.living)
+        if (match?.status.kind === 'paused' && match.player >= 0) match.resume();
+      yield 1000;
+      wellSeconds = this.living.every(isWell) ? wellSeconds + 1 : 0;
+    }
+  }
+
+  private keepSending(client) {
+    const { match, machine } = client;
+    if (!this.isSending || match.ending || match.player < 0) return;
+    client.send(this.settings.game.order(this.random, match));
+    machine.after(this.random.int(0, 700), () => this.keepSending(client));
+  }
+
+  /** An error that names the seed and tells what happened. */
+  explain(cause) {
+    const { game, ...settings } = this.settings;
+    const lines = [`seed ${this.seed}: ${cause.message}`, JSON.stringify(settings), ...this.story];
+    return new Error(lines.join('\n  '), { cause });
+  }
+}

@@ -1,0 +1,43 @@
+// Whole matches on one relay that keeps its rooms in memory, with the settings and faults drawn from a seed.
+import type { LinkEvents } from '../../../engine/protocol/link.ts';
+import { readHello } from '../../../engine/protocol/messages.ts';
+import { createRandom } from '../../../sim/numbers/random.ts';
+import { atRandomTimes, strikeClient } from './faults.ts';
+import type { SimulatedGame } from './games.ts';
+import { drawSettings, FAULTS_MS, type Hosting, Scenario } from './scenario.ts';
+
+/** The virtual network's own relay, with the judge listening on each of its links. */
+export function memoryRelay({ network, judge }: Scenario): Hosting {
+  const { relay, registry } = network;
+  const host = { isRunning: true, matchKey: () => registry.rooms.get('r') };
+  const accept = (link) => {
+    let events: LinkEvents | undefined;
+    return {
+      message(frame) {
+        if (!events) {
+          const tap = judge.tap(link, readHello(frame), host);
+          const room = relay.accept(tap.link);
+          events = tap.wrap(room);
+          room.message(frame);
+        } else events.message(frame);
+      },
+      close: (reason) => events?.close(reason),
+    };
+  };
+  return { server: () => ({ machine: relay.machine, accept }) };
+}
+
+/** Returns the kinds of thing that happened, and throws with the seed if a promise was broken. */
+export function runRoomFaults(seed: number, game?: SimulatedGame): Set<string> {
+  const scenario = new Scenario(seed, drawSettings(createRandom(`settings ${seed}`), game), memoryRelay);
+  const { clock, random } = scenario;
+  try {
+    scenario.startFounders();
+    atRandomTimes(scenario, random.int(1, 10), () => strikeClient(scenario));
+    clock.run(FAULTS_MS);
+    for (const durationMs of scenario.healAndJudge()) clock.run(durationMs);
+  } catch (cause) {
+    throw scenario.explain(cause);
+  }
+  return scenario.judge.seen;
+}
