@@ -3,8 +3,9 @@
  * of the protocol was broken. `npm test` plays seeds 0 to `testSeeds - 1`.
  */
 export const SIMULATIONS = {
-  room: { testSeeds: 300, load: async () => (await import('./room-simulation.ts')).runRoomFaults },
   mesh: { testSeeds: 250, load: async () => (await import('./mesh/simulation.ts')).runMeshFaults },
+  room: { testSeeds: 300, load: async () => (await import('./room/simulation.ts')).runRoomFaults },
+  store: { testSeeds: 150, load: async () => (await import('./store/simulation.ts')).runStoreFaults },
 };
 
 export const rerunCommand = (simulation, seed) => `npm run soak -- ${simulation} --from ${seed} --count 1`;

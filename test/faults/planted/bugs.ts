@@ -1,4 +1,6 @@
-import { SIMULATIONS } from '../simulations.ts';
+import { BUGS as mesh } from './mesh.ts';
+import { BUGS as room } from './room.ts';
+import { BUGS as store } from './store.ts';
 
 /** A mistake that someone could make in the shipped code, and that a seeded simulation must notice. */
 export interface PlantedBug {
@@ -12,10 +14,7 @@ export interface PlantedBug {
   readonly seeds?: number;
 }
 
-/** Every bug, with the simulation that must catch it. Each simulation's list is the file named after it. */
-export async function plantedBugs(): Promise<(PlantedBug & { simulation: string })[]> {
-  const lists = Object.keys(SIMULATIONS).map(async (simulation) =>
-    (await import(`./${simulation}.ts`)).BUGS.map((bug) => ({ ...bug, simulation })),
-  );
-  return (await Promise.all(lists)).flat();
-}
+/** Every bug, with the simulation that must catch it. */
+export const PLANTED_BUGS = Object.entries({ room, mesh, store }).flatMap(([simulation, bugs]) =>
+  bugs.map((bug) => ({ ...bug, simulation })),
+);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { wholeIn } from '../../../cli/support/flags.ts';
 import { SIMULATIONS } from '../simulations.ts';
-import { plantedBugs } from './bugs.ts';
+import { PLANTED_BUGS } from './bugs.ts';
 
 const TIMEOUT_MS = 600_000;
 /** A replacement that names something which has since been renamed fails every seed, and shows nothing. */
@@ -42,7 +42,7 @@ function hunt(bug) {
   return { isCaught: true, text: `caught by seed ${seed}${beyond}: ${message}` };
 }
 
-const bugs = (await plantedBugs()).filter(
+const bugs = PLANTED_BUGS.filter(
   ({ simulation, name }) => program.processedArgs[0].includes(simulation) && name.includes(options.only),
 );
 if (bugs.length === 0) program.error('no planted bug matches');

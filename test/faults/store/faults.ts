@@ -1,0 +1,53 @@
+// What can happen to a relay or to the store. Each fault takes the scenario and a running relay.
+
+function restartLater({ clock, random, hosting }, relay) {
+  clock.after(random.pick([0, 300, 3000]), () => hosting.replace(relay));
+}
+
+/** The faults that give a relay an excuse for losing its lease. */
+const DISTURBANCES = {
+  kill(scenario, relay) {
+    relay.machine.crash(scenario.random.int(0, 1) === 1);
+    restartLater(scenario, relay);
+  },
+  freeze: ({ random }, relay) => relay.machine.spend(random.int(0, 7000)),
+  slowStore: ({ random }, relay) =>
+    Object.assign(relay.redisLink, { latencyMs: random.pick([20, 150, 400]) }),
+  stallStore: ({ random }, relay) => relay.redisLink.stall(random.int(0, 7000)),
+  dropStore: ({ random }, relay) => relay.redisLink.drop(random.pick([0, 0, 300, 5000])),
+  /** The link breaks with commands on their way, so that the relay cannot tell whether they ran. */
+  loseReplies({ random, clock }, { redisLink }) {
+    redisLink.latencyMs = 150;
+    clock.after(random.int(200, 600), () => redisLink.drop(0));
+  },
+  restartStore({ random, hosting }) {
+    const downMs = random.int(0, 5000);
+    hosting.redis.forgetScripts();
+    for (const relay of hosting.relays) {
+      relay.isUndisturbed = false;
+      relay.redisLink.drop(downMs);
+    }
+  },
+};
+
+export const RELAY_FAULTS = {
+  ...DISTURBANCES,
+  shutDown(scenario, relay) {
+    relay.machine.whenFree(() => relay.shutDown());
+    restartLater(scenario, relay);
+  },
+};
+
+/** Mostly strikes the relay that holds the lease. */
+export function strikeRelay(scenario) {
+  const { random, hosting, judge } = scenario;
+  const running = hosting.slots.filter((relay) => relay.isRunning && !relay.isClosing);
+  if (running.length === 0) return;
+  const { holder } = hosting.storeJudge;
+  const relay = running.includes(holder) && random.int(0, 3) > 0 ? holder : random.pick(running);
+  const name = random.pick([...Object.keys(RELAY_FAULTS), 'kill', 'shutDown']);
+  scenario.note(`${name}, relay ${relay.id}`);
+  judge.relaysHadFaults = true;
+  if (name in DISTURBANCES) relay.isUndisturbed = false;
+  RELAY_FAULTS[name](scenario, relay);
+}

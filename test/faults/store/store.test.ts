@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest';
+import { SIMULATIONS } from '../simulations.ts';
+import { runStoreFaults } from './simulation.ts';
+
+const { testSeeds } = SIMULATIONS.store;
+
+test('whole matches survive seeded faults of relays and their store', { timeout: 240_000 }, async () => {
+  const runs = [];
+  for (let seed = 0; seed < testSeeds; seed++) runs.push(await runStoreFaults(seed));
+  const count = (kind) => runs.filter((seen) => seen.has(kind)).length;
+  // The faults must have an effect, or the simulation shows nothing.
+  for (const kind of ['piped', 'write failed', 'fenced off', 'lease ran out'])
+    expect(count(kind), kind).toBeGreaterThan(2);
+  expect(count('played on')).toBeGreaterThan(testSeeds / 2);
+});

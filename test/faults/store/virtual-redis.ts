@@ -1,0 +1,105 @@
+// The Redis commands that the relay uses, on virtual time. Replies have the shapes that its client gives.
+import { createHash } from 'node:crypto';
+import { runScript } from './lua.ts';
+
+/** A stream's entries. An id is a whole number, as the relay's ids all end in `-0`. */
+export type Stream = { id: number; fields: Buffer[] }[];
+
+export class VirtualRedis {
+  /** Called after each script, with the `sender` that was passed to `execute`. */
+  onScript: (sender, script: string, reply) => void = () => {};
+  private readonly values = new Map<string, Map<string, Buffer> | Stream>();
+  private readonly expiries = new Map<string, number>();
+  private readonly scripts = new Map<string, string>();
+
+  constructor(private readonly clock) {}
+
+  /** As after a restart, from which the data comes back and the scripts do not. */
+  forgetScripts() {
+    this.scripts.clear();
+  }
+
+  get(key) {
+    if (this.expiries.get(key) <= this.clock.now()) this.remove(key);
+    return this.values.get(key);
+  }
+
+  /** Runs one command, or throws Redis's error. */
+  execute([name, first, ...args], sender?) {
+    const key = String(first);
+    switch (String(name)) {
+      case 'EVAL':
+        this.scripts.set(createHash('sha1').update(key).digest('hex'), key);
+        return this.evaluate(key, args, sender);
+      case 'EVALSHA':
+        if (!this.scripts.has(key)) throw new Error('NOSCRIPT No matching script.');
+        return this.evaluate(this.scripts.get(key), args, sender);
+      case 'TIME': {
+        const micros = Math.floor(this.clock.now() * 1000);
+        return [String(Math.floor(micros / 1e6)), String(micros % 1e6)];
+      }
+      case 'HGET':
+        return this.get(key)?.get(String(args[0])) ?? null;
+      case 'HMGET':
+        return args.map((field) => this.get(key)?.get(String(field)) ?? null);
+      case 'HSET': {
+        const hash = this.getOrCreate(key, new Map());
+        const { size } = hash;
+        for (let at = 0; at < args.length; at += 2) hash.set(String(args[at]), args[at + 1]);
+        return hash.size - size;
+      }
+      case 'HDEL': {
+        const count = args.filter((field) => this.get(key)?.delete(String(field))).length;
+        if (this.get(key)?.size === 0) this.remove(key);
+        return count;
+      }
+      case 'XADD': {
+        const id = Number.parseInt(args[0], 10);
+        if (id <= (this.get(key)?.at(-1).id ?? 0))
+          throw new Error('ERR The ID specified in XADD is equal or smaller than the target stream top item');
+        this.getOrCreate(key, []).push({ id, fields: args.slice(1) });
+        return args[0];
+      }
+      case 'XRANGE': {
+        const after = args[0] === '-' ? 0 : Number.parseInt(args[0].slice(1), 10);
+        const page = (this.get(key) ?? []).filter(({ id }) => id > after).slice(0, Number(args[3]));
+        return page.map(({ id, fields }) => [Buffer.from(`${id}-0`), fields]);
+      }
+      case 'EXISTS':
+        return Number(this.get(key) !== undefined);
+      case 'DEL':
+        return Number(this.remove(key));
+      case 'PEXPIRE':
+        if (!this.get(key)) return 0;
+        this.expiries.set(key, this.clock.now() + Number(String(args[0])));
+        return 1;
+      case 'PTTL':
+        if (!this.get(key)) return -2;
+        return this.expiries.has(key) ? Math.ceil(this.expiries.get(key) - this.clock.now()) : -1;
+      case 'RENAME':
+        this.values.set(String(args[0]), this.get(key));
+        if (this.expiries.has(key)) this.expiries.set(String(args[0]), this.expiries.get(key));
+        this.remove(key);
+        return 'OK';
+      default:
+        throw new Error(`ERR the virtual Redis has no command ${name}`);
+    }
+  }
+
+  private evaluate(script, [keyCount, ...rest], sender) {
+    const keys = rest.splice(0, Number(keyCount));
+    const reply = runScript(script, keys, rest, (command) => this.execute(command));
+    this.onScript(sender, script, reply);
+    return reply;
+  }
+
+  private getOrCreate(key, empty) {
+    if (!this.get(key)) this.values.set(key, empty);
+    return this.values.get(key);
+  }
+
+  private remove(key) {
+    this.expiries.delete(key);
+    return this.values.delete(key);
+  }
+}
