@@ -26,7 +26,10 @@ export interface VirtualMatchOptions<G extends Game = Game> extends Partial<Matc
   /** One link for all, or one for each player. By default a perfect one. */
   readonly links?: LinkConditions | readonly LinkConditions[];
   readonly referee?: Referee;
-  /** Called with each peer's match before its first turn: listen, record, or break something. */
+  /**
+   * Called with each peer's match before its first turn: listen, record, or break something. With it, the last
+   * states stay readable, and disposing of the matches is the caller's job.
+   */
   onMatch?(match: Match<G>): void;
 }
 
@@ -55,12 +58,14 @@ export function playVirtually<G extends Game>(
     network.machine('length' in links ? links[seat] : links),
   );
   const reports: (() => PeerReport)[] = [];
+  const matches: Match[] = [];
   const failures: unknown[] = [];
   let playing = players;
   for (const [seat, transport] of wiring(network, machines).entries()) {
     const request = joinRequest(game, { ...given, room: 'virtual', players, turns, seed, seat });
     const started = (match: Match): void => {
       reports.push(playBot(match, bot as Bot, machines[seat], { ...given, turns }));
+      matches.push(match);
       match.on('end', () => playing--);
       given.onMatch?.(match as Match<G>);
     };
@@ -70,9 +75,13 @@ export function playVirtually<G extends Game>(
     PATIENCE * turns * turnMsOf(game) + 600_000,
     () => playing === 0 || failures.length > 0,
   );
-  if (failures.length > 0) throw failures[0];
-  if (!finished) throw new LockstepError('stuck', 'the virtual match did not end; is it paused?');
-  return matchReport(reports.map((report) => report()));
+  try {
+    if (failures.length > 0) throw failures[0];
+    if (!finished) throw new LockstepError('stuck', 'the virtual match did not end; is it paused?');
+    return matchReport(reports.map((report) => report()));
+  } finally {
+    if (!given.onMatch) for (const match of matches) match.dispose();
+  }
 }
 
 /** Plays a whole match between bots, on the shipped protocol, over a virtual network and without sleeping. */

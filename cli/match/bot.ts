@@ -51,6 +51,7 @@ async function runBot(flags: BotFlags): Promise<void> {
   bar.stop();
   finishRecording();
   printMatch(matchReport([report()]), flags.json);
+  match.dispose();
 }
 
 export function botCommand(): Command {

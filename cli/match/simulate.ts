@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { Match } from '../../match/match.ts';
+import { prepare } from '../../match/prepare.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { LinkConditions } from '../../testkit/network/virtual-path.ts';
 import { playVirtually } from '../../testkit/virtual-match.ts';
@@ -56,9 +57,12 @@ async function runSimulation(flags: SimulateFlags): Promise<void> {
   const { game, ...plan } = await planFrom({ ...flags, players: flags.players ?? manyRtts });
   const links = linksFrom(flags, plan.players);
   const startRecording = recordTo(flags);
+  await prepare(game, plan);
+  const matches: Match[] = [];
   let finishRecording: (() => unknown) | undefined;
   const bar = turnBar(plan.turns);
   const onMatch = (match: Match): void => {
+    matches.push(match);
     if (match.player !== 0) return;
     finishRecording = startRecording(match);
     match.on('turn', ({ turn }) => bar.update(turn));
@@ -74,6 +78,7 @@ async function runSimulation(flags: SimulateFlags): Promise<void> {
     printMatch(report, flags.json);
   } finally {
     bar.stop();
+    for (const match of matches) match.dispose();
   }
 }
 

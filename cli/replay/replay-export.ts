@@ -5,15 +5,17 @@ import { withCheckedWorldAt } from '../../replay/playing/seek.ts';
 import { exportLog } from '../../replay/text-log/export.ts';
 import { toJson } from '../../replay/text-log/json.ts';
 import { loadGame } from '../support/load-game.ts';
+import { prepareForReplay } from './prepare-replay.ts';
 import { print, type ReplayFlags } from './replay-output.ts';
 
 async function stateText(file: string, { game, turn, json }: ReplayFlags): Promise<string> {
   const loaded = await loadGame(game);
+  await prepareForReplay(loaded.game, file);
   const shown = withReader(file, (reader) =>
     withCheckedWorldAt(loaded.game, reader, turn, (world) => ({
       turn: world.turn,
       hash: world.hash,
-      state: toJson(world.state),
+      state: world.besideRules(() => toJson(world.state, world.libraries.scope)),
     })),
   );
   return JSON.stringify(shown, null, json ? 0 : 2);

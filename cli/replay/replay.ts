@@ -4,13 +4,14 @@ import { MAX_TURN } from '../../replay/format/format.ts';
 import { diffReplays } from '../../replay/inspection/diff.ts';
 import { replayInfo } from '../../replay/inspection/info.ts';
 import { verifyReplay } from '../../replay/inspection/verify.ts';
-import { importLog, withHashes } from '../../replay/text-log/import.ts';
+import { importWithoutHashes, withHashes } from '../../replay/text-log/import.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { Game } from '../../sim/game.ts';
 import { gameFlag, jsonFlag, wholeIn } from '../support/flags.ts';
 import { loadGame } from '../support/load-game.ts';
 import { turnBar } from '../support/progress.ts';
 import { readText } from '../support/text-file.ts';
+import { prepareForReplay } from './prepare-replay.ts';
 import { exportReplay } from './replay-export.ts';
 import { describeInfo, print, type ReplayFlags, withDifferences } from './replay-output.ts';
 
@@ -32,6 +33,7 @@ function info(file: string, flags: ReplayFlags): void {
 async function verify(file: string, flags: ReplayFlags): Promise<void> {
   const { game } = await loadGame(flags.game);
   const { firstTurn, lastTurn } = replayInfo(file);
+  await prepareForReplay(game, file);
   const turns = lastTurn - firstTurn;
   const bar = turnBar(turns);
   try {
@@ -49,15 +51,20 @@ async function verify(file: string, flags: ReplayFlags): Promise<void> {
 }
 
 async function diff(ours: string, theirs: string, flags: ReplayFlags): Promise<void> {
-  const result = diffReplays(ours, theirs, await gameIfKnown(ours, flags));
+  const game = await gameIfKnown(ours, flags);
+  await prepareForReplay(game, ours);
+  const result = diffReplays(ours, theirs, game);
   print(flags, { same: !result.what, ...result }, withDifferences(result.message, result.differences));
   if (result.what) process.exitCode = 1;
 }
 
 async function importReplay(log: string, flags: ReplayFlags & { out: string }): Promise<void> {
   if (!flags.force) refuseExisting(flags.out);
-  const bare = importLog(readText(log));
-  const game = await gameIfKnown(bare, flags);
+  const text = readText(log);
+  const asWritten = importWithoutHashes(text);
+  const game = await gameIfKnown(asWritten, flags);
+  const bare = flags.game ? importWithoutHashes(text, game) : asWritten;
+  await prepareForReplay(game, bare);
   const replay = game ? withHashes(game, bare) : bare;
   const output = createFile(flags.out, flags.force);
   output.write(replay);

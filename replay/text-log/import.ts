@@ -51,10 +51,15 @@ function withoutHashes({ setup, names, lastTurn, resets, entries }: Log): Uint8A
  * With the game, the log is run, to give the replay hashes and keyframes.
  */
 export function importLog(text: string, game?: Game): Uint8Array<ArrayBuffer> {
+  const bare = importWithoutHashes(text, game);
+  return game ? withHashes(game, bare) : bare;
+}
+
+/** The first half of `importLog`, which runs no rules and so needs no preparing. */
+export function importWithoutHashes(text: string, game?: Game): Uint8Array<ArrayBuffer> {
   const log = readLog(text);
   // The hashes are made anew, so the log also serves a game whose constants or digest have changed.
-  const bare = withoutHashes(game ? { ...log, setup: { ...log.setup, traits: traitsOf(game) } } : log);
-  return game ? withHashes(game, bare) : bare;
+  return withoutHashes(game ? { ...log, setup: { ...log.setup, traits: traitsOf(game) } } : log);
 }
 
 /** Records a replay again, taking every state that it leads to as agreed. */

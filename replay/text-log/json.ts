@@ -1,3 +1,4 @@
+import type { Scope } from '../../sim/state/format.ts';
 import { isObject, keyStep, kindOf, mapStep, tableParts, tidyPath } from '../../sim/state/walk.ts';
 
 /** `JSON.stringify` recurses, so anything deeper is cut off. */
@@ -14,11 +15,16 @@ function primitiveJson(value: unknown): unknown {
 }
 
 /** Any state as JSON, for people and tools to read. What JSON lacks is marked by a key with a `$`. */
-export function toJson(root: unknown): unknown {
+export function toJson(
+  root: unknown,
+  { constants, codecs }: Pick<Scope, 'constants' | 'codecs'> = {},
+): unknown {
   const paths = new Map<object, string>();
   const queue: (() => void)[] = [];
 
   function convert(value: unknown, path: string, depth: number): unknown {
+    const $constant = constants?.names.get(value as object);
+    if ($constant !== undefined) return { $constant };
     if (!isObject(value)) return primitiveJson(value);
     const earlier = paths.get(value);
     if (earlier !== undefined) return { $ref: tidyPath(earlier) };
@@ -26,12 +32,19 @@ export function toJson(root: unknown): unknown {
     paths.set(value, path);
     // Breadth first, so that a shared object is written out at its shortest path.
     const later = (into: object, key: string | number, child: unknown, step: string): void => {
-      (into as Slots)[key] = isObject(child) ? null : primitiveJson(child);
+      (into as Slots)[key] = isObject(child) ? null : convert(child, '', depth);
       if (isObject(child))
         queue.push(() => {
           (into as Slots)[key] = convert(child, path + step, depth + 1);
         });
     };
+    const $codec = codecs?.nameFor(value);
+    if ($codec !== undefined) {
+      const json = { $codec };
+      // A game without snapshots may have codecs that only dispose.
+      if (codecs?.canLoad($codec)) later(json, 'saved', codecs.save($codec, value), '.saved');
+      return json;
+    }
     const table = tableParts(value);
     if (table) {
       return Array.from(table.ids.subarray(0, table.size), (id, row) => ({

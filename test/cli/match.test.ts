@@ -1,21 +1,11 @@
-import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { ROOT } from '../support/sources.ts';
+import { cli } from './run-cli.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'cli-'));
 afterAll(() => rmSync(folder, { recursive: true }));
-
-function cli(...words) {
-  const start = ['--conditions=lockstep-source', '--import=tsx', 'cli/main.ts'];
-  return new Promise((resolve) => {
-    execFile(process.execPath, [...start, ...words], { cwd: ROOT }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-}
 
 test('match plays in real processes, reports each peer, and never overwrites a recording', async () => {
   const words = [
