@@ -20,6 +20,11 @@ export function areGlobalsPatched(): boolean {
   return findHook() !== undefined;
 }
 
+/** Whether `Math.random` and the clocks follow a match at this moment. */
+export function areGlobalsFollowingMatch(): boolean {
+  return findHook()?.current !== undefined;
+}
+
 /**
  * Runs `job` with the patched globals following `globals`, or following the host if that is undefined.
  * Calls may nest. In a program that has not patched its globals, this only runs `job`.

@@ -129,12 +129,12 @@ test('a command that is only safe when it lands at once fails on the network', a
   expect(await failureOf(game, { rerun: failure.rerun })).toMatchObject({ kind: 'network' });
 });
 
-test('peers that disagree are reported with the turn, the path and both values', () => {
+test('peers that disagree are reported with the turn, the path and both values', async () => {
   let calls = 0;
   const game = gameOf((state, { turn }) => {
     if (turn === 7) state.sum = ++calls;
   });
-  const fault = comparePeers(
+  const fault = await comparePeers(
     { game, codec: commandCodec(game.commands) },
     { seed: 1, players: 2, turns: 30, acts: [] },
   );

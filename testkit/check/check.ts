@@ -12,6 +12,7 @@ import {
 import { CheckError, failureOf } from './failure.ts';
 import { type Cast, generate } from './generate.ts';
 import { comparePeers } from './peers.ts';
+import { prepareFor } from './preparation.ts';
 import { playReference } from './reference.ts';
 import { MAX_TURNS, type Scenario, type Subject, scenarioOf } from './scenario.ts';
 import { type Finding, shrink } from './shrink.ts';
@@ -30,7 +31,7 @@ export interface CheckOptions<G extends Game = Game> {
   readonly playerData?: readonly unknown[];
   /** Plays every seat. Without one, commands are generated from the declaration. */
   readonly bot?: Bot<G>;
-  /** Called after `init` and every turn. It fails the check by returning `false` or by throwing. */
+  /** Called after `init` and every turn. It fails the check by returning `false` or by throwing. It may be async. */
   invariant?(
     state: StateOf<G>,
     context: { readonly turn: number; readonly setup: Setup<OptionsOf<G>> },
@@ -58,15 +59,19 @@ export interface CheckSummary {
   readonly commands: number;
 }
 
-function examine(subject: Subject, planned: Scenario, cast?: Cast): Finding | { scenario: Scenario } {
-  const reference = playReference(subject, planned, cast);
+async function examine(
+  subject: Subject,
+  planned: Scenario,
+  cast?: Cast,
+): Promise<Finding | { scenario: Scenario }> {
+  const reference = await playReference(subject, planned, cast);
   const { scenario } = reference;
   let { fault } = reference;
   // A write may be what lies behind an exception, and watching for it finds the line.
   if (!fault || fault.kind === 'exception' || fault.kind === 'setup-write')
     fault = watchWrites(subject, scenario) ?? fault;
   fault ??= compareTwins(subject, reference);
-  if (!fault && scenario.thorough) fault = comparePeers(subject, scenario);
+  if (!fault && scenario.thorough) fault = await comparePeers(subject, scenario);
   if (!fault) return { scenario };
   // On the network, commands land later than they were sent, so its turns are not the scenario's.
   const turns = fault.kind === 'network' ? scenario.turns : fault.turn;
@@ -96,18 +101,19 @@ export async function checkDeterminism<G extends Game>(
   const players = wholeNumber('players', given.players ?? 2, 1, MAX_PLAYERS);
   const summary = { seed, runs, turns: 0, commands: 0 };
 
-  function attempt(scenario: Scenario): Finding | undefined {
-    const outcome = examine(subject, scenario);
-    return 'fault' in outcome ? outcome : undefined;
-  }
-
   for (let run = 0; run < runs; run++) {
     const { scenario, cast } = saved
       ? { scenario: saved }
       : generate(game, bot, { seed, run, players, turns });
-    const outcome = examine(subject, scenario, cast);
+    const prepared = await prepareFor(subject, scenario);
+    if ('fault' in prepared) throw new CheckError(game.name, failureOf(prepared));
+    const outcome = await examine(prepared, scenario, cast);
     if ('fault' in outcome) {
-      throw new CheckError(game.name, failureOf(saved ? outcome : shrink(subject, outcome, attempt)));
+      const attempt = async (simpler: Scenario) => {
+        const found = await examine(prepared, simpler);
+        return 'fault' in found ? found : undefined;
+      };
+      throw new CheckError(game.name, failureOf(saved ? outcome : await shrink(prepared, outcome, attempt)));
     }
     summary.turns += outcome.scenario.turns;
     summary.commands += outcome.scenario.acts.filter(({ does }) => typeof does !== 'string').length;

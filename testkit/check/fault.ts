@@ -7,7 +7,11 @@ export type FaultKind =
   | 'overflow'
   | 'fraction'
   | 'setup-write'
+  | 'constant-write'
   | 'bad-state'
+  | 'codec'
+  | 'digest'
+  | 'prepare'
   | 'exception'
   | 'invariant'
   | 'module-state'
@@ -56,11 +60,29 @@ export function placeOf(error: unknown): string | undefined {
   return undefined;
 }
 
-/** What a world threw, as a fault. Bad options are the caller's mistake, and are thrown again. */
+const firstCauseOf = (error: unknown): unknown =>
+  error instanceof Error && error.cause instanceof Error ? firstCauseOf(error.cause) : error;
+
+/** Which of the game's functions beside the rules an error comes from, if any. */
+function kindOfFailure({ code, cause }: LockstepError): FaultKind | undefined {
+  if (code === 'prepare-failed') return 'prepare';
+  if (code === 'codec-failed' || (cause as LockstepError | undefined)?.code === 'codec-failed')
+    return 'codec';
+  return code === 'bad-state' && /^digest\b/.test(messageOf(cause)) ? 'digest' : undefined;
+}
+
+/** What a world threw, as a fault. A bad game or bad options are the caller's mistake, and are thrown again. */
 export function faultOfError(thrown: unknown, turn: number): Fault {
-  if (!(thrown instanceof LockstepError) || thrown.code === 'bad-options') throw thrown;
+  if (!(thrown instanceof LockstepError) || ['bad-options', 'bad-game'].includes(thrown.code)) throw thrown;
   const { code, cause = thrown } = thrown;
   const what = messageOf(cause).split('\n')[0];
+  if (code === 'constant-written') return { kind: 'constant-write', turn, what };
+  const ownKind = kindOfFailure(thrown);
+  if (ownKind) {
+    const failure = code === 'prepare-failed' || !(cause instanceof LockstepError) ? thrown : cause;
+    const line = ownKind === 'digest' ? what : failure.message.split('\n')[0];
+    return { kind: ownKind, turn, what: line, at: placeOf(firstCauseOf(thrown)) };
+  }
   if (code === 'bad-state') return { kind: 'bad-state', turn, what };
   const at = placeOf(cause);
   const refused = cause instanceof LockstepError ? what : '';

@@ -1,4 +1,6 @@
-import type { Game, Setup } from '../../sim/game.ts';
+import type { Match } from '../../match/match.ts';
+import { prepare } from '../../match/prepare.ts';
+import { defineGame, type Game, type Setup } from '../../sim/game.ts';
 import { virtualMatch } from '../virtual-match.ts';
 import { type Fault, placeOf } from './fault.ts';
 import { actsByTurn, type Scenario, type Subject, specOf } from './scenario.ts';
@@ -19,14 +21,17 @@ function withPlayerData(game: Game, playerData: readonly unknown[]): Game {
 }
 
 /** Sends a scenario's commands through the shipped protocol, and compares the peers with each other. */
-export function comparePeers(subject: Subject, scenario: Scenario): Fault | undefined {
+export async function comparePeers(subject: Subject, scenario: Scenario): Promise<Fault | undefined> {
   const { seed, players, turns } = scenario;
   if (turns === 0) return undefined;
   const script = actsByTurn(scenario);
-  const game = subject.playerData
+  const seated = subject.playerData
     ? withPlayerData(subject.game, specOf(subject, scenario).playerData)
     : subject.game;
+  const game = defineGame({ ...seated, prepare: seated.prepare && (() => subject.preparation?.value) });
+  await prepare(game, { players, options: subject.options });
   let fault: Fault | undefined;
+  const matches: Match[] = [];
   virtualMatch(game, {
     ...{ seed, players, turns, options: subject.options, links: LINKS, onDesync: 'stop' },
     bot: ({ turn, player }) =>
@@ -34,6 +39,7 @@ export function comparePeers(subject: Subject, scenario: Scenario): Fault | unde
         sender === player && typeof does !== 'string' ? [does] : [],
       ),
     onMatch(match) {
+      matches.push(match);
       match.on('desync', ({ turn, message, differences: [first] }) => {
         const what = `peers on the virtual network disagree: ${message}`;
         fault ??= {
@@ -50,5 +56,6 @@ export function comparePeers(subject: Subject, scenario: Scenario): Fault | unde
       });
     },
   });
+  for (const match of matches) match.dispose();
   return fault;
 }

@@ -5,23 +5,31 @@ import { World } from '../../sim/world.ts';
 import { type Fault, faultOfError, placeOf, type Sighting } from './fault.ts';
 import type { Cast } from './generate.ts';
 import { guarded, Witness } from './guards.ts';
+import { copyOf, firstDifference, type Reading, readingOf, sizeOf } from './reading.ts';
 import { type Act, actsByTurn, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { rememberSetup } from './setup-watch.ts';
 
 const AUDIT_EVERY_TURNS = 32;
+/** Readings are kept only to name the field that differs. Those past this are played again when needed. */
+const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 
-/** The first playing of a match, which every twin is compared with. */
+/** The first playing of a match, which every other is compared with. */
 export interface Reference {
   /** As far as it was played. */
   readonly scenario: Scenario;
-  /** Indexed by turn. */
-  readonly snapshots: readonly { readonly hash: string; readonly bytes: Uint8Array }[];
+  /** Of the readings, indexed by turn. */
+  readonly hashes: readonly string[];
+  /** Those of the first turns. */
+  readonly readings: readonly Reading[];
+  /** What a late joiner starts from. */
+  readonly joinSnapshot: Uint8Array | undefined;
   readonly fault: Fault | undefined;
 }
 
-function brokenInvariant({ invariant }: Subject, { state, turn, setup }: World): Sighting | undefined {
+async function brokenInvariant({ invariant }: Subject, world: World): Promise<Sighting | undefined> {
+  const { state, turn, setup } = world;
   try {
-    if (invariant?.(state, { turn, setup }) !== false) return undefined;
+    if ((await invariant?.(state, { turn, setup })) !== false) return undefined;
     return { kind: 'invariant', what: 'the invariant returned false' };
   } catch (thrown) {
     return {
@@ -32,60 +40,105 @@ function brokenInvariant({ invariant }: Subject, { state, turn, setup }: World):
   }
 }
 
-function refuseWrites(world: World, before: Uint8Array): void {
-  const { hash } = world;
-  world.updateHash();
-  if (world.hash === hash) return;
-  const [{ path }] = world.diff(world.bytes, before);
-  throw new LockstepError(
-    'bad-argument',
-    `the bot or the invariant changed ${path} after turn ${world.turn}`,
-  );
+/** Reads the world a second time, and says what has changed since the first. */
+function changeSince(before: Reading, world: World, lastTurn: number): string | undefined {
+  const now = readingOf(world, lastTurn);
+  return now.hash === before.hash ? undefined : firstDifference(world, now, before)?.path || 'the state';
+}
+
+function unsteadyReading(before: Reading, world: World, lastTurn: number): Sighting | undefined {
+  const { digest, codecs } = world.game;
+  const path = digest || codecs ? changeSince(before, world, lastTurn) : undefined;
+  if (path === undefined) return undefined;
+  return {
+    kind: digest ? 'digest' : 'codec',
+    what: `${path} differs when the same turn is hashed twice`,
+    advice: "A digest and a codec's save must only read the state, and give the same for the same state.",
+    path,
+  };
+}
+
+function audit(world: World): void {
+  world.libraries.constants?.verifyAll();
+  if (world.game.snapshots !== false) new StateAudit(world.libraries.scope).assertWhole(world.state);
 }
 
 /** Plays a match under guard. With a cast, its acts are decided on the way and recorded. */
-export function playReference(subject: Subject, planned: Scenario, cast?: Cast): Reference {
+export async function playReference(subject: Subject, planned: Scenario, cast?: Cast): Promise<Reference> {
   const witness = new Witness();
   const rules = guarded(subject.game, witness);
   let setupChange: (() => Sighting | undefined) | undefined;
   const game: Game = {
     ...rules,
     init(context) {
-      const { random: _, ...setup } = context;
+      // What `prepare` returned is a constant, and is watched as one.
+      const { random: _, prepared: __, ...setup } = context as typeof context & { prepared?: unknown };
       setupChange = rememberSetup(setup);
       return rules.init(context);
     },
   };
   const spec = specOf(subject, planned);
   const script = actsByTurn(planned);
-  const snapshots: Reference['snapshots'][number][] = [];
+  const hashes: string[] = [];
+  const readings: Reading[] = [];
   const acts: Act[] = [];
+  let keptBytes = 0;
+  let joinSnapshot: Uint8Array | undefined;
   let world: World | undefined;
-  let next: Act[] = [];
+  let turn = 0;
 
-  for (let turn = 0; ; turn++) {
-    const finish = (found: Sighting | undefined): Reference => ({
-      scenario: { ...planned, turns: turn, acts },
-      snapshots,
-      fault: found && { ...found, turn },
-    });
-    const input = inputOf(subject, next);
-    acts.push(...next);
-    try {
-      if (world) world.step(input);
-      else world = new World(game, spec);
-      world.updateHash();
-      if (turn % AUDIT_EVERY_TURNS === 0 || turn === planned.turns || world.ended) {
-        world.libraries.constants?.verifyAll();
-        if (game.snapshots !== false) new StateAudit(world.libraries.scope).assertWhole(world.state);
+  async function play(): Promise<Sighting | undefined> {
+    for (let next: Act[] = []; ; turn++) {
+      const input = inputOf(subject, next);
+      acts.push(...next);
+      let reading: Reading;
+      let found: Sighting | undefined;
+      try {
+        if (world) world.step(input);
+        else world = new World(game, spec);
+        const isLast = turn === planned.turns || world.ended !== undefined;
+        reading = readingOf(world, planned.turns);
+        keptBytes += sizeOf(reading);
+        if (keptBytes <= MAX_KEPT_BYTES || planned.thorough) reading = copyOf(reading);
+        if (turn === planned.joinTurn || isLast) joinSnapshot ??= world.snapshot().slice();
+        if (turn % AUDIT_EVERY_TURNS === 0 || isLast) audit(world);
+        if (planned.thorough) found = unsteadyReading(reading, world, planned.turns);
+      } catch (thrown) {
+        return witness.sighting ?? faultOfError(thrown, turn);
       }
-    } catch (thrown) {
-      return finish(witness.sighting ?? faultOfError(thrown, turn));
+      hashes.push(reading.hash);
+      if (keptBytes <= MAX_KEPT_BYTES) readings.push(reading);
+      found = witness.sighting ?? found;
+      if (subject.invariant) found ??= await brokenInvariant(subject, world);
+      if (found || world.ended || turn === planned.turns) return found ?? setupChange?.();
+      next = cast ? cast(world) : script[turn + 1];
+      const path =
+        planned.thorough && (cast || subject.invariant) && changeSince(reading, world, planned.turns);
+      if (path)
+        throw new LockstepError(
+          'bad-argument',
+          `the bot or the invariant changed ${path} after turn ${turn}`,
+        );
     }
-    snapshots.push({ hash: world.hash, bytes: world.bytes.slice() });
-    const found = witness.sighting ?? brokenInvariant(subject, world);
-    if (found || world.ended || turn === planned.turns) return finish(found ?? setupChange?.());
-    next = cast ? cast(world) : script[turn + 1];
-    if (planned.thorough && (cast || subject.invariant)) refuseWrites(world, snapshots[turn].bytes);
+  }
+
+  let found: Sighting | undefined;
+  try {
+    found = await play();
+  } finally {
+    const disposal = disposeOf(world);
+    found ??= disposal;
+  }
+  const fault = found && { ...found, turn };
+  return { scenario: { ...planned, turns: turn, acts }, hashes, readings, joinSnapshot, fault };
+}
+
+/** Disposes of a world, and says so if a codec fails to. */
+export function disposeOf(world: World | undefined): Sighting | undefined {
+  try {
+    world?.dispose();
+    return undefined;
+  } catch (thrown) {
+    return faultOfError(thrown, world?.turn ?? 0);
   }
 }

@@ -4,6 +4,7 @@ import type { CommandCodec } from '../../sim/commands/codec.ts';
 import type { Order } from '../../sim/commands/field.ts';
 import { LockstepError, wholeNumber } from '../../sim/errors.ts';
 import { type Game, MAX_PLAYERS } from '../../sim/game.ts';
+import type { Preparation } from '../../sim/libraries/prepare.ts';
 import { type SetupSpec, specFor, type TurnInput } from '../../sim/world.ts';
 
 export const MAX_TURNS = 1_000_000;
@@ -36,13 +37,18 @@ export interface Subject {
   readonly codec: CommandCodec;
   readonly options: unknown;
   readonly playerData: readonly unknown[] | undefined;
+  /** What the game's `prepare` gave for the match in hand. */
+  readonly preparation?: Preparation;
   readonly invariant:
     | ((state: unknown, context: Pick<Parameters<Bot>[0], 'turn' | 'setup'>) => unknown)
     | undefined;
 }
 
-export function specOf({ options, playerData }: Subject, { seed, players }: Scenario): SetupSpec {
-  return specFor({ seed, players, options, playerData });
+export function specOf(
+  { options, playerData, preparation }: Subject,
+  { seed, players }: Scenario,
+): SetupSpec {
+  return { ...specFor({ seed, players, options, playerData }), preparation };
 }
 
 /** Commands are decoded afresh for each world, since rules may keep or change them. */

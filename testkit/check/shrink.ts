@@ -74,21 +74,21 @@ function* simplerScenarios(subject: Subject, scenario: Scenario): Generator<Scen
  * The simplest match with the same kind of fault that can be found in a few seconds. It works on the
  * recorded acts, and not through fast-check's generators, so that a bot's commands shrink too.
  */
-export function shrink(
+export async function shrink(
   subject: Subject,
   first: Finding,
-  examine: (scenario: Scenario) => Finding | undefined,
-): Finding {
+  examine: (scenario: Scenario) => Promise<Finding | undefined>,
+): Promise<Finding> {
   const deadlineMs = performance.now() + MAX_SHRINK_MS;
-  function improve({ scenario, fault }: Finding): Finding | undefined {
+  async function improve({ scenario, fault }: Finding): Promise<Finding | undefined> {
     for (const simpler of simplerScenarios(subject, scenario)) {
       if (performance.now() > deadlineMs) break;
-      const found = isPossible(simpler.acts) ? examine(simpler) : undefined;
+      const found = isPossible(simpler.acts) ? await examine(simpler) : undefined;
       if (found?.fault.kind === fault.kind) return found;
     }
     return undefined;
   }
   let best = first;
-  for (let better = improve(best); better; better = improve(best)) best = better;
+  for (let better = await improve(best); better; better = await improve(best)) best = better;
   return best;
 }

@@ -1,111 +1,196 @@
-import { messageOf } from '../../sim/errors.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { World } from '../../sim/world.ts';
-import { type Fault, type FaultKind, placeOf } from './fault.ts';
-import type { Reference } from './reference.ts';
+import { type Fault, type FaultKind, faultOfError, placeOf, type Sighting } from './fault.ts';
+import { guarded, Witness } from './guards.ts';
+import { copyOf, firstDifference, type Reading, readingOf } from './reading.ts';
+import { disposeOf, type Reference } from './reference.ts';
 import { actsByTurn, inputOf, type Subject, specOf } from './scenario.ts';
 
 const KEEP_NOTHING_OUTSIDE =
-  'The rules read something outside the state that changes, such as a variable of a module. Move it into the state.';
+  "The rules read something outside the state that changes, such as a variable of a module. Move it into the state; if it is a library's, name it in moduleState.";
 const CACHE_MUST_NOT_MATTER = 'A cache may be dropped at any turn. Keep what changes a result in the state.';
 const SNAPSHOT_MISSES_IT =
-  'The rules rely on something that a snapshot does not hold, such as a WeakMap or the identity of a constant object.';
+  "The rules rely on something that a snapshot does not hold. List a module's objects in constants; give a library's object a codec that saves all of it, or set snapshots: false with a digest.";
+const ONLY_READ =
+  "Peers hash and save on different turns, so a digest and a codec's save must change nothing.";
+const LOAD_ALL = "A codec's load must rebuild all that its save wrote, in the same order.";
+/** A seek hashes only the turn that it stops on. */
+const SELDOM_TURNS = 50;
 
-/** A second playing of a match, treated in a way that must make no difference. */
-interface Twin {
+/** A cause of differences, and the treatment of a match that shows it. */
+export interface Cause {
   readonly kind: FaultKind;
   readonly how: string;
   readonly advice: string;
-  readonly isCostly?: boolean;
-  /** Makes the world, and says what to do to it before each turn. */
-  start(): { world: World; disturb?(): void };
 }
 
-function twinsOf(subject: Subject, { scenario, snapshots }: Reference): Twin[] {
-  const { game } = subject;
-  const spec = specOf(subject, scenario);
-  const script = actsByTurn(scenario);
-  const joinTurn = Math.min(scenario.joinTurn, scenario.turns);
+/** A second playing of a match, treated in a way that must make no difference. */
+interface Twin extends Cause {
+  readonly isCostly?: boolean;
+  readonly isSeldomRead?: boolean;
+  /** Makes the world, if that is not simply a new one. */
+  open?(): World;
+  /** Called before each turn. */
+  disturb?(world: World, reading: Reading): Sighting | undefined;
+  /** Called at the end. */
+  close?(): Sighting | undefined;
+}
 
-  const again = () => ({ world: new World(game, spec) });
-  function interleaved() {
-    const world = new World(game, spec);
-    let other: World | undefined;
-    const disturb = () => {
+function interleaved(subject: Subject, { scenario }: Reference): Pick<Twin, 'disturb' | 'close'> {
+  const script = actsByTurn(scenario);
+  let other: World | undefined;
+  return {
+    disturb(world) {
       try {
-        other ??= new World(game, { ...spec, seed: scenario.seed + 1 });
+        other ??= new World(subject.game, { ...world.spec, seed: scenario.seed + 1 });
         other.step(inputOf(subject, script[world.turn + 1]));
       } catch {
         // With its other seed, that match may end sooner, or find these commands senseless.
       }
-    };
-    return { world, disturb };
-  }
-  function forgetful() {
-    const world = new World(game, spec);
-    return { world, disturb: () => world.dropCache() };
-  }
-  function restored() {
-    const world = new World(game, spec, snapshots[0].bytes);
-    return { world, disturb: () => world.restore(snapshots[world.turn].bytes) };
-  }
-  const joined = () => ({ world: new World(game, spec, snapshots[joinTurn].bytes) });
-
-  const outside = { kind: 'module-state', advice: KEEP_NOTHING_OUTSIDE } as const;
-  const cache = { kind: 'cache', advice: CACHE_MUST_NOT_MATTER } as const;
-  const restore = { kind: 'restore', advice: SNAPSHOT_MISSES_IT } as const;
-  // In this order, the first that fails names the cause: restoring also drops the cache, for one.
-  return [
-    { ...outside, how: 'when the match is played again in the same process', start: again },
-    { ...outside, how: 'when another match runs between its turns', start: interleaved },
-    ...(game.cache
-      ? [{ ...cache, how: 'when the cache is dropped every turn', start: forgetful, isCostly: true }]
-      : []),
-    { ...restore, how: 'when the state is restored from a snapshot every turn', start: restored },
-    { ...(game.cache ? cache : restore), how: `for a peer that joins after turn ${joinTurn}`, start: joined },
-  ];
+      return undefined;
+    },
+    close: () => disposeOf(other),
+  };
 }
 
-function compare(subject: Subject, { scenario, snapshots }: Reference, twin: Twin): Fault | undefined {
-  const { kind, how, advice } = twin;
+function restore(world: World, reading: Reading, lastTurn: number): Sighting | undefined {
+  const before = world.game.codecs && copyOf(reading);
+  world.restore(world.snapshot().slice());
+  const after = before && readingOf(world, lastTurn);
+  if (!before || !after || before.hash === after.hash) return undefined;
+  const how = 'when the state is saved again straight after it was restored';
+  const isInCodec = !before.rest || before.hash.slice(16) !== after.hash.slice(16);
+  const cause: Cause = isInCodec
+    ? { kind: 'codec', how, advice: LOAD_ALL }
+    : { kind: 'restore', how, advice: SNAPSHOT_MISSES_IT };
+  return differenceOf(world, cause, before, after);
+}
+
+function twinsOf(subject: Subject, reference: Reference): Twin[] {
+  const { game } = subject;
+  const { scenario, joinSnapshot } = reference;
+  const witness = new Witness();
+  const outside = { kind: 'module-state', advice: KEEP_NOTHING_OUTSIDE } as const;
+  const cache = { kind: 'cache', advice: CACHE_MUST_NOT_MATTER } as const;
+  const restored = { kind: 'restore', advice: SNAPSHOT_MISSES_IT } as const;
+  // In this order, the first that fails names the cause: restoring also drops the cache, for one.
+  const twins: (Twin | false | undefined)[] = [
+    { ...outside, how: 'when the match is played again in the same process' },
+    { ...outside, how: 'when another match runs between its turns', ...interleaved(subject, reference) },
+    (game.digest || game.codecs) && {
+      kind: game.digest ? 'digest' : 'codec',
+      advice: ONLY_READ,
+      how: `when only every ${SELDOM_TURNS}th turn is hashed`,
+      isSeldomRead: true,
+    },
+    game.cache && {
+      ...cache,
+      how: 'when the cache is dropped every turn',
+      disturb: (world) => void world.dropCache(),
+      isCostly: game.snapshots !== false,
+    },
+    game.snapshots !== false && {
+      ...restored,
+      how: 'when the state is restored from a snapshot every turn',
+      disturb: (world, reading) => restore(world, reading, scenario.turns),
+    },
+    {
+      ...(game.cache && !game.codecs ? cache : restored),
+      how: `for a peer that joins after turn ${Math.min(scenario.joinTurn, scenario.turns)}`,
+      // The reference never calls a codec's load, so here it is watched.
+      open: () =>
+        new World(game.codecs ? guarded(game, witness) : game, specOf(subject, scenario), joinSnapshot),
+      close: () => witness.sighting,
+    },
+  ];
+  return twins.filter((twin): twin is Twin => Boolean(twin));
+}
+
+/** Names the first field in which two readings differ. Without the first reading, it names only the cause. */
+export function differenceOf(
+  world: World,
+  { kind, how, advice }: Cause,
+  first: Reading | undefined,
+  second: Reading,
+): Sighting {
+  const difference = first && firstDifference(world, first, second);
+  if (!difference) return { kind, what: `the state differs ${how}`, advice };
+  const { path, ours, theirs } = difference;
+  const what = `${path || 'the state'} is ${ours}, but ${theirs} ${how}`;
+  return { kind, what, advice, path, values: [ours, theirs] };
+}
+
+/** The reference's reading of a turn. One that was not kept is played for again. */
+export function readingAt(subject: Subject, reference: Reference, turn: number): Reading | undefined {
+  const { scenario, readings } = reference;
+  if (turn < readings.length) return readings[turn];
   const script = actsByTurn(scenario);
-  let turn = 0;
+  let world: World | undefined;
   try {
-    const { world, disturb } = twin.start();
-    for (turn = world.turn; ; ) {
-      world.updateHash();
-      if (world.hash !== snapshots[turn].hash) {
-        const [{ path, ours, theirs }] = world.diff(snapshots[turn].bytes, world.bytes);
-        const what = `${path || 'the state'} is ${ours}, but ${theirs} ${how}`;
-        return { kind, turn, what, advice, path, values: [ours, theirs] };
-      }
-      if (turn === scenario.turns) return undefined;
-      disturb?.();
-      world.step(inputOf(subject, script[++turn]));
+    world = new World(subject.game, specOf(subject, scenario));
+    while (world.turn < turn) {
+      readingOf(world, scenario.turns);
+      world.step(inputOf(subject, script[world.turn + 1]));
     }
-  } catch (thrown) {
-    const cause = (thrown as Error).cause ?? thrown;
-    return {
-      kind,
-      turn,
-      what: `the rules fail only ${how}: ${messageOf(cause).split('\n')[0]}`,
-      advice,
-      at: placeOf(cause),
-    };
+    return copyOf(readingOf(world, scenario.turns));
+  } catch {
+    // A game that plays differently each time may not get that far again.
+    return undefined;
+  } finally {
+    disposeOf(world);
   }
+}
+
+export function failureOnly({ kind, how, advice }: Cause, thrown: unknown, turn: number): Sighting {
+  if (thrown instanceof LockstepError && ['codec-failed', 'constant-written'].includes(thrown.code))
+    return faultOfError(thrown, turn);
+  const cause = (thrown as Error).cause ?? thrown;
+  const what = `the rules fail only ${how}: ${messageOf(cause).split('\n')[0]}`;
+  return { kind, what, advice, at: placeOf(cause) };
+}
+
+function compare(subject: Subject, reference: Reference, twin: Twin): Fault | undefined {
+  const { scenario, hashes } = reference;
+  const script = actsByTurn(scenario);
+  let world: World | undefined;
+  let turn = 0;
+
+  function play(): Sighting | undefined {
+    world = twin.open?.() ?? new World(subject.game, specOf(subject, scenario));
+    for (turn = world.turn; ; world.step(inputOf(subject, script[++turn]))) {
+      const isLast = turn === scenario.turns;
+      if (twin.isSeldomRead && !isLast && (turn + 1) % SELDOM_TURNS !== 0) continue;
+      const reading = readingOf(world, scenario.turns);
+      if (reading.hash !== hashes[turn])
+        return differenceOf(world, twin, readingAt(subject, reference, turn), reading);
+      if (isLast) return undefined;
+      const found = twin.disturb?.(world, reading);
+      if (found) return found;
+    }
+  }
+
+  let found: Sighting | undefined;
+  try {
+    found = play();
+  } catch (thrown) {
+    found = failureOnly(twin, thrown, turn);
+  }
+  const [disposal, closing] = [disposeOf(world), twin.close?.()];
+  found = closing ?? found ?? disposal;
+  return found && { ...found, turn };
 }
 
 export function compareTwins(subject: Subject, reference: Reference): Fault | undefined {
-  function firstFault(twins: readonly Twin[]): Fault | undefined {
-    for (const twin of twins) {
-      const fault = compare(subject, reference, twin);
+  function firstFault(isThorough: boolean): Fault | undefined {
+    for (const twin of twinsOf(subject, reference)) {
+      const fault = isThorough || !twin.isCostly ? compare(subject, reference, twin) : undefined;
       if (fault) return fault;
     }
     return undefined;
   }
-  const twins = twinsOf(subject, reference);
-  if (reference.scenario.thorough) return firstFault(twins);
+  if (reference.scenario.thorough) return firstFault(true);
   // Rebuilding a cache is most of the cost of a check. Restoring drops it as well, so most matches need
   // the twin that only drops it just to name the cause.
-  const fault = firstFault(twins.filter(({ isCostly }) => !isCostly));
-  return fault && (firstFault(twins) ?? fault);
+  const fault = firstFault(false);
+  return fault && (firstFault(true) ?? fault);
 }

@@ -7,6 +7,7 @@ import { World } from '../../sim/world.ts';
 import { type Fault, KEEP_IN_RANGE, KEEP_WHOLE } from './fault.ts';
 import { Witness } from './guards.ts';
 import { type Callable, patch, whilePatched } from './patches.ts';
+import { disposeOf } from './reference.ts';
 import { actsByTurn, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { COPY_THE_SETUP, shallowCopy } from './setup-watch.ts';
 
@@ -72,6 +73,8 @@ class Watcher extends Witness {
       new Proxy(Object.isFrozen(object) ? shallowCopy(object) : object, {
         get: (target, key) => {
           const value = this.read(target, key);
+          // What `prepare` returned is watched as a constant, and may be a library's, which no proxy can stand for.
+          if (path === 'setup' && key === 'prepared') return value;
           if (isObject(value) && !ArrayBuffer.isView(target))
             return this.inSetup(value, path + keyStep(String(key)));
           if (!isCollection(target) || !MUTATORS.has(key as string)) return value;
@@ -121,9 +124,10 @@ export function watchWrites(subject: Subject, scenario: Scenario): Fault | undef
   const maxReads = scenario.thorough ? THOROUGH_WATCHED_READS : WATCHED_READS;
   const script = actsByTurn(scenario);
   let turn = 0;
+  let world: World | undefined;
   try {
     whilePatched(patch(Table.prototype, 'reserve', reserving), () => {
-      const world = new World(watched, specOf(subject, scenario));
+      world = new World(watched, specOf(subject, scenario));
       while (!watcher.sighting && turn < scenario.turns && watcher.reads < maxReads) {
         world.step(inputOf(subject, script[++turn]));
       }
@@ -131,5 +135,6 @@ export function watchWrites(subject: Subject, scenario: Scenario): Fault | undef
   } catch {
     // Either the reference has reported it, or it comes of the proxies.
   }
+  disposeOf(world);
   return watcher.sighting && { ...watcher.sighting, turn };
 }
