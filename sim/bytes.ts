@@ -89,6 +89,13 @@ export class Reader {
     return this.source[this.offset++];
   }
 
+  /** Reads the next byte only if it is this one. */
+  takes(byte: number): boolean {
+    const isNext = this.source[this.offset] === byte;
+    if (isNext) this.offset++;
+    return isNext;
+  }
+
   uint32(): number {
     return (this.byte() | (this.byte() << 8) | (this.byte() << 16) | (this.byte() << 24)) >>> 0;
   }

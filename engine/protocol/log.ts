@@ -22,13 +22,13 @@ import { MAX_SEED_LENGTH } from '../../sim/spec.ts';
 import type { SetupSpec, TurnInput } from '../../sim/world.ts';
 import {
   bytes,
+  extension,
   flag,
   list,
   oneOf,
   record,
   type Shape,
   text,
-  trailing,
   uint,
   uint32,
   union,
@@ -188,7 +188,7 @@ export const setupRecord = record({
   ...identityFields,
   ...seatingFields,
   options: bytes(MAX_OPTIONS_BYTES),
-  traits: trailing(traitsShape),
+  traits: extension(0, traitsShape),
 });
 export type SetupRecord = ValueOf<typeof setupRecord>;
 export type Identity = Pick<SetupRecord, keyof typeof identityFields | 'traits'>;

@@ -17,6 +17,7 @@ import {
 import { requestedSettingsShape, settingsShape } from './settings.ts';
 import {
   bytes,
+  extension,
   flag,
   int,
   list,
@@ -24,7 +25,6 @@ import {
   optional,
   record,
   text,
-  trailing,
   uint,
   uint32,
   union,
@@ -102,7 +102,7 @@ export const toRoom = union({
     settings: requestedSettingsShape,
     saved: optional(savedShape),
     /** A thin client runs no rules, and sends none. */
-    traits: trailing(traitsShape),
+    traits: extension(0, traitsShape),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */

@@ -72,13 +72,14 @@ export function optional<T>(shape: Shape<T>): Shape<T | undefined> {
 }
 
 /**
- * A field added to the end of a released message or record. When absent it takes no bytes, so that older
- * programs read all that does not need it. Nothing may follow it in the same buffer.
+ * A field added to the end of a released message or record: its tag, and then its value. When absent it takes no
+ * bytes, so that older programs read all that does not need it. Only extensions with higher tags may follow it
+ * in the same buffer.
  */
-export function trailing<T>(shape: Shape<T>): Shape<T | undefined> {
+export function extension<T>(tag: number, shape: Shape<T>): Shape<T | undefined> {
   return {
-    write: (writer, value) => value === undefined || shape.write(writer, value),
-    read: (reader) => (reader.remaining > 0 ? shape.read(reader) : undefined),
+    write: (writer, value) => value === undefined || shape.write(writer.byte(tag), value),
+    read: (reader) => (reader.takes(tag) ? shape.read(reader) : undefined),
   };
 }
 
