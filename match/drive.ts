@@ -28,7 +28,9 @@ export function drive<Kind extends AnyParticipant>(
   const participant: Kind = create({ game, request, open, now: () => clock.now(), wake: driver.wake });
   const abort = (): void => participant.stop('left');
   signal?.addEventListener('abort', abort);
+  let isReady = false;
   participant.lifecycle.on('ready', () => {
+    isReady = true;
     signal?.removeEventListener('abort', abort);
     // A timer, so that whoever awaits the match has subscribed before its first turn.
     clock.after(0, () => participant.release());
@@ -37,7 +39,7 @@ export function drive<Kind extends AnyParticipant>(
   participant.lifecycle.on('end', ({ error }) => {
     driver.stop();
     signal?.removeEventListener('abort', abort);
-    if (!participant.playout)
+    if (!isReady)
       failed(error ?? signal?.reason ?? new LockstepError('left', 'left before the match started'));
   });
   driver.wake();

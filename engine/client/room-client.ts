@@ -23,6 +23,7 @@ import {
   toPeer,
   toRoom,
 } from '../protocol/messages.ts';
+import { spectatorLagTurns } from '../protocol/settings.ts';
 import { Bundler } from './bundler.ts';
 import { Connection, MIN_PATIENCE_MS } from './connection.ts';
 import { LobbyClient } from './lobby-client.ts';
@@ -43,7 +44,13 @@ type Stage =
   | 'entered';
 
 /** Whether the peer has a game state that the received turns follow. It outlasts a link. */
-type PeerState = 'before-start' | 'missing' | 'loaded';
+type PeerState =
+  | 'before-start'
+  /** The peer is making the match's first state by itself, which takes a while if it has to prepare. */
+  | 'opening'
+  /** The peer needs a snapshot. */
+  | 'missing'
+  | 'loaded';
 
 /** The turn source of a peer whose turns a room seals. */
 export class RoomClient implements TurnSource {
@@ -278,10 +285,10 @@ export class RoomClient implements TurnSource {
       }
     }
     this.openIfReady();
-    // The room may wait for a peer that only lacks the setup. It must not wait for one that needs a snapshot,
+    // The room may wait for a peer that starts from the setup. It must not wait for one that needs a snapshot,
     // since that is verified by a turn which the others have yet to play.
-    const needsOnlySetup = this.state === 'before-start' && start.after === start.origin;
-    if (this.state !== 'loaded' && !needsOnlySetup) this.sitOut();
+    if (this.state === 'before-start' ? start.after !== start.origin : this.state === 'missing')
+      this.sitOut();
   }
 
   private lobbyChanged(): void {
@@ -294,21 +301,20 @@ export class RoomClient implements TurnSource {
     const { start } = this;
     const { payload } = this.lobby;
     if (this.state !== 'before-start' || !start || !payload) return;
-    this.state = 'missing';
-    this.expectedAtMs = this.now();
-    const { settings } = start;
-    const setup = setupFrom(this.join.hello, start, payload.options);
     const { after } = this.log.turns;
-    this.host.start(
-      { setup, settings, snapshot: payload.snapshot },
-      after === start.origin ? undefined : after,
-    );
+    const needsSnapshot = after === start.origin ? undefined : after;
+    this.state = needsSnapshot === undefined ? 'opening' : 'missing';
+    this.expectedAtMs = this.now();
+    const setup = setupFrom(this.join.hello, start, payload.options);
+    this.host.start({ setup, settings: start.settings, snapshot: payload.snapshot }, needsSnapshot);
   }
 
   private mayEnter(isBehind: boolean): boolean {
     if (this.stage !== 'catching-up') return this.stage === 'awaited';
+    const { sealed, settings } = this.start as ServerMessage<'start'>;
     // A spectator may be kept behind on purpose, and so never has every sealed turn.
-    return !isBehind && (this.self >= FIRST_SPECTATOR || this.log.turns.last >= (this.start?.sealed ?? 0));
+    const lagTurns = this.self < FIRST_SPECTATOR ? 0 : spectatorLagTurns(settings, this.join.hello.turnMs);
+    return !isBehind && this.log.turns.last >= sealed - lagTurns;
   }
 
   private enter(): void {

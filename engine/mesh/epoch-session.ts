@@ -40,6 +40,8 @@ export class EpochSession {
   private readonly heartbeats: HeartbeatSender;
   /** The number of the last pause that this peer asked for, which may not be in the log yet. */
   private askedPause: number;
+  /** This peer is a founder that has yet to make the first state, and the first turn waits for it. */
+  private isOpening: boolean;
 
   /** The epoch is `context.peers.epoch`. */
   constructor(
@@ -82,6 +84,7 @@ export class EpochSession {
       previous?.membership,
     );
     this.askedPause = Math.min(previous?.askedPause ?? 0, epoch.log.pause.number + 1);
+    this.isOpening = previous ? (continued?.isOpening ?? false) : role === 'admitted';
   }
 
   get hasCaughtUp(): boolean {
@@ -100,6 +103,7 @@ export class EpochSession {
 
   /** This peer has loaded a good state of this turn. */
   startVoting(turn: number): void {
+    this.isOpening = false;
     this.turnLog.playedThrough(turn);
     this.exchange.begin(turn);
     this.heartbeats.hasCaughtUp = turn === this.context.origin;
@@ -119,7 +123,7 @@ export class EpochSession {
     const { maySeal } = this.membership;
     this.exchange.trim();
     const playsAtMs = timeSync.playAt(heartbeats.reached + 1);
-    if (maySeal) timeSync.tick(nowMs);
+    if (maySeal && !this.isOpening) timeSync.tick(nowMs);
     const deadlineMs = heartbeats.tick(nowMs, maySeal);
     const { sealed } = inputs;
     const wasStarved = heartbeats.reached === sealed && playsAtMs <= nowMs;

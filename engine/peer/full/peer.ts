@@ -46,6 +46,8 @@ export class Peer extends Participant<PeerEvents> {
   /** The state is there, and not known to be wrong. */
   private isGood = false;
   private lastTurnUntilMs: number | undefined;
+  /** A late joiner of a game without snapshots runs the log before it is `ready`, so no old effect is shown. */
+  private isRunningLog = false;
 
   constructor(
     parts: ParticipantParts,
@@ -138,7 +140,7 @@ export class Peer extends Participant<PeerEvents> {
 
   protected advance(): number {
     const playsAtMs = this.playout?.advance(this.source) ?? Number.POSITIVE_INFINITY;
-    if (this.released) this.compareChecksums();
+    if (this.released || this.isRunningLog) this.compareChecksums();
     const deadlineMs = Math.min(
       playsAtMs,
       this.transfers.tick(),
@@ -148,6 +150,8 @@ export class Peer extends Participant<PeerEvents> {
     );
     this.endIfDone();
     if (this.game.snapshots === false) this.emitProgress();
+    if (this.isRunningLog && this.isGood && (this.source.phase === 'playing' || this.playhead?.ending))
+      this.becomeReady();
     return deadlineMs;
   }
 
@@ -155,11 +159,13 @@ export class Peer extends Participant<PeerEvents> {
     this.setGood(false);
     this.loader?.cancel();
     this.diagnosis.concludeAll();
+    // The program never gets this match, so it cannot dispose of it.
+    if (this.isRunningLog) this.playhead?.dispose();
   }
 
   private setGood(isGood: boolean): void {
     this.isGood = isGood;
-    if (this.playhead) this.playhead.halted = !isGood || !this.released;
+    if (this.playhead) this.playhead.halted = !isGood || !(this.released || this.isRunningLog);
   }
 
   private loaded(world: World, cause: LoadCause): void {
@@ -171,10 +177,18 @@ export class Peer extends Participant<PeerEvents> {
     if (earlier) earlier.reset(cause);
     else this.history.restart(world);
     this.source.loaded(world.turn);
+    if (!earlier)
+      this.isRunningLog = this.game.snapshots === false && this.source.commandTurn > world.turn + 1;
     this.setGood(!this.ending);
-    if (earlier) return;
-    this.firstTurn = world.turn;
-    if (this.options.guardState) playhead.beforeTurn = () => assertUntouched(world);
+    if (!earlier && !this.isRunningLog) this.becomeReady();
+  }
+
+  private becomeReady(): void {
+    const playhead = this.playhead as Playhead;
+    this.isRunningLog = false;
+    this.setGood(this.isGood);
+    this.firstTurn = this.turn;
+    if (this.options.guardState) playhead.beforeTurn = () => assertUntouched(playhead.world);
     this.events.emit('ready', undefined);
   }
 
