@@ -11,24 +11,38 @@ export interface Preparation {
 const MAX_REMEMBERED = 8;
 const REMEMBERED = Symbol.for('lockstep-rts.prepared');
 
-type Prepare = NonNullable<Game['prepare']> & { readonly [REMEMBERED]?: Map<string, Preparation> };
+/** A preparation serves every setup that is alike in the fields that `prepare` read. */
+interface Remembered extends Preparation {
+  readonly fields: readonly (keyof Setup)[];
+  readonly key: string;
+}
 
-/** The seed is left out, since a caller often leaves it to the engine and so cannot prepare for it. */
-function keyOf({ options, playerData = [] }: Setup): string {
-  const chosen = playerData.flatMap((data, seat) => (data === null ? [] : [[seat, data]]));
-  return JSON.stringify(new Constants({ options, chosen }).fingerprints());
+type Prepare = NonNullable<Game['prepare']> & { readonly [REMEMBERED]?: Remembered[] };
+
+function keyOf(setup: Setup, fields: readonly (keyof Setup)[]): string {
+  // Seats that chose nothing are left out, so that the caller need not know how many seats there will be.
+  const playerData = setup.playerData.flatMap((data, seat) => (data === null ? [] : [[seat, data]]));
+  const values = { ...setup, playerData };
+  return JSON.stringify(new Constants(fields.map((field) => values[field])).fingerprints());
 }
 
 /** Wraps a game's `prepare`, so that a synchronous entry can tell that it was awaited and use its result. */
 export function rememberingPrepare(prepare: Prepare): Prepare {
   if (prepare[REMEMBERED]) return prepare;
-  const remembered = new Map<string, Preparation>();
+  const remembered: Remembered[] = [];
   const wrapper = async (setup: Setup): Promise<unknown> => {
-    const key = keyOf(setup);
-    const value = await prepare(setup);
-    remembered.delete(key);
-    remembered.set(key, { value });
-    if (remembered.size > MAX_REMEMBERED) remembered.delete(remembered.keys().next().value as string);
+    const read = new Set<keyof Setup>();
+    const watched = new Proxy(setup, {
+      get(target, field: keyof Setup) {
+        if (Object.hasOwn(target, field)) read.add(field);
+        return target[field];
+      },
+    });
+    const value = await prepare(watched);
+    const fields = [...read];
+    const others = remembered.filter((each) => each.key !== keyOf(setup, each.fields));
+    remembered.splice(0, remembered.length, { value, fields, key: keyOf(setup, fields) }, ...others);
+    remembered.splice(MAX_REMEMBERED);
     return value;
   };
   return Object.assign(wrapper, { [REMEMBERED]: remembered });
@@ -49,10 +63,13 @@ export function runPrepare(game: Game, setup: Setup): Promise<Preparation> {
 
 /** Throws `not-prepared` unless the game's `prepare` has been awaited for this setup. */
 export function preparationFor(game: Game, setup: Setup): Preparation {
-  const preparation = (game.prepare as Prepare)[REMEMBERED]?.get(keyOf(setup));
+  const remembered = (game.prepare as Prepare)[REMEMBERED];
+  const preparation = remembered?.find(({ fields, key }) => keyOf(setup, fields) === key);
   if (preparation) return preparation;
-  throw new LockstepError(
-    'not-prepared',
-    `${game.name} must be prepared for these options first: await prepare(game, …), with the game that defineGame returned`,
-  );
+  const fields = remembered?.at(0)?.fields;
+  const which = fields ? `the same ${fields.join(', ')}` : 'the same options';
+  const remedy = remembered
+    ? `await prepare(game, { … }) first, with ${which}`
+    : 'pass it through defineGame';
+  throw new LockstepError('not-prepared', `${game.name} has not been prepared for this setup: ${remedy}`);
 }
