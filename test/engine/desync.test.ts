@@ -195,7 +195,7 @@ test('when snapshots were thinned, the report still names the turn and the field
 
 test('kept snapshots stay within their bound', () => {
   const history = new SnapshotHistory(10_000);
-  const world = { turn: 0, checksum: 0, bytes: new Uint8Array(900) };
+  const world = { turn: 0, checksum: 0, bytes: new Uint8Array(900), isRestorable: true };
   history.restart(world);
   for (world.turn = 1; world.turn <= 500; world.turn++) history.add(world, []);
   expect(history.heldBytes).toBeLessThanOrEqual(10_000);

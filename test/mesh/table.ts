@@ -31,7 +31,11 @@ export function meshTable({ seed = 1, link = { rttMs: 40 } } = {}) {
   };
   const enter = async (options = {}, machine = network.machine(link)) => {
     const links = new Map();
-    const match = await joinMatch(ledger, { transport: transport(machine, links), room: 'r', ...options });
+    const match = await joinMatch(options.game ?? ledger, {
+      transport: transport(machine, links),
+      room: 'r',
+      ...options,
+    });
     const heard = Object.fromEntries(EVENTS.map((name) => [name, []]));
     for (const name of EVENTS) match.on(name, (event) => heard[name].push(event));
     return { match, machine, heard, links };
