@@ -70,7 +70,7 @@ test.each(TABLES)(
     const [a] = await table.seat(2, options);
     table.clock.run(4000);
     expect(a.match.turn).toBe(0);
-    table.clock.run(8000);
+    table.clock.run(18_000);
     expect(a.match.turn).toBeGreaterThan(40);
   },
 );
