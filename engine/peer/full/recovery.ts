@@ -29,6 +29,12 @@ export interface RecoveryPorts {
 /** Gets a state that the peers agree on, from one donor after another. Joining, rejoining and repair all use it. */
 export class Recovery {
   private readonly asked = new Set<number>();
+  /**
+   * The donors whose snapshot had the agreed checksum and yet did not load, as when running a log leads to
+   * another state here than it did there. Asking them again would bring the same result for ever.
+   */
+  private readonly unusable = new Set<number>();
+  private donor = REFEREE;
   private cancelFetch: (() => void) | undefined;
   private offer: { snapshot: Uint8Array; turn: number; checksum: number; untilMs: number } | undefined;
   private loading: SlicedJob | undefined;
@@ -57,6 +63,10 @@ export class Recovery {
     return DONOR_MS + (100 * gameMs) / speedPercent;
   }
 
+  private get hasReferee(): boolean {
+    return this.source.refereed && !this.unusable.has(REFEREE);
+  }
+
   /** How far it has run a donor's log, in a game without snapshots. */
   get progress(): number | undefined {
     return this.loading?.progress;
@@ -69,10 +79,12 @@ export class Recovery {
 
   tick(): number {
     const nowMs = this.ports.now();
-    const { source, offer } = this;
+    const { source, offer, unusable } = this;
     if (source.phase === 'reconnecting') this.sawDonorAtMs = nowMs;
     if (source.phase === 'reconnecting' || source.pausedBy !== undefined) this.renewPatience(nowMs);
-    const holders = source.members.filter(({ id, ready }) => ready && id !== source.self);
+    const holders = source.members.filter(
+      ({ id, ready }) => ready && id !== source.self && !unusable.has(id),
+    );
     if (offer) {
       const agreed = source.agreedAt(offer.turn);
       // The snapshot is of a sealed turn, which will be agreed once its slowest voter has run it or been
@@ -86,9 +98,12 @@ export class Recovery {
       if (agreed === offer.checksum)
         this.loading = new SlicedJob(this.ports.load(offer.snapshot), this.ports.now);
     }
-    if (this.loading && this.tryLoading(this.loading)) return nowMs;
+    if (this.loading) {
+      this.continueLoading(this.loading);
+      return nowMs;
+    }
     if (this.cancelFetch) return Number.POSITIVE_INFINITY;
-    if (holders.length > 0 || source.refereed) this.sawDonorAtMs = nowMs;
+    if (holders.length > 0 || this.hasReferee) this.sawDonorAtMs = nowMs;
     if (nowMs > this.giveUpAtMs || nowMs > this.sawDonorAtMs + NOBODY_MS) this.ports.giveUp();
     else if (nowMs >= this.askAtMs)
       this.askNext(
@@ -106,13 +121,14 @@ export class Recovery {
     const { source, asked, minTurn } = this;
     const fresh = players.filter((id) => !asked.has(id));
     // Joiners start from different donors, to spread the load.
-    const from = source.refereed && !asked.has(REFEREE) ? REFEREE : fresh.at(source.self % fresh.length);
+    const from = this.hasReferee && !asked.has(REFEREE) ? REFEREE : fresh.at(source.self % fresh.length);
     if (from === undefined) {
       asked.clear();
       this.askAtMs = nowMs + BETWEEN_ROUNDS_MS;
       return;
     }
     asked.add(from);
+    this.donor = from;
     this.cancelFetch = this.transfers.fetch({
       from,
       topic: 'snapshot',
@@ -139,15 +155,16 @@ export class Recovery {
     }
   }
 
-  /** Returns false if the snapshot turns out to be bad, so that the next donor is asked. */
-  private tryLoading(job: SlicedJob): boolean {
+  private continueLoading(job: SlicedJob): void {
     try {
       if (job.advance()) this.loading = undefined;
-      return true;
     } catch (error) {
       this.loading = undefined;
       if (error instanceof LockstepError && OWN_FAULTS.includes(error.code)) throw error;
-      return false;
+      this.unusable.add(this.donor);
+      // Running a long log can use up all the patience, and the next donor must still get its turn.
+      this.sawDonorAtMs = this.ports.now();
+      this.renewPatience(this.sawDonorAtMs);
     }
   }
 }

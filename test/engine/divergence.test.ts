@@ -1,0 +1,28 @@
+// What a room and a recovery do when the peers' states have parted for good.
+import { defineGame } from 'lockstep-rts';
+import { expect, test } from 'vitest';
+import { ledger } from '../support/ledger.ts';
+import { virtualTable } from '../support/table.ts';
+
+test('after a tie, the votes of a player who was just entering agree on nothing', async () => {
+  const table = virtualTable();
+  const [odd] = await table.seat(2, { players: 3, vacant: [2] });
+  await table.join({}, table.network.machine({ rttMs: 1000 }));
+  odd.match.state.sum++;
+  const tiedTurn = odd.match.turn + 1;
+  const { vote } = table.network.registry.rooms.get('r').room.session;
+  table.clock.run(10_000);
+  expect(odd.heard.desync).toMatchObject([{ turn: tiedTurn, odd: [] }]);
+  expect(vote.decided).toBe(tiedTurn);
+});
+
+test('a peer that cannot reach the agreed state by running the log tries each donor once', async () => {
+  let runs = 0;
+  const game = defineGame({ ...ledger, digest: (state) => state, snapshots: false });
+  const init = (context) => ({ ...game.init(context), sum: ++runs });
+  const table = virtualTable({ game });
+  const players = await table.seat(2);
+  const { match } = await table.join({ spectator: true, game: defineGame({ ...game, init }) });
+  table.clock.run(10_000);
+  expect([match.ending?.reason, runs]).toEqual(['desync', 1 + players.length]);
+});
