@@ -72,7 +72,9 @@ export function isForced(cluster: Cluster, program: Program, code: string): bool
     );
   }
   if (code === 'ended') return others.length === 0;
-  if (code === 'no-donor') return !others.some(({ hasState }) => hasState);
+  // Without snapshots a state is rebuilt by running the log, which never leads to a corrupted one.
+  const isRebuilt = cluster.scenario.variant.hashing === 'digest without snapshots';
+  if (code === 'no-donor') return !others.some((each) => each.hasState && !(isRebuilt && each.state.taint));
   if (code !== 'no-quorum') return false;
   // The newest epoch may have been decided a moment ago, too late for this program to hear of it.
   if (![members, membersOf(cluster, program.epoch)].every((each) => hadQuorum(cluster, program, each)))

@@ -4,6 +4,8 @@ import { isForced } from './forced-endings.ts';
 import { before, type Program } from './program.ts';
 
 const MAX_REPAIRS = 3;
+/** From the manual: this often, a game with a digest compares its whole state. */
+const WHOLE_HASH_MS = 2000;
 
 const summary = ({ members, log }) => `${members.map(({ seat }) => seat)} ${lastTurnOf(log)}`;
 
@@ -62,6 +64,11 @@ export class Judge {
       );
     for (const program of cluster.programs) this.checkVoidTurns(program, finishers.includes(program));
     cluster.run(0);
+    for (const { machine, match, copy, seat } of cluster.programs) {
+      if (!machine.isAlive) continue;
+      match?.dispose();
+      copy.checkDisposed(`seat ${seat}`);
+    }
     return { ...counts, epochs: this.epochs.size, finished: Number(finishers.length > 0) };
   }
 
@@ -84,6 +91,7 @@ export class Judge {
     const { log, taint } = program.history.get(turn);
     cluster.demand((this.agreed.get(turn) ?? log) === log, `two logs were agreed for turn ${turn}`);
     this.agreed.set(turn, log);
+    if (cluster.scenario.isTaintHidden && (turn * program.match.setup.turnMs) % WHOLE_HASH_MS !== 0) return;
     // Each corruption is unlike any other, so it can win a vote only where it is the last state left.
     if (!program.corruptions.includes(taint)) return;
     const rival = this.votersFor(program, turn).find((each) => {

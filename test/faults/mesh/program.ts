@@ -2,7 +2,9 @@ import { startPeer } from '../../../match/join.ts';
 import { joinRequest } from '../../../match/request.ts';
 import { dialStream } from '../../../testkit/network/virtual-stream.ts';
 import { meshTransport } from '../../../transport/peer-to-peer/mesh-transport.ts';
+import { GameCopy } from '../game-copy.ts';
 import type { Cluster } from './cluster.ts';
+import { numbers } from './game.ts';
 
 /** Has a listener called first, whenever a method of an object is. */
 export function before(object, method: string, listener) {
@@ -16,6 +18,7 @@ export function before(object, method: string, listener) {
 /** One incarnation of a player's program, on a machine of its own, and the facts that the judge needs about it. */
 export class Program {
   readonly peer;
+  readonly copy: GameCopy;
   match;
   sent = 0;
   /** The simulation made it call `leave`. */
@@ -35,8 +38,10 @@ export class Program {
     readonly machine,
     claim: 'found' | 'join' | 'return',
   ) {
-    const { scenario, network, datagrams } = cluster;
-    const { game, players, vacant, settings } = scenario;
+    const { scenario, network, datagrams, random } = cluster;
+    const { players, vacant, settings, turnMs, isTaintHidden, variant } = scenario;
+    this.copy = new GameCopy(numbers(turnMs, isTaintHidden), variant, machine, random);
+    const { game } = this.copy;
     const request = joinRequest(game, {
       room: 'r',
       seat,
@@ -56,7 +61,8 @@ export class Program {
       for (const name of ['end', 'desync']) match.on(name, () => {});
       this.keepSending(cluster);
     };
-    this.peer = startPeer(game, request, { transport }, { started, failed() {} });
+    const prepare = this.copy.preparing(random.int(0, claim === 'found' ? 500 : 3000));
+    this.peer = startPeer(game, request, { transport }, { started, failed() {} }, prepare);
     this.peer.events.on('ran', ({ turn }) => {
       const { log, taint } = this.state;
       this.history.set(turn, { log, taint, epoch: this.epoch.number });

@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS } from '../../../engine/protocol/settings.ts';
 import type { Random } from '../../../sim/numbers/random.ts';
-import { DEFAULT_TURNS, LONG_TURNS } from './game.ts';
+import { drawVariant } from '../game-copy.ts';
 
 export type Scenario = ReturnType<typeof drawScenario>;
 
@@ -18,9 +18,13 @@ export function drawScenario(random: Random) {
   const players = founders + lateSeats;
   const seats = random.shuffle(Array.from({ length: players }, (_, seat) => seat));
   const isNarrow = random.chance(0.1);
+  const variant = drawVariant(random);
   return {
     isAttrition,
-    game: hasDefaultTimings ? DEFAULT_TURNS : LONG_TURNS,
+    // Long turns make a seed cheap.
+    turnMs: hasDefaultTimings ? undefined : 200,
+    variant,
+    isTaintHidden: variant.hashing === 'digest' && random.chance(0.5),
     players,
     vacant: seats.slice(founders).sort(),
     settings: {

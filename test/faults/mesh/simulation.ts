@@ -28,7 +28,8 @@ function healAndFinish(cluster: Cluster) {
     return running.every((program) => isSettled(program) && program.epoch.number === running[0].epoch.number);
   };
   // Crashed members may be found one after another, and a frozen one has to wake up first.
-  const limitMs = 40_000 + 6 * cluster.scenario.settings.timeoutMs;
+  // A joiner who has lost the relay tries to reach it for a minute.
+  const limitMs = 70_000 + 6 * cluster.scenario.settings.timeoutMs;
   cluster.demand(cluster.poll(limitMs, hasRecovered), 'the match did not recover');
   for (const { match } of cluster.running) match?.send({ type: 'finish' });
   cluster.demand(
@@ -55,9 +56,9 @@ export function runMeshFaults(seed: number) {
     healAndFinish(cluster);
     return judge.conclude();
   } catch (cause) {
-    const { settings, link } = cluster.scenario;
+    const { settings, link, variant, isTaintHidden } = cluster.scenario;
     const lines = [
-      JSON.stringify({ ...settings, ...link }),
+      JSON.stringify({ ...settings, ...link, ...variant, isTaintHidden }),
       ...cluster.story,
       ...cluster.programs.map(describe),
     ];

@@ -5,6 +5,7 @@ import { transferMessage } from '../../../engine/protocol/transfers.ts';
 import { startPeer } from '../../../match/join.ts';
 import { joinRequest } from '../../../match/request.ts';
 import { roomTransport } from '../../../transport/transport.ts';
+import type { GameCopy } from '../game-copy.ts';
 
 const TURNS_TAG = 1;
 const TRANSFER_CHANNEL = 0;
@@ -36,6 +37,7 @@ export class Client {
   constructor(
     readonly id: number,
     readonly machine,
+    private readonly copy: GameCopy,
     readonly options,
   ) {
     this.startedAtMs = machine.trueMs;
@@ -46,7 +48,8 @@ export class Client {
   }
 
   /** Its name is its id, which is how the judge knows it on the wire. */
-  join(game, dial, { started, ended }) {
+  join(dial, prepareMs, { started, ended }) {
+    const { game } = this.copy;
     const request = joinRequest(game, { ...this.options, name: String(this.id) });
     this.secret = request.hello.secret;
     const end = (error, reason?) => {
@@ -66,7 +69,7 @@ export class Client {
       },
       failed: end,
     };
-    startPeer(game, request, { transport }, outcome);
+    startPeer(game, request, { transport }, outcome, this.copy.preparing(prepareMs));
   }
 
   send(order) {
@@ -77,6 +80,13 @@ export class Client {
   leave() {
     this.hasLeft = true;
     this.match.leave();
+  }
+
+  /** Throws unless that frees all that its match has made. */
+  dispose() {
+    this.hasLeft = true;
+    this.match?.dispose();
+    this.copy.checkDisposed(`client ${this.id}`);
   }
 
   private watchedLink(dial, events) {

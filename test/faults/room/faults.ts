@@ -1,4 +1,5 @@
 // What can happen to a client. Each fault takes the scenario and a living client.
+import { corruptState } from './game.ts';
 import { FAULTS_MS } from './scenario.ts';
 
 const seated = ({ match }) => (match?.player >= 0 ? match : undefined);
@@ -14,7 +15,7 @@ function crash(scenario, client, silently) {
 
 function corrupt(scenario, client) {
   if (!client.match || !client.isLiving || !scenario.isFaulty) return;
-  scenario.settings.game.corrupt(client.match.state, scenario.random);
+  corruptState(client.match.state, scenario.settings.variant, scenario.random);
   client.isCorrupted = true;
 }
 

@@ -2,8 +2,9 @@
 import { createRandom } from '../../../sim/numbers/random.ts';
 import { VirtualNetwork } from '../../../testkit/network/virtual-network.ts';
 import { dialStream } from '../../../testkit/network/virtual-stream.ts';
+import { drawVariant, GameCopy } from '../game-copy.ts';
 import { Client } from './client.ts';
-import { LARGE_LEDGER, type SimulatedGame, SMALL_LEDGER } from './games.ts';
+import { LARGE_PADDING_BYTES, paddedLedger } from './game.ts';
 import { Judge } from './judge/judge.ts';
 
 export const FAULTS_MS = 16_000;
@@ -17,15 +18,16 @@ export interface Hosting {
   heal?(): void;
 }
 
-export function drawSettings(random, game?: SimulatedGame) {
+export function drawSettings(random) {
   return {
-    game: game ?? (random.int(0, 7) === 0 ? LARGE_LEDGER : SMALL_LEDGER),
+    paddingBytes: random.int(0, 7) === 0 ? LARGE_PADDING_BYTES : 0,
     founders: random.int(1, 4),
     vacantSeats: random.pick([1, 1, 2]),
     lateness: random.pick(['wait', 'skip']),
     onDesync: random.pick(['repair', 'repair', 'repair', 'stop']),
     timeoutMs: random.pick([3000, 8000]),
     budgetMs: random.pick([2000, 300_000]),
+    variant: drawVariant(random),
   };
 }
 
@@ -85,16 +87,19 @@ export class Scenario<Host extends Hosting = Hosting> {
 
   start(options, link = this.drawLink()) {
     const { random, judge, vacant, seed } = this;
-    const { game, founders, vacantSeats, ...settings } = this.settings;
+    const { paddingBytes, variant, founders, vacantSeats, ...settings } = this.settings;
     const skew = { offsetMs: random.int(0, 1e9), rate: 1 + random.int(-50, 50) / 10_000 };
-    const room = { room: 'r', seed, players: founders + vacantSeats, vacant, options: game.options };
+    const room = { room: 'r', seed, players: founders + vacantSeats, vacant };
     const machine = this.network.machine(link, skew);
-    const client = new Client(this.clients.length, machine, { ...room, ...settings, ...options });
+    const copy = new GameCopy(paddedLedger(paddingBytes), variant, machine, random);
+    const client = new Client(this.clients.length, machine, copy, { ...room, ...settings, ...options });
     this.clients.push(client);
     const role = `${options.spectator ? 'spectator' : `seat ${options.seat}`}${options.secret ? ' again' : ''}`;
     this.note(`client ${client.id} starts, ${role}, ${JSON.stringify(link)}`);
     const dial = dialStream(machine, () => this.hosting.server());
-    client.join(game.game, dial, {
+    const prepareMs = random.int(0, random.pick([500, 500, 1.5 * settings.timeoutMs]));
+    if (variant.prepares) this.note(`client ${client.id} will prepare for ${prepareMs} ms`);
+    client.join(dial, prepareMs, {
       started: () => {
         judge.started(client);
         this.keepSending(client);
@@ -122,6 +127,7 @@ export class Scenario<Host extends Hosting = Hosting> {
     this.isSending = false;
     yield PROGRESS_MS;
     this.judge.conclude(turnsBefore);
+    for (const client of this.clients) if (client.machine.isAlive) client.dispose();
   }
 
   private *waitUntilPlaying() {
@@ -141,14 +147,14 @@ export class Scenario<Host extends Hosting = Hosting> {
   private keepSending(client) {
     const { match, machine } = client;
     if (!this.isSending || match.ending || match.player < 0) return;
-    client.send(this.settings.game.order(this.random, match));
+    // The more that orders differ, the surer the judge is to notice a lost one.
+    client.send({ type: 'add', n: this.random.int(0, 1_000_000) });
     machine.after(this.random.int(0, 700), () => this.keepSending(client));
   }
 
   /** An error that names the seed and tells what happened. */
   explain(cause) {
-    const { game, ...settings } = this.settings;
-    const lines = [`seed ${this.seed}: ${cause.message}`, JSON.stringify(settings), ...this.story];
+    const lines = [`seed ${this.seed}: ${cause.message}`, JSON.stringify(this.settings), ...this.story];
     return new Error(lines.join('\n  '), { cause });
   }
 }

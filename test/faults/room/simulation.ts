@@ -3,7 +3,6 @@ import type { LinkEvents } from '../../../engine/protocol/link.ts';
 import { readHello } from '../../../engine/protocol/messages.ts';
 import { createRandom } from '../../../sim/numbers/random.ts';
 import { atRandomTimes, strikeClient } from './faults.ts';
-import type { SimulatedGame } from './games.ts';
 import { drawSettings, FAULTS_MS, type Hosting, Scenario } from './scenario.ts';
 
 /** The virtual network's own relay, with the judge listening on each of its links. */
@@ -28,8 +27,8 @@ export function memoryRelay({ network, judge }: Scenario): Hosting {
 }
 
 /** Returns the kinds of thing that happened, and throws with the seed if a promise was broken. */
-export function runRoomFaults(seed: number, game?: SimulatedGame): Set<string> {
-  const scenario = new Scenario(seed, drawSettings(createRandom(`settings ${seed}`), game), memoryRelay);
+export function runRoomFaults(seed: number): Set<string> {
+  const scenario = new Scenario(seed, drawSettings(createRandom(`settings ${seed}`)), memoryRelay);
   const { clock, random } = scenario;
   try {
     scenario.startFounders();

@@ -1,7 +1,6 @@
 // The room simulation's matches and judge, on several relays that share a store, with faults of both.
 import { createRandom } from '../../../sim/numbers/random.ts';
 import { atRandomTimes, strikeClient } from '../room/faults.ts';
-import type { SimulatedGame } from '../room/games.ts';
 import { drawSettings, FAULTS_MS, Scenario } from '../room/scenario.ts';
 import { Cluster } from './cluster.ts';
 import { strikeRelay } from './faults.ts';
@@ -11,13 +10,9 @@ export const pass = (clock, durationMs) =>
   clock.until(new Promise((resolve) => clock.after(durationMs, resolve)));
 
 /** Returns the kinds of thing that happened, and throws with the seed if a promise was broken. */
-export async function runStoreFaults(seed: number, game?: SimulatedGame): Promise<Set<string>> {
+export async function runStoreFaults(seed: number): Promise<Set<string>> {
   const draws = createRandom(`store settings ${seed}`);
-  const scenario = new Scenario(
-    seed,
-    drawSettings(draws, game),
-    (each) => new Cluster(each, draws.int(1, 3)),
-  );
+  const scenario = new Scenario(seed, drawSettings(draws), (each) => new Cluster(each, draws.int(1, 3)));
   const { clock, random } = scenario;
   try {
     scenario.startFounders();

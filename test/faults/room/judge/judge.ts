@@ -1,6 +1,7 @@
 // Decides whether a run kept the protocol's promises. It reads no private field of the engine: it knows the
 // messages on the relay's links, the clients' public events, and which states the faults corrupted.
 import assert from 'node:assert/strict';
+import { summaryOf, TURN_MS } from '../game.ts';
 import { checkCommands } from './commands.ts';
 import { checkEnding } from './endings.ts';
 import { LinkTap, type TappedRelay } from './link-tap.ts';
@@ -94,7 +95,8 @@ export class Judge {
       const first = getOrAdd(facts.inputs, turn, { commands, text });
       assert.equal(text, first.text, `client ${id} ran another turn ${turn} than the others`);
       const checksum = Number.parseInt(hash.slice(-8), 16);
-      getOrAdd(facts.results, turn, []).push({ client, checksum, isCorrupted: client.isCorrupted });
+      const summary = summaryOf(match.state);
+      getOrAdd(facts.results, turn, []).push({ client, checksum, summary, isCorrupted: client.isCorrupted });
     });
     on('reset', ({ cause }) => this.seen.add(cause));
     on('refused', () => assert.ok(match.ending, `a command of client ${id} was refused in mid-match`));
@@ -123,11 +125,10 @@ export class Judge {
 
   private checkProgress(client, turnBefore) {
     const { id, match } = client;
-    const { turnMs } = this.settings.game.game;
     const status = JSON.stringify(match?.status ?? 'without a state');
-    assert.ok((match?.turn - turnBefore) * turnMs >= MIN_PROGRESS_MS, `client ${id} is stuck: ${status}`);
+    assert.ok((match?.turn - turnBefore) * TURN_MS >= MIN_PROGRESS_MS, `client ${id} is stuck: ${status}`);
     const { agreed, results } = this.lastTapOf(client).facts;
-    const turn = match.turn - Math.ceil(MAX_VOTE_LAG_MS / turnMs);
+    const turn = match.turn - Math.ceil(MAX_VOTE_LAG_MS / TURN_MS);
     if (turn <= 0) return;
     assert.ok(agreed.has(turn), `checksums are no longer compared by turn ${turn}`);
     const own = results.get(turn).findLast((result) => result.client === client);
@@ -136,6 +137,13 @@ export class Judge {
       agreed.get(turn),
       `client ${id} plays on with a state that is not the agreed one`,
     );
+    const other = results.get(turn).findLast((result) => result.client.isLiving);
+    assert.equal(
+      own.summary,
+      other.summary,
+      `clients ${id} and ${other.client.id} play on with different states`,
+    );
     this.seen.add('played on');
+    this.seen.add(`played on, hashing the ${this.settings.variant.hashing}`);
   }
 }

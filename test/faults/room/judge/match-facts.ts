@@ -44,7 +44,7 @@ export class MatchFacts {
   readonly votes = new Map<number, Map<number, number>>();
   /** By turn: what the rules were given, and the checksum that each client then had. */
   readonly inputs = new Map<number, { commands; text: string }>();
-  readonly results = new Map<number, { client; checksum: number; isCorrupted: boolean }[]>();
+  readonly results = new Map<number, { client; checksum: number; summary: string; isCorrupted: boolean }[]>();
   /** The clients that got a state, in that order. */
   readonly clients = [];
   readonly verdicts = new Set<string>();
