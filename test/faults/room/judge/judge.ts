@@ -127,8 +127,11 @@ export class Judge {
     const { id, match } = client;
     const status = JSON.stringify(match?.status ?? 'without a state');
     assert.ok((match?.turn - turnBefore) * TURN_MS >= MIN_PROGRESS_MS, `client ${id} is stuck: ${status}`);
-    const { agreed, results } = this.lastTapOf(client).facts;
-    const turn = match.turn - Math.ceil(MAX_VOTE_LAG_MS / TURN_MS);
+    const { agreed, results, clients } = this.lastTapOf(client).facts;
+    // A player whose link was bad keeps a long delay for a while, and the vote waits for it.
+    const voters = clients.filter((each) => each.isLiving && each.match.player >= 0);
+    const slowestTurn = Math.min(match.turn, ...voters.map((each) => each.match.turn));
+    const turn = slowestTurn - Math.ceil(MAX_VOTE_LAG_MS / TURN_MS);
     if (turn <= 0) return;
     assert.ok(agreed.has(turn), `checksums are no longer compared by turn ${turn}`);
     const own = results.get(turn).findLast((result) => result.client === client);
