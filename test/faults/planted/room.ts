@@ -104,4 +104,28 @@ export const BUGS: PlantedBug[] = [
     find: ' && !member.hasPlayed',
     replace: '',
   },
+  {
+    name: 'a repair does not dispose of the state that it replaces',
+    file: 'sim/world.ts',
+    find: 'const dropped = [instance.state, ',
+    replace: 'const dropped = [',
+  },
+  {
+    name: 'running the log again does not dispose of the state that it replaces',
+    file: 'sim/world.ts',
+    find: 'this.libraries.dispose(unused);',
+    replace: '',
+  },
+  {
+    name: "a snapshot does not restore the library's module state",
+    file: 'sim/world.ts',
+    find: 'ended, state, moduleState });',
+    replace: 'ended, state });',
+  },
+  {
+    name: 'a game with a digest never compares its whole state',
+    file: 'sim/libraries/traits.ts',
+    find: 'const WHOLE_HASH_MS = 2000;',
+    replace: 'const WHOLE_HASH_MS = 200_000;',
+  },
 ];

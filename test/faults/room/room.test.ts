@@ -10,5 +10,7 @@ test('whole matches survive seeded faults of every kind', { timeout: 240_000 }, 
   // The faults must have an effect, or the simulation shows nothing.
   const kinds = ['reload', 'repair', 'tie', 'donor died', 'departure: timeout', 'departure: left'];
   for (const kind of kinds) expect(count(kind), kind).toBeGreaterThan(2);
+  for (const hashing of ['state', 'digest', 'digest without snapshots'])
+    expect(count(`played on, hashing the ${hashing}`), hashing).toBeGreaterThan(testSeeds / 10);
   expect(count('played on')).toBeGreaterThan(testSeeds / 2);
 });
