@@ -7,7 +7,6 @@ import { type Row, race } from './measure.ts';
 
 const ROWS = 10_000;
 const COLUMNS = Array.from({ length: 16 }, (_, index) => `c${index}`);
-const OBJECTS = 1000;
 const { h64, h64Raw } = await xxhash();
 
 function worldOf<State>(init: (random: Random) => State): [World, State] {
@@ -52,7 +51,7 @@ function tableRows(): Row[] {
   ];
 }
 
-function objectRows(): Row[] {
+function objectRows(count: number, timing: { rounds: number; calls: number }): Row[] {
   const unit = (id: number, random: Random) => ({
     id,
     kind: random.pick(['archer', 'knight', 'worker']),
@@ -61,25 +60,38 @@ function objectRows(): Row[] {
     hp: random.int(1, 100),
     speed: random.int(1, 40) / 8,
     alive: random.chance(0.9),
-    target: random.chance(0.5) ? random.int(0, OBJECTS) : null,
+    target: random.chance(0.5) ? random.int(0, count) : null,
   });
-  const [world, units] = worldOf((random) => Array.from({ length: OBJECTS }, (_, id) => unit(id, random)));
-  // The encoder is quickest when objects keep their places, so the worst case is shown too.
+  const [world, units] = worldOf((random) => Array.from({ length: count }, (_, id) => unit(id, random)));
+  // The encoder is quickest when it meets the objects that it met last time, so two harder cases are shown too.
   const shifted = () => {
     units.push({ ...(units.shift() as (typeof units)[number]) });
     world.updateHash();
   };
+  const [rebuilt, copies] = worldOf(() => units.map((each) => ({ ...each })));
+  const replaced = () => {
+    for (let index = 0; index < count; index++) copies[index] = { ...copies[index] };
+    rebuilt.updateHash();
+  };
   const [steady, shifting, json] = race(
     [() => world.updateHash(), shifted, () => h64(JSON.stringify(units))],
-    {
-      rounds: 61,
-      calls: 10,
-    },
+    timing,
   );
+  const [replacing, jsonAgain] = race([replaced, () => h64(JSON.stringify(copies))], timing);
   return [
-    row('snapshot and hash, 1,000 objects', steady, 'JSON and a hash', json, 0.8),
+    row(`snapshot and hash, ${count.toLocaleString('en')} objects`, steady, 'JSON and a hash', json, 0.3),
     row('the same, with all changing places each turn', shifting, 'JSON and a hash', json, 0.8),
+    row(
+      'the same, with all replaced by copies each turn, copying included',
+      replacing,
+      'JSON and a hash',
+      jsonAgain,
+    ),
   ];
 }
 
-export default (): Row[] => [...tableRows(), ...objectRows()];
+export default (): Row[] => [
+  ...tableRows(),
+  ...objectRows(1000, { rounds: 61, calls: 10 }),
+  ...objectRows(100_000, { rounds: 21, calls: 1 }),
+];

@@ -2,8 +2,8 @@ import { LockstepError } from '../errors.ts';
 import type { StateClass } from '../game.ts';
 import * as format from './format.ts';
 import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
-import { Numbering, Shapes } from './memo.ts';
-import { Output } from './output.ts';
+import { type Entry, Numbering, Shapes } from './memo.ts';
+import { MAX_ONE_BYTE, Output } from './output.ts';
 import { classFault, findOverlap, objectFault, remedyFor } from './refusals.ts';
 import type { TableParts } from './table.ts';
 import { keyStep, pathTo, tableParts } from './walk.ts';
@@ -28,8 +28,6 @@ export class Encoder {
   private readonly setup: Map<object, number>;
   private readonly setupViews: TypedArray[];
   private cache: ReadonlySet<object> | undefined;
-  /** The tag of each numbered object. */
-  private readonly tags: number[] = [];
   private readonly views: TypedArray[] = [];
   /** What the codecs returned in this encoding, by the path that an error would give it. */
   private saved: Record<string, unknown[]> = {};
@@ -57,7 +55,7 @@ export class Encoder {
   /** The bytes are lent until the next call. Paths in an error start from the keys of `named`. */
   encode(root: unknown, named: object): Uint8Array {
     const { out, numbering, views } = this;
-    numbering.restart();
+    numbering.restart(out.length);
     this.shapes.restart();
     out.length = this.tableBytes = 0;
     if (views.length > 0) views.length = 0;
@@ -65,8 +63,9 @@ export class Encoder {
     if (this.scope?.codecs) this.saved = {};
     try {
       this.value(root);
-      for (let next = 0; next < numbering.count; next++) {
-        this.contents(numbering.objects[next] as object, this.tags[next]);
+      for (let entry = numbering.head; entry !== numbering.last; ) {
+        entry = entry.next as Entry;
+        this.contents(entry.object, entry.tag);
       }
       if (this.viewsChanged) this.checkViews(named);
       return out.bytes;
@@ -88,23 +87,23 @@ export class Encoder {
     // A table's own column has no path, so the other of the pair is the one to name.
     const sharer = pathTo(named, culprit)
       ? culprit
-      : this.numbering.objects.find((each) => ArrayBuffer.isView(each) && each.buffer === culprit.buffer);
+      : this.views.find((each) => each.buffer === culprit.buffer && this.numbering.find(each));
     throw new Refusal(sharer, 'shares memory with another typed array or a table; copy it with slice()');
   }
 
   private value(value: unknown): void {
+    if (typeof value === 'object' && value !== null) this.object(value);
+    else if (!this.out.simple(value)) this.rareValue(value);
+  }
+
+  private rareValue(value: unknown): void {
     const { out } = this;
-    if (typeof value === 'number') {
-      if (Number.isNaN(value)) throw new Refusal(value, NAN_FAULT);
-      out.number(value);
-    } else if (typeof value === 'string') {
+    if (typeof value === 'number') throw new Refusal(value, NAN_FAULT);
+    if (typeof value === 'string') {
       this.limit(value, value.length, format.MAX_STRING_LENGTH, 'characters');
       out.byte(format.STRING);
       out.string(value);
-    } else if (typeof value === 'boolean') out.byte(value ? format.TRUE : format.FALSE);
-    else if (value === null) out.byte(format.NULL);
-    else if (typeof value === 'object') this.object(value);
-    else if (value === undefined) out.byte(format.UNDEFINED);
+    } else if (value === undefined) out.byte(format.UNDEFINED);
     else if (typeof value === 'bigint') {
       const digits = String(value);
       this.limit(value, digits.length, format.MAX_BIGINT_DIGITS, 'digits');
@@ -115,21 +114,41 @@ export class Encoder {
       throw new Refusal(value, `is a ${typeof value}, which cannot be saved${remedyFor(value, this.scope)}`);
   }
 
+  /** Writes a value that `simpleAt` did not take, and returns where it ends. */
+  private valueAt(at: number, value: unknown): number {
+    this.out.length = at;
+    this.value(value);
+    return this.out.length;
+  }
+
   private object(object: object): void {
-    const { out, numbering, tags } = this;
-    if (!numbering.expected(object)) {
-      const inSetup = this.setup.get(object);
-      const earlier = inSetup ?? numbering.meet(object);
-      if (earlier >= 0) {
-        out.byte(inSetup === undefined ? format.REFERENCE : format.SETUP_REFERENCE);
-        out.uint(earlier);
-        return;
-      }
-      this.limit(undefined, numbering.count, format.MAX_OBJECTS, 'objects');
-      tags[numbering.count - 1] = this.tagOf(object);
+    const { out, numbering } = this;
+    let entry = numbering.find(object);
+    // An object that was in the last encoding has been classified and checked already.
+    if (entry === undefined || entry.round !== numbering.round - 1) {
+      if (this.reference(object, entry)) return;
+      entry ??= numbering.add(object);
+      entry.tag = this.tagOf(object);
     }
-    const tag = tags[numbering.count - 1];
-    out.byte(tag);
+    numbering.append(entry);
+    this.limit(undefined, numbering.count, format.MAX_OBJECTS, 'objects');
+    out.byte(entry.tag);
+    if (entry.tag > format.BARE_OBJECT) this.afterTag(object, entry.tag);
+  }
+
+  /** Writes a reference, if the object has been met in this encoding or is part of the setup. */
+  private reference(object: object, entry: Entry | undefined): boolean {
+    if (entry && entry.round !== this.numbering.round) return false;
+    const number = entry?.number ?? this.setup.get(object);
+    if (number === undefined) return false;
+    this.out.byte(entry ? format.REFERENCE : format.SETUP_REFERENCE);
+    this.out.uint(number);
+    return true;
+  }
+
+  /** What follows the tag at once, and not later with the contents. */
+  private afterTag(object: object, tag: number): void {
+    const { out } = this;
     if (tag === format.INSTANCE) out.string(this.classes.get(Object.getPrototypeOf(object))?.name ?? '');
     else if (tag === format.TABLE_TAG) this.table(object, tableParts(object) as TableParts);
     else if (tag === format.CONSTANT) out.string(this.scope?.constants?.names.get(object) ?? '');
@@ -181,15 +200,8 @@ export class Encoder {
   }
 
   private contents(object: object, tag: number): void {
-    if (tag === format.ARRAY) {
-      const array = object as unknown[];
-      this.count(array, array.length);
-      for (let index = 0; index < array.length; index++) {
-        const item = array[index];
-        if (item === undefined && !(index in array)) this.out.byte(format.HOLE);
-        else this.value(item);
-      }
-    } else if (tag <= format.INSTANCE) this.fields(object as Record<string, unknown>);
+    if (tag === format.ARRAY) this.items(object as unknown[]);
+    else if (tag <= format.INSTANCE) this.fields(object as Record<string, unknown>);
     else if (tag === format.MAP) {
       const map = object as Map<unknown, unknown>;
       this.count(map, map.size);
@@ -210,22 +222,59 @@ export class Encoder {
     }
   }
 
-  private fields(object: Record<string, unknown>): void {
-    const keys = Object.keys(object);
-    const shape = this.shapes.meet(keys);
-    this.out.uint(shape);
-    if (shape === 0) {
-      this.count(object, keys.length);
-      for (const key of keys) {
-        this.limit(object, key.length, format.MAX_STRING_LENGTH, 'characters in a key');
-        this.out.string(key);
+  private items(array: unknown[]): void {
+    const { out } = this;
+    this.count(array, array.length);
+    let at = out.length;
+    for (let index = 0; index < array.length; index++) {
+      const item = array[index];
+      const end = out.simpleAt(at, item);
+      if (end >= 0) at = end;
+      else if (item !== undefined || index in array) at = this.valueAt(at, item);
+      else {
+        out.length = at++;
+        out.byte(format.HOLE);
       }
     }
-    // Engines read fields by position in a for-in loop. It gives own keys first, in the same order.
-    let left = keys.length;
+    out.length = at;
+  }
+
+  /**
+   * One for-in loop finds the shape and writes the values, since engines read fields by position in such a loop
+   * and make no list of keys. The shape comes first in the bytes, so a byte is kept free for its number.
+   */
+  private fields(object: Record<string, unknown>): void {
+    const { out, shapes } = this;
+    const start = out.length;
+    out.byte(0);
+    let at = start + 1;
+    let shape = shapes.empty;
     for (const key in object) {
-      if (left-- === 0) break;
-      this.value(object[key]);
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form from a for-in loop, but not hasOwn.
+      if (!Object.prototype.hasOwnProperty.call(object, key)) continue;
+      shape = shapes.extend(shape, key);
+      const value = object[key];
+      const end = out.simpleAt(at, value);
+      at = end >= 0 ? end : this.valueAt(at, value);
+    }
+    out.length = at;
+    const number = shapes.meet(shape);
+    if (number > 0 && number <= MAX_ONE_BYTE) out.setByte(start, number);
+    else {
+      this.shape(object, number);
+      out.replaceByte(start, at);
+    }
+  }
+
+  /** A new shape is written as 0 and its keys. */
+  private shape(object: object, number: number): void {
+    this.out.uint(number);
+    if (number > 0) return;
+    const keys = Object.keys(object);
+    this.count(object, keys.length);
+    for (const key of keys) {
+      this.limit(object, key.length, format.MAX_STRING_LENGTH, 'characters in a key');
+      this.out.string(key);
     }
   }
 

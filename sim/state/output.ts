@@ -1,10 +1,18 @@
-import { FLOAT64, INT32, SMALL_INT, SMALL_INTS } from './format.ts';
+import * as format from './format.ts';
+
+// Engines fold a module's own constants into compiled code, but load an imported one on every use.
+const { FALSE, FLOAT64, INT32, NULL, SMALL_INT, SMALL_INTS, STRING, TRUE } = format;
+
+/** The largest number that LEB128 writes in one byte. */
+export const MAX_ONE_BYTE = 127;
+const MAX_SIMPLE_BYTES = 2 + MAX_ONE_BYTE;
 
 /** The buffer behind an encoder. Unlike `Writer` it lends its bytes, so that no turn copies or allocates. */
 export class Output {
   length = 0;
   private buffer = new Uint8Array(256);
   private view = new DataView(this.buffer.buffer);
+  private lastSimpleStart = this.buffer.length - MAX_SIMPLE_BYTES;
   private lent = this.buffer.subarray(0, 0);
 
   /** What was written, until the next write. */
@@ -24,21 +32,54 @@ export class Output {
     this.length = this.put(value, this.length);
   }
 
-  number(value: number): void {
-    this.need(9);
-    const { buffer, length } = this;
-    if ((value | 0) !== value || (value === 0 && 1 / value < 0)) {
-      buffer[length] = FLOAT64;
-      this.view.setFloat64(length + 1, value, true);
-      this.length = length + 9;
-    } else if (value >= 0 && value < SMALL_INTS) {
-      buffer[length] = SMALL_INT + value;
-      this.length = length + 1;
-    } else {
-      buffer[length] = INT32;
-      this.view.setInt32(length + 1, value, true);
-      this.length = length + 5;
+  /**
+   * Writes a number, a boolean, null or a short ASCII string at `at`, and returns where it ends. It returns -1 for
+   * any other value, for NaN, and when the buffer is nearly full. Most of a snapshot is written here, by loops that
+   * keep their position in a local variable and set `length` afterwards.
+   */
+  simpleAt(at: number, value: unknown): number {
+    const { buffer } = this;
+    if (at > this.lastSimpleStart) return -1;
+    if (typeof value === 'number') {
+      const whole = value | 0;
+      if (whole !== value || (whole === 0 && 1 / value < 0)) {
+        if (Number.isNaN(value)) return -1;
+        buffer[at] = FLOAT64;
+        this.view.setFloat64(at + 1, value, true);
+        return at + 9;
+      }
+      if (whole >= 0 && whole < SMALL_INTS) {
+        buffer[at] = SMALL_INT + whole;
+        return at + 1;
+      }
+      buffer[at] = INT32;
+      this.view.setInt32(at + 1, whole, true);
+      return at + 5;
     }
+    if (typeof value === 'string') {
+      const count = value.length;
+      if (count > MAX_ONE_BYTE) return -1;
+      buffer[at] = STRING;
+      buffer[at + 1] = count;
+      let bits = 0;
+      for (let index = 0; index < count; index++) {
+        const unit = value.charCodeAt(index);
+        buffer[at + 2 + index] = unit;
+        bits |= unit;
+      }
+      return bits > MAX_ONE_BYTE ? -1 : at + 2 + count;
+    }
+    if (value !== true && value !== false && value !== null) return -1;
+    buffer[at] = value === null ? NULL : value ? TRUE : FALSE;
+    return at + 1;
+  }
+
+  /** Appends what `simpleAt` takes, and returns whether it took it. */
+  simple(value: unknown): boolean {
+    this.need(MAX_SIMPLE_BYTES);
+    const end = this.simpleAt(this.length, value);
+    if (end >= 0) this.length = end;
+    return end >= 0;
   }
 
   /** UTF-16 units, so that a lone surrogate survives. */
@@ -54,6 +95,19 @@ export class Output {
     this.need(bytes.length);
     this.buffer.set(bytes, this.length);
     this.length += bytes.length;
+  }
+
+  setByte(at: number, value: number): void {
+    this.buffer[at] = value;
+  }
+
+  /** Moves what was written from `from` on, to stand in place of the byte at `at`. */
+  replaceByte(at: number, from: number): void {
+    const moved = this.length - from;
+    this.need(moved);
+    this.buffer.copyWithin(at + moved, at + 1, this.length);
+    this.buffer.copyWithin(at, from + moved - 1, this.length + moved - 1);
+    this.length--;
   }
 
   private put(value: number, start: number): number {
@@ -73,6 +127,7 @@ export class Output {
     larger.set(this.buffer);
     this.buffer = larger;
     this.view = new DataView(larger.buffer);
+    this.lastSimpleStart = larger.length - MAX_SIMPLE_BYTES;
     this.lent = larger.subarray(0, 0);
   }
 }
