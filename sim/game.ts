@@ -162,7 +162,12 @@ export function defineGame<
   Held = Record<string, unknown>,
   Module = unknown,
 >(
-  game: Omit<Game<State, Commands, Options, Cache, Effect, View, Prepared>, 'codecs' | 'moduleState'> & {
+  game: Omit<
+    Game<State, Commands, Options, Cache, Effect, View, Prepared>,
+    'codecs' | 'moduleState' | 'digest'
+  > & {
+    // As a method, a digest that names only a part of the state would narrow `State` to that part.
+    readonly digest?: (state: State) => unknown;
     readonly codecs?: { readonly [Name in keyof Held]: Codec<Held[Name]> };
     readonly moduleState?: ModuleState<Module>;
   },

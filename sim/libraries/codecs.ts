@@ -28,6 +28,8 @@ export class Codecs {
   private readonly codecs: ReadonlyMap<string, Codec>;
   private readonly needsDisposal: boolean;
   private readonly disposed = new WeakSet<object>();
+  /** The codecs whose first `save` has been looked into. */
+  private readonly tried = new Set<string>();
 
   constructor(codecs: Readonly<Record<string, Codec>>) {
     this.codecs = new Map(Object.entries(codecs));
@@ -54,6 +56,7 @@ export class Codecs {
       if (!codec.save) throw new Error('it has no save, and only the cache may hold its objects');
       const saved = codec.save(object);
       if (saved === object) throw new Error('it returns the very object that it was given');
+      if (!this.tried.has(name)) this.refuseEndlessSave(name, saved, () => codec.save?.(object));
       return saved;
     });
   }
@@ -101,6 +104,15 @@ export class Codecs {
     if (owned.length === 0) return;
     const stillHeld = objectsIn(kept);
     for (const object of owned) if (!stillHeld.has(object)) this.disposeOf(object);
+  }
+
+  /** A `save` that makes a new object of its own codec would be called on that one too, and so on for ever. */
+  private refuseEndlessSave(name: string, saved: unknown, saveAgain: () => unknown): void {
+    const own = [...objectsIn(saved)].filter((object) => this.nameFor(object) === name);
+    const again = own.length > 0 ? objectsIn(saveAgain()) : undefined;
+    if (own.some((object) => !again?.has(object)))
+      throw new Error('it makes a new object that this codec would save in turn; return a list of the parts');
+    this.tried.add(name);
   }
 
   private disposeOf(object: object): void {

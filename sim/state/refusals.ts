@@ -23,6 +23,7 @@ export const REMOVED = '$removed';
 
 /** The ways to let a state hold a value that the engine cannot look into, as the end of a message. */
 export function remedyFor(value: unknown, scope: Scope | undefined): string {
+  if (scope?.use === 'digest') return '; return numbers that describe it, such as [v.x, v.y] for a vector';
   if (scope?.use !== 'state') return '';
   const last = 'or set snapshots: false';
   if (typeof value === 'object')
