@@ -49,6 +49,8 @@ export class World {
   /** The snapshot of a turn whose digest was hashed, once somebody has asked for it. */
   private wholeBytes: Uint8Array | undefined;
   private isDisposed = false;
+  /** The digest has been read on this turn. Only a game without snapshots needs to know. */
+  private isDigested = false;
 
   /** With a snapshot, `init` does not run. `savedBy` is the version of the game that wrote it, if that is another. */
   constructor(
@@ -109,6 +111,8 @@ export class World {
   step(input: TurnInput): readonly unknown[] {
     this.requireUndisposed();
     if (this.ended) throw new LockstepError('ended', `the match ended on turn ${this.turn}`);
+    if (this.log && !this.isDigested) this.readDigest(this.instance);
+    this.isDigested = false;
     this.log?.add(this.turn + 1, input);
     const effects = this.instance.step(input);
     if (this.ended) this.libraries.constants?.verifyAll();
@@ -130,6 +134,7 @@ export class World {
     // The digest of turn 0 is not hashed, but a bad one is refused before the match starts.
     if (digestEncoder && (!this.isSnapshot || this.turn === 0)) this.bytes = this.encodeDigest(instance);
     if (this.isSnapshot) this.bytes = this.encodeState();
+    this.isDigested = true;
     this.hashValue = hash64(this.bytes);
     this.checksum = checksumOfHash(this.hashValue);
   }
@@ -173,6 +178,7 @@ export class World {
       for (const input of inputsIn(target, commandCodec(this.game.commands), this.spec.players)) {
         if (unused.ended) break;
         log.add(unused.turn + 1, input);
+        this.readDigest(unused);
         unused.step(input);
         yield unused.turn / target.turn;
       }
@@ -193,6 +199,7 @@ export class World {
     const [replaced, fresh] = [this.instance, this.newInstance()];
     fresh.init();
     this.instance = fresh;
+    this.isDigested = false;
     this.log = this.newLog();
     this.libraries.dispose(replaced);
   }
@@ -277,7 +284,15 @@ export class World {
     });
   }
 
-  private encoding(instance: GameInstance, encode: () => Uint8Array): Uint8Array {
+  /**
+   * Reading a library can change it: an ECS builds a query when it is first asked, and that fixes its order. So a
+   * game without snapshots has its digest called on every turn, as in live play, also where no hash is wanted.
+   */
+  private readDigest(instance: GameInstance): void {
+    this.encoding(instance, () => this.libraries.digestOf(instance.state));
+  }
+
+  private encoding<Result>(instance: GameInstance, encode: () => Result): Result {
     try {
       return instance.besideRules(encode);
     } catch (cause) {
