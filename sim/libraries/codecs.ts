@@ -53,7 +53,10 @@ export class Codecs {
 
   save(name: string, object: object): unknown {
     return this.call(name, 'save', (codec) => {
-      if (!codec.save) throw new Error('it has no save, and only the cache may hold its objects');
+      if (!codec.save)
+        throw new Error(
+          'it has none; give it save and load, keep its objects in the cache, or set snapshots: false',
+        );
       const saved = codec.save(object);
       if (saved === object) throw new Error('it returns the very object that it was given');
       if (!this.tried.has(name)) this.refuseEndlessSave(name, saved, () => codec.save?.(object));
