@@ -18,6 +18,7 @@ function isPieceForPeer(frame) {
 
 /** One run of a player's or spectator's program, and what was done to it. A reload is a new client. */
 export class Client {
+  peer;
   match;
   /** The error's code, or else the ending's reason. */
   endedWith: string | undefined;
@@ -69,7 +70,7 @@ export class Client {
       },
       failed: end,
     };
-    startPeer(game, request, { transport }, outcome, this.copy.preparing(prepareMs));
+    this.peer = startPeer(game, request, { transport }, outcome, this.copy.preparing(prepareMs));
   }
 
   send(order) {

@@ -109,6 +109,7 @@ export class Scenario<Host extends Hosting = Hosting> {
         judge.ended(client);
       },
     });
+    judge.watch(client);
     return client;
   }
 

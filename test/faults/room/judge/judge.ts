@@ -1,5 +1,5 @@
 // Decides whether a run kept the protocol's promises. It reads no private field of the engine: it knows the
-// messages on the relay's links, the clients' public events, and which states the faults corrupted.
+// messages on the relay's links, the clients' events, and which states the faults corrupted.
 import assert from 'node:assert/strict';
 import { summaryOf, TURN_MS } from '../game.ts';
 import { checkCommands } from './commands.ts';
@@ -83,24 +83,27 @@ export class Judge {
     return facts;
   }
 
-  /** The client has a state. */
+  /** The client has been given its match. */
   started(client) {
-    const { match, id } = client;
-    const facts = this.lastTapOf(client)?.facts;
-    if (!facts) return;
-    facts.clients.push(client);
-    const on = (name, check) => match.on(name, (event) => this.guard(() => check(event)));
-    on('turn', ({ turn, commands, joined, left, hash }) => {
+    this.lastTapOf(client).facts.clients.push(client);
+  }
+
+  /** Listens to the peer, since without snapshots a joiner runs the log before it is given its match. */
+  watch(client) {
+    const { peer, id } = client;
+    const on = (name, check) =>
+      peer.events.on(name, (event) => this.guard(() => check(event, this.lastTapOf(client).facts)));
+    on('turn', ({ turn, commands, joined, left, hash }, facts) => {
       const text = JSON.stringify([commands, joined, left]);
       const first = getOrAdd(facts.inputs, turn, { commands, text });
       assert.equal(text, first.text, `client ${id} ran another turn ${turn} than the others`);
       const checksum = Number.parseInt(hash.slice(-8), 16);
-      const summary = summaryOf(match.state);
+      const summary = summaryOf(peer.playhead.world.state);
       getOrAdd(facts.results, turn, []).push({ client, checksum, summary, isCorrupted: client.isCorrupted });
     });
     on('reset', ({ cause }) => this.seen.add(cause));
-    on('refused', () => assert.ok(match.ending, `a command of client ${id} was refused in mid-match`));
-    on('desync', ({ turn, odd }) => {
+    on('refused', () => assert.ok(peer.ending, `a command of client ${id} was refused in mid-match`));
+    on('desync', ({ turn, odd }, facts) => {
       const isExplained = [...facts.results].some(
         ([each, results]) => each <= turn && results.some(({ isCorrupted }) => isCorrupted),
       );
