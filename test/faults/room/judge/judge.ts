@@ -120,10 +120,18 @@ export class Judge {
   conclude(turnsBefore) {
     this.throwIfFailed();
     for (const facts of this.matches) checkUncorruptedStates(facts);
-    // With a founder lost before the start, the others rightly wait for someone to take the seat.
-    for (const client of this.clients.filter((each) => each.isLiving && this.lastTapOf(each)))
+    for (const client of this.clients.filter((each) => each.isLiving && !this.isInLobby(each)))
       this.checkProgress(client, turnsBefore[client.id]);
     for (const facts of this.matches) checkCommands(facts);
+  }
+
+  /**
+   * Founders rightly wait for someone to take the seat of one who was lost before the start. So does a founder
+   * who missed a whole match, and has opened the room again.
+   */
+  private isInLobby(client) {
+    const facts = this.lastTapOf(client)?.facts;
+    return !facts || (!client.heard.start && facts.mayBeOver(this.nowMs));
   }
 
   private checkProgress(client, turnBefore) {
