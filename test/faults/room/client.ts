@@ -65,6 +65,8 @@ export class Client {
         match.on('reset', () => {
           this.isCorrupted = false;
         });
+        // Without a listener, a match writes each desync to the console.
+        match.on('desync', () => {});
         match.on('end', ({ error, reason }) => end(error, reason));
         started();
       },
