@@ -11,8 +11,16 @@ const SAMPLE_EVERY_TURNS = 64;
 export function warnOfHiddenState({ world, events }: Playhead): void {
   if (world.game.snapshots === false) return;
   const audit = new StateAudit(world.libraries.scope);
+  const findFault = (): string | undefined => {
+    try {
+      return world.besideRules(() => audit.sample(world.state));
+    } catch {
+      // A codec that fails here also fails at the next snapshot, which stops the match and names it.
+      return undefined;
+    }
+  };
   const sample = (): void => {
-    const fault = audit.sample(world.state);
+    const fault = findFault();
     if (!fault) return;
     stop();
     console.warn(`lockstep-rts: a peer that joins late or reloads would get another state: ${fault}`);

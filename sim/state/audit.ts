@@ -36,7 +36,16 @@ function valuesOf(object: object): readonly unknown[] {
   return ArrayBuffer.isView(object) || tableParts(object) ? [] : Object.values(object);
 }
 
-/** Looks through a state for what a snapshot would lose. The setup, constants and codecs' objects lose nothing. */
+/** The path to an object from the first of these named values that reaches it. */
+function pathFrom(roots: readonly [name: string, value: unknown][], object: object): string {
+  for (const [name, root] of roots) {
+    const path = pathTo({ root }, object);
+    if (path) return name + path.slice('root'.length);
+  }
+  return 'state';
+}
+
+/** Looks through a state for what a snapshot would lose. Of a codec's object, it looks at what `save` returns. */
 export class StateAudit {
   private readonly setup: ReadonlySet<object>;
   private samples = 0;
@@ -60,11 +69,20 @@ export class StateAudit {
   private search(state: unknown, isSample: boolean): string | undefined {
     const { constants, codecs } = this.scope;
     const found = new Set<object>(isObject(state) ? [state] : []);
+    const roots: [name: string, value: unknown][] = [['state', state]];
+    // Saving a physics world costs as much as a turn, so only samples 1, 2, 4, 8 and so on do it.
+    const callsCodecs = !isSample || (this.samples & (this.samples - 1)) === 0;
     for (const object of found) {
-      if (this.setup.has(object) || constants?.names.has(object) || codecs?.nameFor(object) !== undefined)
+      if (this.setup.has(object) || constants?.names.has(object)) continue;
+      const codec = codecs?.nameFor(object);
+      if (codec !== undefined) {
+        const saved = callsCodecs && codecs?.save(codec, object);
+        roots.push([`codecs.${codec}.save()`, saved]);
+        if (isObject(saved)) found.add(saved);
         continue;
+      }
       const fault = hiddenPart(object, isSample);
-      if (fault) return `${pathTo({ state }, object)}${fault}; ${REMEDY}`;
+      if (fault) return `${pathFrom(roots, object)}${fault}; ${REMEDY}`;
       if (isSample && found.size >= SAMPLE_OBJECTS) continue;
       const values = valuesOf(object);
       const stride = isSample ? Math.ceil(values.length / SAMPLE_VALUES) : 1;

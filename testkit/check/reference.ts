@@ -60,7 +60,8 @@ function unsteadyReading(before: Reading, world: World, lastTurn: number): Sight
 
 function audit(world: World): void {
   world.libraries.constants?.verifyAll();
-  if (world.game.snapshots !== false) new StateAudit(world.libraries.scope).assertWhole(world.state);
+  if (world.game.snapshots !== false)
+    world.besideRules(() => new StateAudit(world.libraries.scope).assertWhole(world.state));
 }
 
 /** Plays a match under guard. With a cast, its acts are decided on the way and recorded. */
