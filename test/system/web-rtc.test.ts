@@ -1,20 +1,24 @@
-// ICE probes every interface that it finds, so these programs run in a network namespace that has only loopback.
+// ICE probes every interface that it finds, and a wildcard listens on them all, so these programs run in a network namespace that has only loopback.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 
-test.each(['web-rtc-node.ts', 'web-rtc-chromium.ts'])('%s', { timeout: 300_000 }, (program) => {
-  const isolate = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-  const node = [
-    process.execPath,
-    '--import=tsx',
-    '--conditions=lockstep-source',
-    join(import.meta.dirname, program),
-  ];
-  const { status, stdout, stderr, error } = spawnSync('unshare', [...isolate, ...node], {
-    encoding: 'utf8',
-    timeout: 280_000,
-  });
-  expect({ status, error }, stdout + stderr).toEqual({ status: 0, error: undefined });
-  expect(stdout).toMatch(/pass [1-9]/);
-});
+test.each(['web-rtc-node.ts', 'web-rtc-chromium.ts', 'udp-wildcard.ts'])(
+  '%s',
+  { timeout: 300_000 },
+  (program) => {
+    const isolate = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+    const node = [
+      process.execPath,
+      '--import=tsx',
+      '--conditions=lockstep-source',
+      join(import.meta.dirname, program),
+    ];
+    const { status, stdout, stderr, error } = spawnSync('unshare', [...isolate, ...node], {
+      encoding: 'utf8',
+      timeout: 280_000,
+    });
+    expect({ status, error }, stdout + stderr).toEqual({ status: 0, error: undefined });
+    expect(stdout).toMatch(/pass [1-9]/);
+  },
+);
