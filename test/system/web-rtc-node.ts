@@ -56,6 +56,15 @@ for (const topology of ['host', 'mesh']) {
 test('the guests end, and can save, when the host leaves', async () =>
   onStage(await stage('host'), guestsOutliveHost));
 
+test("a TURN server's name and password reach node-datachannel escaped", () => {
+  // A connection contacts no server until it gathers candidates, which this one never does.
+  const server = { urls: 'turn:127.0.0.1', username: '1767225600:ada@example.com', credential: 'a/b+c=%' };
+  const connection = direct({ iceServers: [server] });
+  const [{ username, credential }] = connection.getConfiguration().iceServers;
+  connection.close();
+  assert.deepEqual([username, credential], ['1767225600%3Aada%40example.com', 'a%2Fb%2Bc%3D%25']);
+});
+
 test('a bad ICE server is refused at once', () => {
   assert.throws(() => webRtc('ws://127.0.0.1:1', { iceServers: [{ urls: 'nonsense' }], connect: direct }), {
     code: 'bad-argument',
