@@ -14,6 +14,7 @@ import {
   speedPercent,
   traitsShape,
 } from './log.ts';
+import { roomName } from './room-name.ts';
 import { requestedSettingsShape, settingsShape } from './settings.ts';
 import {
   bytes,
@@ -73,7 +74,7 @@ export type Saved = ValueOf<typeof savedShape>;
 export const toRoom = union({
   hello: {
     protocol: uint(),
-    room: name,
+    room: roomName,
     token: optional(text(MAX_TOKEN_LENGTH)),
     ...identityFields,
     spectator: flag,

@@ -4,6 +4,10 @@ import { Writer } from '../../sim/bytes.ts';
 const CHANNELS = ['transfer', 'chat', 'signal', 'view'] as const;
 type Handler = (from: number, bytes: Uint8Array) => void;
 
+/** What a side message carries, if it is on this channel. */
+export const payloadOn = (channel: (typeof CHANNELS)[number], side: Uint8Array): Uint8Array | undefined =>
+  CHANNELS[side[0]] === channel ? side.subarray(1) : undefined;
+
 /** Messages between peers, outside the log, which a room forwards unread. */
 export class SideChannel {
   private readonly handlers: (Handler | undefined)[] = [];

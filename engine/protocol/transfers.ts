@@ -24,6 +24,9 @@ export const transferMessage = union({
 });
 type Message = ValueOf<typeof transferMessage>;
 
+export const transferKindOf = (packed: Uint8Array): Message['kind'] | undefined =>
+  tryUnpack(transferMessage, packed)?.kind;
+
 /** Gives what was asked for, says that there is none, or says to be asked again on a later tick. */
 export type PayloadSource = () => Uint8Array | 'later' | undefined;
 
@@ -47,6 +50,8 @@ export interface Fetch {
   readonly maxBytes: number;
   /** How long the sender may put off its first piece. */
   readonly waitMs: number;
+  /** Asked before each piece is kept, with the size that the payload will then have. False fails the fetch. */
+  mayHold?(bytes: number): boolean;
   progress?(fraction: number): void;
   /** With nothing if the sender refused, fell silent or sent nonsense. */
   done(bytes: Uint8Array | undefined): void;
@@ -168,6 +173,7 @@ export class Transfers {
       // Bytes that do not inflate fail the transfer, just below.
     }
     if (size > fetch.maxBytes || piece?.length !== expected) this.finish(id, download);
+    else if (fetch.mayHold?.(payload.length + expected) === false) this.finish(id, download);
     else if (payload.raw(piece).length === download.size) this.finish(id, download, payload.take());
     else {
       fetch.progress?.(payload.length / download.size);

@@ -5,6 +5,7 @@ import { type ClientMessage, ROOM, type SetupPayload, setupPayloadShape } from '
 import { tryUnpack } from '../protocol/shape.ts';
 import { Transfers } from '../protocol/transfers.ts';
 import type { Member } from './member.ts';
+import type { MemoryBudget, Reservation } from './memory-budget.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
 import type { Roster } from './roster.ts';
 
@@ -26,6 +27,9 @@ export class Lobby {
   private packedPayload: Uint8Array | undefined;
   /** The payload from before a change of options. It is used again if the new one does not arrive. */
   private earlierPayload: Uint8Array | undefined;
+  private readonly heldMemory: Reservation;
+  private readonly arrivingMemory: Reservation;
+  private wasFrozenInFetch = false;
   private cancelFetch: (() => void) | undefined;
   private startRequest: ClientMessage<'start'> | undefined;
 
@@ -33,8 +37,11 @@ export class Lobby {
     private readonly config: RoomConfig,
     private readonly roster: Roster,
     private readonly maxBytes: number,
+    private readonly memory: MemoryBudget,
     private readonly ports: LobbyPorts,
   ) {
+    this.heldMemory = memory.reserve();
+    this.arrivingMemory = memory.reserve();
     this.transfers = new Transfers({
       now: ports.now,
       send: (to, bytes) => roster.get(to)?.send({ kind: 'side', peer: ROOM, bytes }),
@@ -44,6 +51,7 @@ export class Lobby {
 
   hold(packed: Uint8Array | undefined): void {
     this.packedPayload = packed;
+    this.heldMemory.resize((packed ?? this.earlierPayload)?.length ?? 0);
     this.payload = packed && tryUnpack(setupPayloadShape, packed);
     this.roster.payload = packed && (this.config.thin ? 0 : checksumOf(packed));
     this.roster.touch();
@@ -55,22 +63,44 @@ export class Lobby {
     this.hold(undefined);
     this.startRequest = undefined;
     for (const member of this.roster.members) member.ready = false;
+    this.wasFrozenInFetch = false;
+    let isOverBudget = false;
     this.cancelFetch = this.transfers.fetch({
       from: owner.id,
       topic: 'setup',
       turn: 0,
       maxBytes: this.maxBytes,
       waitMs: PAYLOAD_WAIT_MS,
+      mayHold: (bytes) => {
+        isOverBudget = !this.arrivingMemory.tryResize(bytes);
+        return !isOverBudget;
+      },
       done: (packed) => {
+        this.arrivingMemory.release();
+        if (!packed && this.wasFrozenInFetch && owner.link) return this.fetchPayload(owner);
         this.hold(packed ?? this.earlierPayload);
         this.earlierPayload = undefined;
         if (this.payload && !this.payload.snapshot === !this.config.saved) return;
         this.ports.close(
           'no-setup',
-          `the creator's setup did not arrive, or is over the limit of ${this.maxBytes} bytes`,
+          isOverBudget
+            ? `the relay is at its limit of ${this.memory.limitBytes} bytes for the setups and snapshots of all rooms`
+            : `the creator's setup did not arrive, or is over the limit of ${this.maxBytes} bytes`,
         );
       },
     });
+  }
+
+  /** The owner gives up an upload while the room is silent, so a fetch that then fails is started again. */
+  excuseFreeze(): void {
+    this.wasFrozenInFetch = true;
+  }
+
+  /** Gives the payload's memory back to the budget. */
+  close(): void {
+    this.cancelFetch?.();
+    this.heldMemory.release();
+    this.arrivingMemory.release();
   }
 
   /** Requests that come too late, or from anyone but the owner, are races and not faults: they are ignored. */

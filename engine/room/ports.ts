@@ -5,6 +5,7 @@ import type { MatchStart } from '../lockstep/turn-source.ts';
 import type { Seating, SetupRecord, Turn } from '../protocol/log.ts';
 import type { RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
 import type { Member } from './member.ts';
+import type { MemoryBudget } from './memory-budget.ts';
 import type { RoomConfig } from './room-config.ts';
 
 export interface RoomLimits extends CommandRates {
@@ -88,6 +89,8 @@ export interface Handover {
 
 export interface RoomPorts {
   readonly limits?: Partial<RoomLimits>;
+  /** Shared with the host's other rooms. Without it, only the room's own limits apply. */
+  readonly memory?: MemoryBudget;
   /** What is kept of a seat secret. Without it, the secret itself. */
   secretHash?(secret: string): string;
   /** Answer later with `Room.committed`; no other commit is made meanwhile. Without it, nothing waits. */

@@ -6,7 +6,6 @@ import { readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
 import { setupFrom } from '../protocol/log.ts';
 import {
-  EVERYONE,
   HEARTBEAT_MS,
   type Hello,
   MAX_FRAME_BYTES,
@@ -16,14 +15,17 @@ import {
   type ToRoom,
 } from '../protocol/messages.ts';
 import { pack, unpack } from '../protocol/shape.ts';
+import { FreezeDetector } from '../time/freeze-detector.ts';
 import { identify } from './admission.ts';
 import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
+import { MemoryBudget } from './memory-budget.ts';
 import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
 import { type RoomConfig, roomConfigFrom } from './room-config.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
 import { Session, type SessionParts } from './session/session.ts';
+import { SideRouter } from './side-router.ts';
 
 const SWEEP_MS = 500;
 /** A room does no I/O and so awaits nothing. It asks this often whether its referee is prepared. */
@@ -32,8 +34,6 @@ const REFEREE_POLL_MS = 20;
 const MIN_LOBBY_TIMEOUT_MS = 10_000;
 /** A lobby keeps a place, and its ownership, this long for someone whose link broke. */
 const LOBBY_GRACE_MS = 5000;
-/** Side messages for a reader this far behind are dropped, so that no member can flood another out. */
-const MAX_SIDE_BACKLOG_BYTES = 512 * 1024;
 
 /**
  * Seals the turns of one match without running the game, and without I/O: each input carries the time,
@@ -49,6 +49,8 @@ export class Room {
   private readonly byLink = new Map<Link, Member>();
   private readonly limits: RoomLimits;
   private readonly lobby: Lobby;
+  private readonly side: SideRouter;
+  private readonly freezes: FreezeDetector;
   private session: Session | undefined;
   private sweepAtMs = 0;
   private awaitsReferee = false;
@@ -60,7 +62,9 @@ export class Room {
     private nowMs: number,
   ) {
     this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
-    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, {
+    this.side = new SideRouter(this.roster, !config.mesh);
+    this.freezes = new FreezeDetector(2 * SWEEP_MS, nowMs);
+    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, ports.memory ?? new MemoryBudget(), {
       now: () => this.nowMs,
       expel: (member, code, message) => this.expel(member, 'left', code, message),
       close: (code, message) => this.close(code, message),
@@ -77,7 +81,6 @@ export class Room {
     const meta = unpack(metaShape, stored.meta);
     const { setup, snapshot } = stored.matchStart;
     const room = new Room({ ...meta.config, traits: setup.traits }, ports, nowMs);
-    room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot }));
     for (const { id, secretHash, incarnation, name, data } of meta.seats) {
       room.roster.members.push(
         Object.assign(new Member(id, secretHash, nowMs), { incarnation, name, data, hasPlayed: true }),
@@ -85,6 +88,7 @@ export class Room {
     }
     const { turns, checksums } = stored;
     room.open({ setup, snapshot, settings: meta.config.settings }, { turns, checksums, meta });
+    room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot }));
     room.deadlineMs = nowMs + SWEEP_MS;
     return room;
   }
@@ -166,6 +170,7 @@ export class Room {
   close(code: string, message?: string): void {
     if (!this.closed) this.ports.referee?.close();
     this.closed ??= code;
+    this.lobby.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members) {
       const link = this.unlink(member);
@@ -176,7 +181,9 @@ export class Room {
 
   private input(nowMs: number, handle: () => void): void {
     if (this.closed) return;
+    const frozenMs = nowMs - this.nowMs - this.freezes.tick(nowMs);
     this.nowMs = nowMs;
+    if (frozenMs > 0) this.excuseFreeze(frozenMs);
     try {
       this.session?.charge(nowMs);
       handle();
@@ -188,6 +195,14 @@ export class Room {
         `the room stopped: ${messageOf(error)}`,
       );
     }
+  }
+
+  /** A host that was frozen read nothing, so that time counts against no timeout and no player's budget. */
+  private excuseFreeze(frozenMs: number): void {
+    for (const member of this.roster.members) member.heardAtMs += frozenMs;
+    if (this.endedAtMs !== undefined) this.endedAtMs += frozenMs;
+    this.lobby.excuseFreeze();
+    this.session?.excuseFreeze(this.nowMs);
   }
 
   private advance(nowMs: number): void {
@@ -238,7 +253,7 @@ export class Room {
       thin: this.config.thin,
       now: () => this.nowMs,
       members: () => this.roster.entries,
-      send: (to, bytes) => this.forward(REFEREE, to, bytes),
+      send: (to, bytes) => this.side.deliver(REFEREE, to, bytes),
     });
     const { config, roster, ports, limits } = this;
     this.session = new Session({ config, matchStart, roster, ports, limits, stored }, this.nowMs);
@@ -261,7 +276,7 @@ export class Room {
         break;
       case 'side':
         if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
-        else if (message.peer !== REFEREE) this.forward(member.id, message.peer, message.bytes);
+        else if (message.peer !== REFEREE) this.side.forward(member, message.peer, message.bytes, nowMs);
         else if (session) this.ports.referee?.side(member.id, message.bytes);
         break;
       case 'delay':
@@ -279,14 +294,6 @@ export class Room {
         break;
       default:
         session?.receive(member, message, nowMs);
-    }
-  }
-
-  private forward(from: number, to: number, bytes: Uint8Array): void {
-    for (const member of this.roster.members) {
-      const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
-      if (isAddressed && (member.link?.backlog ?? 0) < MAX_SIDE_BACKLOG_BYTES)
-        member.send({ kind: 'side', peer: from, bytes });
     }
   }
 

@@ -323,3 +323,16 @@ test(
     expect(read('docs/protocol.md')).toContain(`has the address \`${client.all('registered')[0].address}\``);
   }),
 );
+
+test(
+  'a frozen relay does not take its own silence for that of its peers',
+  scene(HOSTED, async ({ sleep, network }) => {
+    const host = bareClient(network, { role: 'host' });
+    await sleep(100);
+    network.relay.machine.spend(40_000);
+    await sleep(41_000);
+    host.say({ kind: 'ping' });
+    await sleep(100);
+    expect(host.all('pong')).toHaveLength(1);
+  }),
+);

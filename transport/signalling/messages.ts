@@ -8,6 +8,7 @@ import {
   MAX_SIDE_BYTES,
   MAX_TOKEN_LENGTH,
 } from '../../engine/protocol/messages.ts';
+import { roomName } from '../../engine/protocol/room-name.ts';
 import {
   bytes,
   flag,
@@ -66,7 +67,7 @@ export const toService = union(
   {
     register: {
       version: uint(),
-      room: name,
+      room: roomName,
       token: optional(text(MAX_TOKEN_LENGTH)),
       /** These two are compared with the token, as a hello's are. */
       spectator: flag,

@@ -175,6 +175,10 @@ export class Session {
     if (!this.hasEnded) this.turnClock.charge(nowMs, nowMs >= this.publisher.slowAtMs);
   }
 
+  excuseFreeze(nowMs: number): void {
+    this.turnClock.waiveUntil(nowMs);
+  }
+
   /** Seals, compares and commits all that it can, and returns when to call again. */
   advance(nowMs: number): number {
     const { turnClock, publisher } = this;

@@ -103,6 +103,11 @@ export class TurnClock {
     if (pausedBy !== undefined && budget.isSpent(pausedBy)) this.resume(nowMs);
   }
 
+  /** Nobody is billed for the time since the last input. */
+  waiveUntil(nowMs: number): void {
+    this.chargedUntilMs = nowMs;
+  }
+
   /** The player has a state. Call it before the scheduler starts to wait for the seat. */
   enter({ player, awaited }: Seat): void {
     if (!this.entered.has(player) || !awaited) this.budget.clearHolding(player);

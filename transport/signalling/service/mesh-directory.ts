@@ -2,6 +2,7 @@ import type { Link, LinkEvents } from '../../../engine/protocol/link.ts';
 import { type Hello, ROOM, readHello, toRoom } from '../../../engine/protocol/messages.ts';
 import { unpack } from '../../../engine/protocol/shape.ts';
 import { HostedRoom } from '../../../engine/room/hosted-room.ts';
+import type { MemoryBudget } from '../../../engine/room/memory-budget.ts';
 import type { RoomLimits, RoomPorts } from '../../../engine/room/ports.ts';
 import { Room } from '../../../engine/room/room.ts';
 import { malformed } from '../../../sim/bytes.ts';
@@ -34,6 +35,7 @@ export class MeshDirectory implements Directory {
   constructor(
     private readonly ports: DirectoryPorts,
     private readonly limits: RoomLimits,
+    private readonly memory: MemoryBudget,
   ) {}
 
   get isEmpty(): boolean {
@@ -80,7 +82,9 @@ export class MeshDirectory implements Directory {
   }
 
   update(): void {
-    this.meshes = this.meshes.filter(({ isAbandoned }) => !isAbandoned);
+    const abandoned = this.meshes.filter(({ isAbandoned }) => isAbandoned);
+    for (const mesh of abandoned) mesh.setup.close();
+    this.meshes = this.meshes.filter((mesh) => !abandoned.includes(mesh));
     for (const [peer, place] of this.places) {
       try {
         if (place.kind === 'waiting') this.place(peer, place.hello);
@@ -96,6 +100,7 @@ export class MeshDirectory implements Directory {
 
   close(): void {
     this.places.clear();
+    for (const mesh of this.meshes) mesh.setup.close();
     this.lobby?.close('ended');
   }
 
@@ -128,7 +133,7 @@ export class MeshDirectory implements Directory {
     const known = this.meshes.find((each) => each.agreesWith(record, holders));
     if (!known && this.meshes.length >= MAX_MESHES)
       throw new LockstepError('room-full', `${MAX_MESHES} other matches use this room's name`);
-    const mesh = known ?? new MeshSeats(record, this.ports.clock, this.limits.setupBytes);
+    const mesh = known ?? new MeshSeats(record, this.ports.clock, this.limits.setupBytes, this.memory);
     mesh.add(holders);
     if (!known) this.meshes.push(mesh);
     this.seat(peer, mesh);
@@ -162,9 +167,10 @@ export class MeshDirectory implements Directory {
     const { clock } = this.ports;
     const ports: RoomPorts = {
       limits: this.limits,
+      memory: this.memory,
       secretHash: (secret) => addressOf({ room: hello.room, secret }),
       handOver: (handover) => {
-        const mesh = MeshSeats.fromLobby(handover, clock, this.limits.setupBytes);
+        const mesh = MeshSeats.fromLobby(handover, clock, this.limits.setupBytes, this.memory);
         this.meshes.unshift(mesh);
         for (const [peer, { kind }] of this.places)
           if (kind === 'lobby' && mesh.seatOf(peer.address) !== undefined) this.seat(peer, mesh);

@@ -1,6 +1,7 @@
 import { type Hello, MAX_MESH_PLAYERS, setupPayloadShape } from '../../../engine/protocol/messages.ts';
 import { pack, unpack } from '../../../engine/protocol/shape.ts';
 import { chooseId, compareRequested } from '../../../engine/room/admission.ts';
+import type { MemoryBudget } from '../../../engine/room/memory-budget.ts';
 import type { Handover } from '../../../engine/room/ports.ts';
 import { seatCount } from '../../../engine/room/room-config.ts';
 import type { Clock } from '../../../engine/time/clock.ts';
@@ -31,14 +32,21 @@ export class MeshSeats {
     private readonly packedRecord: Uint8Array,
     private readonly clock: Clock,
     maxSetupBytes: number,
+    memory: MemoryBudget,
   ) {
     this.record = unpack(meshRecordShape, packedRecord);
     this.players = this.record.seating?.players ?? seatCount(this.record.config);
     if (this.players > MAX_MESH_PLAYERS) throw malformed(`a mesh has at most ${MAX_MESH_PLAYERS} seats`);
-    this.setup = new SetupCache(this.record.payloadChecksum, maxSetupBytes, clock, () => this.registered);
+    this.setup = new SetupCache(
+      this.record.payloadChecksum,
+      maxSetupBytes,
+      memory.reserve(),
+      clock,
+      () => this.registered,
+    );
   }
 
-  static fromLobby(handover: Handover, clock: Clock, maxSetupBytes: number): MeshSeats {
+  static fromLobby(handover: Handover, clock: Clock, maxSetupBytes: number, memory: MemoryBudget): MeshSeats {
     const { config, seating, members } = handover;
     const payload = pack(setupPayloadShape, handover.payload);
     const founders = members
@@ -51,8 +59,8 @@ export class MeshSeats {
       payloadChecksum: checksumOf(payload),
       founders,
     };
-    const mesh = new MeshSeats(pack(meshRecordShape, record), clock, maxSetupBytes);
-    mesh.setup.payload = payload;
+    const mesh = new MeshSeats(pack(meshRecordShape, record), clock, maxSetupBytes, memory);
+    mesh.setup.hold(payload);
     mesh.add(
       members.map(({ id, secretHash, name, data, engine }) => ({
         seat: id,

@@ -1,6 +1,7 @@
 import { ROOM, toPeer } from '../../../engine/protocol/messages.ts';
 import { pack } from '../../../engine/protocol/shape.ts';
 import { Transfers } from '../../../engine/protocol/transfers.ts';
+import type { Reservation } from '../../../engine/room/memory-budget.ts';
 import type { Clock } from '../../../engine/time/clock.ts';
 import { checksumOf } from '../../../sim/hash.ts';
 import type { Registration } from './registration.ts';
@@ -12,7 +13,7 @@ const DONOR_WAIT_MS = 10_000;
  * is too large to send with each registration, so a restarted service fetches it from a player when it is needed.
  */
 export class SetupCache {
-  payload: Uint8Array | undefined;
+  private payload: Uint8Array | undefined;
   private readonly transfers: Transfers;
   /** Players who have asked for the payload, and so cannot give it. */
   private readonly lacking = new WeakSet<Registration>();
@@ -24,6 +25,7 @@ export class SetupCache {
   constructor(
     private readonly checksum: number,
     private readonly maxBytes: number,
+    private readonly memory: Reservation,
     clock: Clock,
     private readonly registered: () => ReadonlyMap<number, Registration>,
   ) {
@@ -42,6 +44,15 @@ export class SetupCache {
         };
       },
     });
+  }
+
+  hold(payload: Uint8Array | undefined): void {
+    this.payload = payload;
+    this.memory.resize(payload?.length ?? 0);
+  }
+
+  close(): void {
+    this.memory.release();
   }
 
   receive(seat: number, bytes: Uint8Array): void {
@@ -65,9 +76,10 @@ export class SetupCache {
       turn: 0,
       maxBytes: this.maxBytes,
       waitMs: DONOR_WAIT_MS,
+      mayHold: (bytes) => this.memory.tryResize(bytes),
       done: (packed) => {
         this.isFetching = false;
-        if (packed && checksumOf(packed) === this.checksum) this.payload = packed;
+        this.hold(packed && checksumOf(packed) === this.checksum ? packed : undefined);
       },
     });
   }

@@ -2,8 +2,10 @@ import type { Link, LinkEvents } from '../../../engine/protocol/link.ts';
 import { MAX_FRAME_BYTES, MAX_SPECTATORS } from '../../../engine/protocol/messages.ts';
 import { unpack } from '../../../engine/protocol/shape.ts';
 import { refuse } from '../../../engine/room/member.ts';
+import { MemoryBudget } from '../../../engine/room/memory-budget.ts';
 import type { RoomLimits } from '../../../engine/room/ports.ts';
 import { Alarm, type Clock } from '../../../engine/time/clock.ts';
+import { runningClock } from '../../../engine/time/running-clock.ts';
 import { malformed } from '../../../sim/bytes.ts';
 import { LockstepError, messageOf } from '../../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../../sim/game.ts';
@@ -40,15 +42,19 @@ export class SignallingGroup {
   failure: unknown;
   private readonly peers = new Map<string, Registration>();
   private readonly directory: Directory;
+  private readonly clock: Clock;
   private readonly alarm: Alarm;
 
   /** The sender of `first` must be attached next. */
   constructor(
     first: Register,
-    private readonly clock: Clock,
+    hostClock: Clock,
     private readonly limits: RoomLimits,
     private readonly onClosed: () => void,
+    memory = new MemoryBudget(),
   ) {
+    const clock = runningClock(hostClock, 2 * SWEEP_MS);
+    this.clock = clock;
     const openedAtMs = clock.now();
     const ports: DirectoryPorts = {
       clock,
@@ -56,7 +62,8 @@ export class SignallingGroup {
       drop: (peer, error) => this.drop(peer, error),
     };
     this.topology = first.role === 'mesh' ? 'mesh' : 'host';
-    this.directory = this.topology === 'mesh' ? new MeshDirectory(ports, limits) : new HostDirectory(ports);
+    this.directory =
+      this.topology === 'mesh' ? new MeshDirectory(ports, limits, memory) : new HostDirectory(ports);
     this.alarm = new Alarm(clock, () => this.change(undefined, () => this.sweep()));
   }
 

@@ -1,0 +1,101 @@
+import { EVERYONE } from '../protocol/messages.ts';
+import { payloadOn } from '../protocol/side-channel.ts';
+import { transferKindOf } from '../protocol/transfers.ts';
+import { RateLimiter } from '../time/rate-limiter.ts';
+import type { Member } from './member.ts';
+import type { Roster } from './roster.ts';
+
+/** Side messages for a reader this far behind are dropped, so that no member can flood another out. */
+const MAX_BACKLOG_BYTES = 512 * 1024;
+/** The rates of messages that nobody asked for: from one member, and from all spectators together. */
+const MEMBER_BYTES_PER_MS = 16;
+const SPECTATORS_BYTES_PER_MS = 64;
+/** Long enough for a member to save up for the largest message. */
+const BURST_MS = 4000;
+/** What a message costs its reader beyond its own bytes. */
+const OVERHEAD_BYTES = 16;
+/** Several times the requests that a transfer has under way, since it repeats those that get no answer. */
+const MAX_OPEN_REQUESTS = 32;
+
+interface Allowance {
+  readonly limiter: RateLimiter;
+  /** By peer id: the pieces that this member has asked that peer for, and has not been sent. */
+  readonly openRequests: Map<number, number>;
+  /** Each piece that this member is sent lets it ask for the next at no cost. */
+  freeRequests: number;
+}
+
+/**
+ * Forwards side messages. They share each reader's link with its turns, so a flood of them would delay its
+ * play. The pieces of a transfer pass at whatever rate their reader asks for them. All else has a low rate,
+ * and is dropped beyond it.
+ */
+export class SideRouter {
+  private readonly allowances = new WeakMap<Member, Allowance>();
+  private readonly spectators = new RateLimiter(BURST_MS);
+
+  /** `isMetered` is false for a mesh of release 1, whose side messages carry the match itself. */
+  constructor(
+    private readonly roster: Roster,
+    private readonly isMetered: boolean,
+  ) {}
+
+  forward(from: Member, to: number, bytes: Uint8Array, nowMs: number): void {
+    const isFree = !this.isMetered || to === from.id || this.isInvited(from, to, bytes);
+    if (!isFree && !this.charge(from, bytes.length + OVERHEAD_BYTES, nowMs)) return;
+    if (kindOf(bytes) === 'get') {
+      const { openRequests } = this.allowanceOf(from);
+      openRequests.set(to, Math.min(MAX_OPEN_REQUESTS, (openRequests.get(to) ?? 0) + 1));
+    }
+    this.deliver(from.id, to, bytes);
+  }
+
+  /** With no limit on the rate, for the referee. */
+  deliver(from: number, to: number, bytes: Uint8Array): void {
+    for (const member of this.roster.members) {
+      const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
+      if (isAddressed && (member.link?.backlog ?? 0) < MAX_BACKLOG_BYTES)
+        member.send({ kind: 'side', peer: from, bytes });
+    }
+  }
+
+  /** Whether this is the next step of a transfer. If so, it uses up the step that invited it. */
+  private isInvited(from: Member, to: number, bytes: Uint8Array): boolean {
+    const kind = kindOf(bytes);
+    const reader = kind && this.roster.get(to);
+    if (!reader) return false;
+    if (kind === 'get') {
+      const asker = this.allowanceOf(from);
+      if (asker.freeRequests === 0) return false;
+      asker.freeRequests--;
+      return true;
+    }
+    const asker = this.allowanceOf(reader);
+    const open = asker.openRequests.get(from.id);
+    if (!open) return false;
+    asker.openRequests.set(from.id, open - 1);
+    asker.freeRequests = Math.min(MAX_OPEN_REQUESTS, asker.freeRequests + 1);
+    return true;
+  }
+
+  private charge(from: Member, bytes: number, nowMs: number): boolean {
+    if (!this.allowanceOf(from).limiter.trySpend(bytes / MEMBER_BYTES_PER_MS, nowMs)) return false;
+    return from.isPlayer || this.spectators.trySpend(bytes / SPECTATORS_BYTES_PER_MS, nowMs);
+  }
+
+  private allowanceOf(member: Member): Allowance {
+    const allowance = this.allowances.get(member) ?? {
+      limiter: new RateLimiter(BURST_MS),
+      openRequests: new Map(),
+      freeRequests: 0,
+    };
+    this.allowances.set(member, allowance);
+    return allowance;
+  }
+}
+
+function kindOf(side: Uint8Array): 'get' | 'piece' | undefined {
+  const packed = payloadOn('transfer', side);
+  const kind = packed && transferKindOf(packed);
+  return kind === 'get' || kind === 'piece' ? kind : undefined;
+}
