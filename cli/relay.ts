@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
-import { destination, type Logger, pino } from 'pino';
+import { type Logger, pino } from 'pino';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { type RefereeOptions, referee } from '../match/referee.ts';
 import { LIMITS, type RelayLimits } from '../server/limits.ts';
@@ -12,6 +13,23 @@ interface RelayFlags extends Omit<RelayOptions, 'referee'> {
   readonly referee?: string;
   readonly logLevel: string;
   readonly json?: boolean;
+}
+
+/** Log lines are dropped while this much waits for a reader that has stopped. */
+const MAX_UNREAD_LOG_BYTES = 1024 * 1024;
+/** How long the last lines get to reach a slow reader. */
+const LOG_FLUSH_MS = 1000;
+
+/**
+ * A log that cannot be written loses lines, and the relay goes on. pino's own destination would throw on a
+ * full disk, and then try the write for ever as the process exits.
+ */
+function stderrLogger(level: string): Logger {
+  const stderr = process.stderr.on('error', () => {});
+  return pino(
+    { level },
+    { write: (line) => stderr.writableLength < MAX_UNREAD_LOG_BYTES && stderr.write(line) },
+  );
 }
 
 /** Every flag can also be given in the environment: `--log-level` as `LOCKSTEP_LOG_LEVEL`. */
@@ -43,12 +61,14 @@ async function runRelay(
   { logLevel, json, ...flags }: RelayFlags,
   limits: Partial<RelayLimits>,
 ): Promise<void> {
-  const logger = pino({ level: logLevel }, destination(process.stderr.fd));
+  const logger = stderrLogger(logLevel);
   const referee = flags.referee === undefined ? undefined : await refereeFrom(flags.referee, logger);
   const relay = await startRelay({ ...flags, referee, limits, logger });
   const stop = async (signal: string): Promise<void> => {
     logger.info({ signal }, 'relay closing');
     await relay.close();
+    const flushed = new Promise((resolve) => process.stderr.write('', resolve));
+    await Promise.race([flushed, sleep(LOG_FLUSH_MS)]);
     // A referee's module may hold handles of its own.
     process.exit();
   };
@@ -73,6 +93,7 @@ export function relayCommand(): Command {
     setting('--advertise <url>', 'how other relays on that Redis reach this one'),
     setting('--referee <file>', 'run the game that this JS or TS module exports beside every room'),
     setting('--token-secret <text>', 'admit only join tokens signed with this; prefer the environment'),
+    setting('--token-audience <text>', 'admit only join tokens whose aud is or includes this'),
     setting('--origins <list>', 'the only pages that may connect, with commas between').argParser(origins),
     setting('--proxies <n>', 'reverse proxies in front that add to X-Forwarded-For').argParser(
       wholeIn(0, 16),

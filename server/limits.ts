@@ -30,6 +30,8 @@ export interface RelayLimits {
   readonly spectators: number;
   /** A room's options and saved game. Default 32 MiB. */
   readonly setupBytes: number;
+  /** The setups and snapshots of all rooms together. Default 1 GiB. */
+  readonly payloadBytes?: number;
   /** One room's stored log. Default 256 MiB. */
   readonly logBytes: number;
   /** The memory in which a room keeps the whole log of a game with `snapshots: false`. Default 16 MiB. */
@@ -57,6 +59,7 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
   commandBytesPerSecond: [room.commandBytesPerSecond, 1, ANY, 'command bytes sealed for one player'],
   spectators: [room.spectators, 0, MAX_SPECTATORS, 'spectators in one room'],
   setupBytes: [room.setupBytes, 16, 96 * MIB, "a room's options and saved game"],
+  payloadBytes: [1024 * MIB, 0, 2 ** 40, 'the setups and snapshots of all rooms together'],
   logBytes: [256 * MIB, 1024, 1024 * MIB, "one room's stored log"],
   wholeLogBytes: [
     room.wholeLogBytes,

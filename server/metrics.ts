@@ -1,4 +1,5 @@
 import { Counter, Gauge, Registry } from 'prom-client';
+import type { MemoryBudget } from '../engine/room/memory-budget.ts';
 
 const GAUGES = {
   rooms: ['lockstep_rooms', 'Rooms that this relay runs.'],
@@ -42,6 +43,10 @@ export class Metrics {
       const { user, system } = process.cpuUsage();
       return (user + system) / 1e6;
     });
+  }
+
+  watchMemory(memory: MemoryBudget): void {
+    this.gauge('lockstep_payload_bytes', 'Setups and snapshots that rooms hold.', () => memory.usedBytes);
   }
 
   private byCode(name: string, help: string): Counter<'code'> {

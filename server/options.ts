@@ -24,6 +24,8 @@ export interface RelayOptions {
   readonly advertise?: string;
   /** Admits only those with a join token signed with this, by HS256. At least 32 bytes. */
   readonly tokenSecret?: string | Uint8Array;
+  /** Admits only tokens whose `aud` is or includes this. It needs `tokenSecret`. */
+  readonly tokenAudience?: string;
   /** The only pages that may connect, such as `https://example.com`. By default any. */
   readonly origins?: readonly string[];
   /** How many reverse proxies in front each add to `X-Forwarded-For`. Default 0: the header is ignored. */
@@ -37,11 +39,15 @@ function bad(message: string): never {
   throw new LockstepError('bad-argument', message);
 }
 
-export function checkOptions({ server, port, host, path, data, redis, advertise }: RelayOptions): void {
+export function checkOptions(options: RelayOptions): void {
+  const { server, port, host, path, data, redis, advertise, tokenSecret, tokenAudience } = options;
   if (server && (port !== undefined || host !== undefined)) bad('pass either server, or port and host');
   // Node takes an empty host to mean every address.
   if (host === '') bad('host must name an address');
   if (data !== undefined && redis !== undefined) bad('pass either data or redis, not both');
+  if (tokenAudience !== undefined && (typeof tokenAudience !== 'string' || tokenAudience === ''))
+    bad('tokenAudience must be a string that is not empty');
+  if (tokenAudience !== undefined && tokenSecret === undefined) bad('tokenAudience needs a tokenSecret');
   if (path !== undefined && !/^\/[^?#\s]*$/.test(path))
     bad(`a path looks like /relay, not ${JSON.stringify(path)}`);
   if (advertise !== undefined && !(/^wss?:\/\/[^#]+$/.test(advertise) && URL.canParse(advertise)))

@@ -10,7 +10,7 @@ import { isLoopback } from './connections/address.ts';
 import { Admission, answer } from './connections/admission.ts';
 import { listening, listeningSoon, locate } from './connections/listening.ts';
 import { tokenKey } from './connections/tokens.ts';
-import type { Context } from './context.ts';
+import { type Context, guardedLogger } from './context.ts';
 import { limitsFrom } from './limits.ts';
 import { Metrics } from './metrics.ts';
 import { checkOptions, originOf, type RelayOptions } from './options.ts';
@@ -61,16 +61,16 @@ async function serveStatus(relay: Relay, request: IncomingMessage, response: Ser
 /** Starts a relay: a WebSocket server that seals turns for many rooms. It listens on loopback by default. */
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   checkOptions(options);
-  const { host = '127.0.0.1', path = '', origins, tokenSecret } = options;
+  const { host = '127.0.0.1', path = '', origins, tokenSecret, tokenAudience: audience } = options;
   const port = wholeNumber('port', options.port ?? 8080, 0, 65_535);
   const proxies = wholeNumber('proxies', options.proxies ?? 0, 0, 16);
   const limits = limitsFrom(options.limits ?? {}, !options.server && proxies === 0 && isLoopback(host));
-  const log = options.logger ?? { debug() {}, info() {}, warn() {}, error() {} };
+  const log = guardedLogger(options.logger);
   const metrics = new Metrics();
   const context: Context = { clock: systemClock, limits, metrics, log };
   const policy = {
     origins: origins && new Set(origins.map(originOf)),
-    tokenKey: tokenSecret === undefined ? undefined : tokenKey(tokenSecret),
+    tokens: tokenSecret === undefined ? undefined : { key: tokenKey(tokenSecret), audience },
     proxies,
     key: randomUUID(),
   };
@@ -132,5 +132,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   // Running out of file descriptors, for one, must not stop the matches that are under way.
   if (!options.server)
     server.on('error', ({ message }) => log.error({ cause: message }, 'cannot accept a connection'));
+  const admits = policy.tokens ? 'join tokens are required' : 'no join token is required';
+  log.info({ tokensRequired: policy.tokens !== undefined, audience }, `relay started; ${admits}`);
   return relay;
 }

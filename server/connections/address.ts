@@ -11,10 +11,13 @@ function subscriberOf(ip: string): string {
   return `${groups.slice(0, 4).join(':')}::/64`;
 }
 
+/** Some proxies add the client's port, as in `192.0.2.1:5678` or `[2001:db8::1]:5678`. */
+const withoutPort = (hop: string): string => hop.replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
+
 /** Each proxy appends the address that it saw. Entries are counted from the end, as a client can forge the rest. */
 export function clientAddress(request: Pick<IncomingMessage, 'headers' | 'socket'>, proxies: number): string {
   const hops = String(request.headers['x-forwarded-for'] ?? '').split(',');
-  const forwarded = proxies > 0 ? hops.at(-proxies)?.trim() : undefined;
+  const forwarded = proxies > 0 ? withoutPort(hops.at(-proxies)?.trim() ?? '') : undefined;
   return subscriberOf(forwarded && isIP(forwarded) ? forwarded : (request.socket.remoteAddress ?? ''));
 }
 

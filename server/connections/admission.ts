@@ -1,4 +1,4 @@
-import { type KeyObject, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
@@ -16,7 +16,7 @@ import { sha256 } from '../stores/store.ts';
 import { clientAddress } from './address.ts';
 import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, pipe } from './pipe.ts';
 import { SocketLink } from './socket-link.ts';
-import { checkToken } from './tokens.ts';
+import { checkToken, type TokenPolicy } from './tokens.ts';
 
 const CLOSE_MS = 5000;
 /** Fragments of one WebSocket message. The rate limits see only whole messages, so this needs its own limit. */
@@ -26,7 +26,7 @@ const PLACING_MS = 8000;
 
 export interface AdmissionOptions {
   readonly origins: ReadonlySet<string> | undefined;
-  readonly tokenKey: KeyObject | undefined;
+  readonly tokens: TokenPolicy | undefined;
   readonly proxies: number;
   /** What other relays show when they pipe a connection here. */
   readonly key: string;
@@ -52,6 +52,8 @@ export class Admission {
     this.sockets = new WebSocketServer({
       noServer: true,
       perMessageDeflate: false,
+      // A link answers pings itself, so that unread pongs count towards its backlog.
+      autoPong: false,
       maxPayload: context.limits.frameBytes,
       maxFragments: MAX_FRAGMENTS,
       closeTimeout: CLOSE_MS,
@@ -135,9 +137,9 @@ export class Admission {
   private async admit(connection: PendingConnection, isPiped: boolean): Promise<void> {
     const { link, address } = connection;
     const hello = readRegister(connection.hello) ?? readHello(connection.hello);
-    const { tokenKey } = this.options;
+    const { tokens } = this.options;
     const { context } = this;
-    const authorized = tokenKey ? await checkToken(hello, tokenKey) : { hello, isTokenExpired: false };
+    const authorized = tokens ? await checkToken(hello, tokens) : { hello, isTokenExpired: false };
     const attempt = { ...authorized, link, address, heardAtMs: context.clock.now() };
     const pipeTo: PipeTo = (owner) => pipe(connection, owner, context);
     await routeToRoom(attempt, this.rooms, isPiped ? undefined : pipeTo, context);

@@ -38,9 +38,16 @@ export function pipe(
     stuck = undefined;
     upstream.resume();
   };
+  let heldBytes = 0;
   const forward = (bytes: Uint8Array): void => {
-    if (upstream.bufferedAmount > context.limits.backlogBytes) upstream.terminate();
-    else upstream.send(bytes);
+    // A message that waits for the owner can keep a whole slab of Node's buffer pool alive.
+    const cost = upstream.bufferedAmount > 0 ? bytes.length + Buffer.poolSize : 0;
+    heldBytes += cost;
+    if (heldBytes > context.limits.backlogBytes) upstream.terminate();
+    else
+      upstream.send(bytes, () => {
+        heldBytes -= cost;
+      });
   };
   upstream.on('message', (bytes: Buffer) => {
     link.send(bytes);

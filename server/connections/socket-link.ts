@@ -5,6 +5,7 @@ import { RateLimiter } from '../../engine/time/rate-limiter.ts';
 import type { Context } from '../context.ts';
 import type { Counts } from '../metrics.ts';
 import type { ClientLink } from '../rooms/join-attempt.ts';
+import { BINARY, FrameWriter, PONG } from './frame-writer.ts';
 
 /** How far ahead of its rates a sender may be. It bounds the work that one socket can cause at a stretch. */
 const BURST_MS = 250;
@@ -12,9 +13,6 @@ const BURST_MS = 250;
 const LINGER_MS = 250;
 /** Reading the clock for every message is slow, so the rate limiter is charged in batches of this much. */
 const BILLING_MS = 10;
-/** RFC 6455, section 5.2: a whole binary message, and the longest whose length fits the second byte. */
-const FINAL_BINARY = 0x82;
-const SHORT_BYTES = 125;
 
 export type SocketEvents = LinkEvents & { expel?(): void };
 
@@ -30,6 +28,7 @@ export class SocketLink implements ClientLink {
   private readonly limiter = new RateLimiter(BURST_MS);
   private unbilledMs = 0;
   private throttle: NodeJS.Timeout | undefined;
+  private readonly frames: FrameWriter;
   private readonly counts: Counts;
   private readonly msPerMessage: number;
   private readonly msPerByte: number;
@@ -42,11 +41,15 @@ export class SocketLink implements ClientLink {
     private readonly context: Context,
     private onFreed: (() => void) | undefined,
   ) {
+    this.frames = new FrameWriter(stream, () => socket.readyState === socket.OPEN);
     this.counts = context.metrics.counts;
     this.msPerMessage = 1000 / context.limits.messagesPerSecond;
     this.msPerByte = 1000 / context.limits.bytesPerSecond;
     socket.on('message', (data: Buffer) => this.receive(data));
-    socket.on('ping', () => this.charge(0));
+    socket.on('ping', (data: Buffer) => {
+      this.charge(0);
+      this.write(PONG, data);
+    });
     socket.on('pong', () => this.charge(0));
     socket.on('error', ({ code }: NodeJS.ErrnoException) => {
       this.isFaulty = true;
@@ -60,31 +63,13 @@ export class SocketLink implements ClientLink {
   }
 
   get backlog(): number {
-    return this.socket.bufferedAmount;
+    return this.frames.backlog;
   }
 
   send(bytes: Uint8Array): void {
-    const { socket, counts } = this;
-    if (socket.readyState !== socket.OPEN) return;
-    if (socket.bufferedAmount > this.context.limits.backlogBytes) {
-      // The client is not treated as misbehaving, and keeps its seat: a laptop that sleeps also stops reading.
-      this.context.metrics.cuts.inc({ code: 'backlog' });
-      socket.terminate();
-      return;
-    }
-    counts.messagesOut++;
-    counts.bytesOut += bytes.length;
-    if (bytes.length > SHORT_BYTES) {
-      socket.send(bytes);
-      return;
-    }
-    // Nearly every message is short, and one write costs less than ws's two. Without compression ws
-    // queues nothing of its own, so the order holds.
-    const frame = Buffer.allocUnsafe(2 + bytes.length);
-    frame[0] = FINAL_BINARY;
-    frame[1] = bytes.length;
-    for (let at = 0; at < bytes.length; at++) frame[2 + at] = bytes[at];
-    this.stream.write(frame);
+    if (!this.write(BINARY, bytes)) return;
+    this.counts.messagesOut++;
+    this.counts.bytesOut += bytes.length;
   }
 
   close(): void {
@@ -92,6 +77,7 @@ export class SocketLink implements ClientLink {
     this.isOpen = false;
     this.events = undefined;
     this.isFlowing = false;
+    this.frames.flush();
     this.socket.close(1000);
     this.drain();
   }
@@ -118,6 +104,20 @@ export class SocketLink implements ClientLink {
   hold(): void {
     this.events = undefined;
     this.isFlowing = false;
+  }
+
+  /** Returns whether the frame was taken. */
+  private write(firstByte: number, payload: Uint8Array): boolean {
+    const { socket, frames, context } = this;
+    if (socket.readyState !== socket.OPEN) return false;
+    if (frames.backlog <= context.limits.backlogBytes) {
+      frames.write(firstByte, payload);
+      return true;
+    }
+    // The client is not treated as misbehaving, and keeps its seat: a laptop that sleeps also stops reading.
+    context.metrics.cuts.inc({ code: 'backlog' });
+    socket.terminate();
+    return false;
   }
 
   private receive(data: Uint8Array): void {

@@ -7,6 +7,14 @@ import type { Register } from '../../transport/signalling/messages.ts';
 
 /** RFC 7518 asks for a key as long as the hash. */
 const MIN_SECRET_BYTES = 32;
+/** The clock of the server that mints tokens may be this far ahead of the relay's. */
+const NOT_BEFORE_LEEWAY_SECONDS = 30;
+
+export interface TokenPolicy {
+  readonly key: KeyObject;
+  /** What a token's `aud` must be or include. */
+  readonly audience: string | undefined;
+}
 
 /** A connection's first message: a hello for a room, or a register for the signalling service. */
 export type FirstMessage = Hello | Register;
@@ -29,24 +37,30 @@ export function tokenKey(secret: string | Uint8Array): KeyObject {
   throw new LockstepError('bad-argument', message);
 }
 
-async function claimsOf(token: string, key: KeyObject): Promise<{ claims: JWTPayload; expired: boolean }> {
+async function claimsOf(
+  token: string,
+  { key, audience }: TokenPolicy,
+): Promise<{ claims: JWTPayload; expired: boolean }> {
   try {
     const { payload } = await jwtVerify(token, key, {
       algorithms: ['HS256'],
       requiredClaims: ['exp', 'room'],
+      audience,
+      clockTolerance: NOT_BEFORE_LEEWAY_SECONDS,
     });
-    return { claims: payload, expired: false };
+    // jose gives the expiry the same leeway, but a token must not outlive what its minter allowed.
+    return { claims: payload, expired: (payload.exp as number) * 1000 <= Date.now() };
   } catch (error) {
-    // jose looks at the expiry only after the signature has passed.
+    // jose looks at the expiry only after the signature and the other claims have passed.
     if (error instanceof errors.JWTExpired) return { claims: error.payload, expired: true };
     throw badToken(`is not valid: ${messageOf(error)}`);
   }
 }
 
 /** Throws unless the hello's token lets it in. If the token names a seat, the returned hello asks for that seat. */
-export async function checkToken(hello: FirstMessage, key: KeyObject): Promise<AuthorizedHello> {
+export async function checkToken(hello: FirstMessage, policy: TokenPolicy): Promise<AuthorizedHello> {
   if (hello.token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
-  const { claims, expired } = await claimsOf(hello.token, key);
+  const { claims, expired } = await claimsOf(hello.token, policy);
   const { room, seat, role = seat === undefined ? undefined : 'player' } = claims;
   if (room !== hello.room) throw badToken('is for another room');
   if (role !== undefined && role !== (hello.spectator ? 'spectator' : 'player'))

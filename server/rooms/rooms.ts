@@ -1,5 +1,6 @@
 import type { Hello } from '../../engine/protocol/messages.ts';
 import { HostedRoom } from '../../engine/room/hosted-room.ts';
+import { MemoryBudget } from '../../engine/room/memory-budget.ts';
 import type { RoomPorts } from '../../engine/room/ports.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { Room } from '../../engine/room/room.ts';
@@ -31,6 +32,7 @@ export class Rooms {
   /** The last queued job for each room. They run one at a time, so no lease is taken while it is being released. */
   private readonly jobs = new Map<string, Promise<unknown>>();
   private readonly created = new AddressCounts();
+  private readonly memory: MemoryBudget;
   private restoring = Promise.resolve();
   private waiting = 0;
   private isClosing = false;
@@ -39,7 +41,10 @@ export class Rooms {
     private readonly store: Store,
     private readonly referee: Referee | undefined,
     private readonly context: Context,
-  ) {}
+  ) {
+    this.memory = new MemoryBudget(context.limits.payloadBytes);
+    context.metrics.watchMemory(this.memory);
+  }
 
   /** Hands the link to its room, or returns the other relay that runs the room. Throws a refusal. */
   async place(attempt: JoinAttempt): Promise<Owner | undefined> {
@@ -182,6 +187,7 @@ export class Rooms {
       lease.write && new Committer(name, lease, parsed?.length ?? 0, this.context, () => hosted.committed());
     const ports: RoomPorts = {
       limits,
+      memory: this.memory,
       secretHash: sha256,
       commit: committer && ((commit) => committer.commit(commit)),
       referee: this.referee?.forRoom({ ...(parsed?.stored.matchStart.setup ?? hello), room: name }),
@@ -203,7 +209,13 @@ export class Rooms {
     // An operator who referees or stores matches expects that of all of them, and never sees a mesh's turns.
     if (request.role === 'mesh' && (this.referee || lease.write))
       throw new LockstepError('needs-room', 'a mesh cannot have a referee or a store: those need a room');
-    const group: SignallingGroup = new SignallingGroup(request, clock, limits, () => onClosed(group));
+    const group: SignallingGroup = new SignallingGroup(
+      request,
+      clock,
+      limits,
+      () => onClosed(group),
+      this.memory,
+    );
     log.info({ room: request.room, signalling: group.topology }, 'room created');
     return group;
   }

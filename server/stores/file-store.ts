@@ -5,7 +5,9 @@ import { join, resolve } from 'node:path';
 import { bytes, pack, record, text, tryUnpack } from '../../engine/protocol/shape.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
-import { type Lease, type LeaseResult, type Store, sha256 } from './store.ts';
+import { DirectoryLock } from './directory-lock.ts';
+import { unlessMissing } from './files.ts';
+import { type Lease, type LeaseResult, roomKey, type Store } from './store.ts';
 
 const SWEEPS_PER_EXPIRY = 4;
 const REPLAY_NAME = /^[\w-]+\.lsr$/;
@@ -19,16 +21,12 @@ function replayName(room: string): string {
   return `${time}-${room.replace(/\W+/g, '-').slice(0, 40)}-${randomBytes(4).toString('hex')}.lsr`;
 }
 
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-  return undefined;
-}
-
 class FileLease implements Lease {
   private file: fs.FileHandle | undefined;
 
   constructor(
     private readonly directory: string,
+    private readonly lock: DirectoryLock,
     private readonly replay: string,
     private readonly metaFile: string,
     private hasLog: boolean,
@@ -36,6 +34,7 @@ class FileLease implements Lease {
   ) {}
 
   async write(offset: number, records: Uint8Array, meta: Uint8Array | undefined): Promise<void> {
+    await this.lock.confirm();
     // The relay may be killed between the two files. The first write puts the log first, so that a meta file
     // never names a log without a setup. Later ones put the meta file first, so that the log never has a
     // player whose secret is unknown.
@@ -53,6 +52,7 @@ class FileLease implements Lease {
 
   async finish(): Promise<string | undefined> {
     try {
+      await this.lock.confirm();
       await fs.rm(this.metaFile, { force: true });
     } finally {
       await this.release();
@@ -80,28 +80,39 @@ class FileLease implements Lease {
   }
 }
 
-/** Each room's log is a replay file from its first turn on. One relay at a time may use a directory. */
+/** Each room's log is a replay file from its first turn on. */
 class FileStore implements Store {
-  readonly isUp = true;
-  private readonly held = new Set<string>();
+  /** By meta file, for each room that this relay runs: what tells the room that it has lost its lease. */
+  private readonly held = new Map<string, () => void>();
   private readonly sweeper: NodeJS.Timeout;
   private readonly expiryMs: number;
 
   constructor(
     private readonly directory: string,
     private readonly live: string,
+    private readonly lock: DirectoryLock,
     { limits, log }: Context,
   ) {
+    lock.onLost = () => {
+      log.error({ directory }, 'another relay has taken the data directory');
+      for (const onLost of [...this.held.values()]) onLost();
+    };
     this.expiryMs = limits.storedRoomMs;
     const sweep = (): Promise<void> =>
       this.sweep().catch((error) => log.warn({ cause: messageOf(error) }, 'cannot expire stored rooms'));
     this.sweeper = setInterval(sweep, this.expiryMs / SWEEPS_PER_EXPIRY).unref();
   }
 
-  async acquire(room: string): Promise<LeaseResult> {
-    const metaFile = join(this.live, sha256(room));
+  get isUp(): boolean {
+    return !this.lock.isLost;
+  }
+
+  async acquire(room: string, onLost: () => void): Promise<LeaseResult> {
+    const { directory, lock } = this;
+    await lock.confirm();
+    const metaFile = join(this.live, roomKey(room));
     const release = (): boolean => this.held.delete(metaFile);
-    this.held.add(metaFile);
+    this.held.set(metaFile, onLost);
     try {
       const stored = (await this.isFresh(metaFile))
         ? tryUnpack(metaFileShape, await fs.readFile(metaFile))
@@ -110,8 +121,8 @@ class FileStore implements Store {
         stored &&
         REPLAY_NAME.test(stored.replay) &&
         (await fs.readFile(join(this.directory, stored.replay)).catch(unlessMissing));
-      if (!log) return { lease: new FileLease(this.directory, replayName(room), metaFile, false, release) };
-      const lease = new FileLease(this.directory, stored.replay, metaFile, true, release);
+      if (!log) return { lease: new FileLease(directory, lock, replayName(room), metaFile, false, release) };
+      const lease = new FileLease(directory, lock, stored.replay, metaFile, true, release);
       return { lease, record: { log, meta: stored.meta } };
     } catch (error) {
       release();
@@ -121,6 +132,8 @@ class FileStore implements Store {
 
   async close(): Promise<void> {
     clearInterval(this.sweeper);
+    // A lock file that cannot be removed is taken over, as a killed relay's is.
+    await this.lock.release().catch(() => {});
   }
 
   private async isFresh(metaFile: string): Promise<boolean> {
@@ -148,8 +161,8 @@ export async function fileStore(given: string, context: Context): Promise<Store>
     await fs.mkdir(directory, { recursive: true });
     await fs.mkdir(live, { recursive: true, mode: 0o700 });
     for (const each of [directory, live]) await fs.access(each, constants.W_OK);
+    return new FileStore(directory, live, await DirectoryLock.take(directory, context), context);
   } catch (cause) {
     throw new LockstepError('store-failed', `cannot keep rooms in ${given}: ${messageOf(cause)}`, { cause });
   }
-  return new FileStore(directory, live, context);
 }

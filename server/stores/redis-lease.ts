@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
 import { SCRIPTS } from './redis-scripts.ts';
-import { type Lease, type LeaseResult, type Owner, sha256 } from './store.ts';
+import { type Lease, type LeaseResult, type Owner, roomKey } from './store.ts';
 
 /** How long the rooms of a dead relay wait for a new one. */
 export const LEASE_MS = 2000;
@@ -36,7 +36,7 @@ export class RedisLease implements Lease {
     private readonly context: Context,
     private readonly onLost: () => void,
   ) {
-    const key = `lockstep:{${sha256(room)}}`;
+    const key = `lockstep:{${roomKey(room)}}`;
     this.keys = [key, `${key}:log`];
     this.times = [String(LEASE_MS), String(LEASE_MS + context.limits.storedRoomMs)];
   }

@@ -1,6 +1,7 @@
 // A store keeps two things for a room: its log, as the bytes of a replay file, and its metadata (the
 // settings and the hashes of the seats' secrets), which must stay out of a replay.
 import { createHash } from 'node:crypto';
+import { encodeRoomName } from '../../engine/protocol/room-name.ts';
 
 /** The relay that holds a room's lease. */
 export interface Owner {
@@ -38,7 +39,10 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+export const sha256 = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex');
+
+/** What a store calls a room. It is safe in a path and in a key, whatever the name. */
+export const roomKey = (room: string): string => sha256(encodeRoomName(room));
 
 /** Stores nothing: rooms live only in the relay's memory, and no turn waits for a write. */
 export function memoryStore(): Store {

@@ -36,6 +36,14 @@ describe('starting and closing', () => {
     expect(players[0].match.ending.error.code).toBe('relay-closed');
   });
 
+  test('a logger that throws stops no match', async () => {
+    const fail = () => {
+      throw new Error('no space left on device');
+    };
+    const relay = await relayWith({ logger: { debug: fail, info: fail, warn: fail, error: fail } });
+    await playOn(await table([relay.url]), 2);
+  });
+
   test('a port in use is one clear line', async () => {
     const { port } = await relayWith();
     const refusal = { code: 'port-in-use', message: `port ${port} on 127.0.0.1 is already in use` };
@@ -51,6 +59,7 @@ describe('starting and closing', () => {
     [{ data: 'a', redis: 'b' }, 'not both'],
     [{ redis: 'localhost' }, 'a Redis address looks like'],
     [{ tokenSecret: '' }, 'at least 32'],
+    [{ tokenAudience: 'relay' }, 'needs a tokenSecret'],
     [{ origins: ['example.com'] }, 'an origin looks like'],
     [{ path: 'relay' }, 'a path looks like'],
     [{ advertise: '10.0.0.2' }, 'advertise looks like'],
@@ -132,7 +141,7 @@ describe('join tokens', () => {
     for (const [code, token, options] of cases)
       await expect(player(relay.url, { players: 2, token, ...options })).rejects.toMatchObject({ code });
     expect(await metric(relay, 'rooms_created_total')).toBe(0);
-    expect(logger.lines).toHaveLength(cases.length);
+    expect(logger.lines).toHaveLength(1 + cases.length);
     expect(JSON.stringify(logger.lines)).not.toContain('eyJ');
   });
 
@@ -156,6 +165,49 @@ describe('join tokens', () => {
     });
     const back = await player(relay.url, { token, secret: players[0].match.secret });
     expect(back.match.player).toBe(1);
+  });
+
+  test.each([tokenSecret, undefined])(
+    'the log says at the start whether they are required',
+    async (secret) => {
+      const logger = memoryLogger();
+      await relayWith({ tokenSecret: secret, logger });
+      expect(logger.lines).toMatchObject([{ level: 'info', tokensRequired: secret !== undefined }]);
+    },
+  );
+
+  test("the minter's clock may be a little ahead, but an expiry is exact", async () => {
+    const { url } = await relayWith({ tokenSecret });
+    const now = Math.floor(Date.now() / 1000);
+    const join = async (claims, options) =>
+      player(url, { players: 1, token: await mint({ room: 'r', ...claims }, options) });
+    await expect(join({ nbf: now + 300 })).rejects.toMatchObject({ code: 'bad-token' });
+    await expect(join({}, { expiry: now - 1 })).rejects.toMatchObject({ code: 'token-expired' });
+    await playOn([await join({ nbf: now + 20 })], 1);
+  });
+
+  test('an audience can be required, also of an expired token', async () => {
+    const { url } = await relayWith({ tokenSecret, tokenAudience: 'relay' });
+    const token = await mint({ room: 'r', aud: ['shop', 'relay'] });
+    const { secret } = (await player(url, { players: 1, token })).match;
+    for (const aud of [undefined, 'shop'])
+      for (const expiry of ['1h', 1]) {
+        const joining = player(url, { secret, token: await mint({ room: 'r', aud }, { expiry }) });
+        await expect(joining).rejects.toMatchObject({
+          code: 'bad-token',
+          message: expect.stringContaining('aud'),
+        });
+      }
+  });
+
+  test('names that UTF-8 would change match their tokens, and are rooms of their own', async () => {
+    const logger = memoryLogger();
+    const { url } = await relayWith({ tokenSecret, logger });
+    const names = ['r', '\ufeffr', '€\ufeff\ufeffé😀', 'r\ud83d', 'r\ud83e', '\ude00r', 'r\ufffd'];
+    for (const room of names) await player(url, { room, players: 1, token: await mint({ room }) });
+    expect(logger.lines.filter(({ message }) => message === 'room created').map(({ room }) => room)).toEqual(
+      names,
+    );
   });
 
   test('what follows a hello waits for its admission, in order', async () => {
@@ -189,6 +241,9 @@ describe('who may connect', () => {
     ['192.0.2.1', '192.0.2.9', 0, '192.0.2.1'],
     ['192.0.2.1', '192.0.2.8, 192.0.2.9', 1, '192.0.2.9'],
     ['192.0.2.1', '192.0.2.8, 192.0.2.9', 2, '192.0.2.8'],
+    ['192.0.2.1', '192.0.2.9:5678', 1, '192.0.2.9'],
+    ['192.0.2.1', '[2001:db8::1]:5678', 1, '2001:db8:0:0::/64'],
+    ['192.0.2.1', '[2001:db8::1]', 1, '2001:db8:0:0::/64'],
     ['192.0.2.1', 'nonsense', 1, '192.0.2.1'],
     ['2001:db8::1', undefined, 1, '2001:db8:0:0::/64'],
     ['::1', '2001:0DB8:0:7:1:2:3:4', 1, '2001:db8:0:7::/64'],

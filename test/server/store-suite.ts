@@ -24,7 +24,7 @@ export function storeSuite(prepare, { isDurable }) {
     const open = async () => {
       const store = await place.open(contextWith(limits));
       onTestFinished(() => store.close());
-      return { acquire: (room) => store.acquire(room, () => {}) };
+      return { acquire: (room) => store.acquire(room, () => {}), close: () => store.close() };
     };
     return { ...place, open };
   };
@@ -70,12 +70,14 @@ export function storeSuite(prepare, { isDurable }) {
 
   test('what was written is kept, once, with the last meta', async () => {
     const { open } = await opened();
-    const { lease } = await (await open()).acquire('r');
+    const store = await open();
+    const { lease } = await store.acquire('r');
     await lease.write(0, bytes(1, 2), bytes(7));
     await lease.write(2, bytes(3), undefined);
     await lease.write(2, bytes(3), undefined);
     await lease.write(3, bytes(), bytes(8, 9));
     await lease.release();
+    await store.close();
     const again = await (await open()).acquire('r');
     expect(recordOf(again)).toEqual({ log: [1, 2, 3], meta: [8, 9] });
     await again.lease.release();
@@ -109,6 +111,9 @@ export function storeSuite(prepare, { isDurable }) {
       'r\0',
       'CON',
       '__proto__',
+      '\ufeffr',
+      'r\ud83d',
+      'r\ufffd',
       'é',
       'e\u0301',
     ];

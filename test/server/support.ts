@@ -51,9 +51,10 @@ export async function metric({ port }, name) {
   return Number(lines.find((line) => line.startsWith(`lockstep_${name} `))?.split(' ')[1] ?? 0);
 }
 
-export const spawnRelay = (args, env = {}) =>
+export const spawnRelay = (args, env = {}, stdio = 'pipe') =>
   spawn(process.execPath, ['--import=tsx', '--conditions=lockstep-source', 'cli/main.ts', 'relay', ...args], {
     env: { ...process.env, ...env },
+    stdio,
   });
 
 /** The `relay` command in a process of its own, once it listens. */

@@ -1,7 +1,7 @@
 // Real relay processes, and a real redis-server.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { webSocket } from 'lockstep-rts';
@@ -25,6 +25,7 @@ import {
   relayProcess,
   relayWith,
   scratch,
+  spawnRelay,
   table,
   until,
 } from '../server/support.ts';
@@ -210,6 +211,28 @@ test('without a referee too, a relay killed three times on one --data loses noth
   }
   await playOn(players, 25);
   await expectOneHistory(players);
+});
+
+test('with its log on a full disk, a relay plays on, and stops when told', async () => {
+  const full = openSync('/dev/full', 'w');
+  const child = spawnRelay(['--port', '0', '--json'], {}, ['ignore', 'pipe', full]);
+  closeSync(full);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const { url } = JSON.parse(await once(child.stdout, 'data'));
+  await playOn(await table([url, url]));
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('with a log that nobody reads, a relay plays on, and stops when told', async () => {
+  const child = spawnRelay(['--port', '0', '--json', '--log-level', 'debug', '--origins', 'https://a.test']);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const { url } = JSON.parse(await once(child.stdout, 'data'));
+  // Each refusal is a line, and together they are more than a pipe holds.
+  for (let n = 0; n < 2000; n++) await once(new WebSocket(url, { origin: 'https://b.test' }), 'error');
+  await playOn(await table([url, url]));
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
 test("a relay runs on a user's HTTPS server", async () => {
