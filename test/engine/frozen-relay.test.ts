@@ -6,6 +6,8 @@ test.each([5000, 40_000])('a relay frozen for %i ms times nobody out', async (fr
   const peers = [...(await seat(2, { timeoutMs: 3000 })), await join({ spectator: true })];
   clock.run(1000);
   network.relay.machine.spend(frozenMs);
+  // Node runs its timers before it reads its sockets, so nothing that the peers sent may be there to save them.
+  for (const { machine } of peers) machine.blackhole();
   clock.run(frozenMs + 3000);
   const { turn } = peers[0].match;
   clock.run(2000);
