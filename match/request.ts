@@ -11,6 +11,7 @@ import {
 import {
   MAX_SECRET_LENGTH,
   MAX_TOKEN_LENGTH,
+  REVISION,
   type Saved,
   type SetupPayload,
 } from '../engine/protocol/messages.ts';
@@ -151,6 +152,7 @@ export function joinRequest(
       states && !lobby ? assertSamePayload(game, payload, theirs) : validOptions(game, theirs.options),
     hello: {
       ...identity,
+      revision: REVISION,
       traits: thin ? undefined : identity.traits,
       room: shortText('room', given.room, MAX_NAME_LENGTH),
       token: token === undefined ? undefined : shortText('token', token, MAX_TOKEN_LENGTH),

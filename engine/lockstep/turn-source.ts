@@ -3,7 +3,7 @@
 import type { LockstepError } from '../../sim/errors.ts';
 import type { SetupRecord, Turn } from '../protocol/log.ts';
 import type { ClientMessage, Hello, RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
-import type { MatchSettings } from '../protocol/settings.ts';
+import type { Settings } from '../protocol/settings.ts';
 import type { Ending } from './ending.ts';
 
 /** Who asks to join what. */
@@ -18,7 +18,7 @@ export interface JoinRequest {
 /** What a match starts from. */
 export interface MatchStart {
   readonly setup: SetupRecord;
-  readonly settings: MatchSettings;
+  readonly settings: Settings;
   /** The state of a saved game; without it, `init` makes the state. */
   readonly snapshot?: Uint8Array;
 }

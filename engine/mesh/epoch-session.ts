@@ -1,6 +1,6 @@
 import type { DepartureReason } from '../../sim/game.ts';
 import type { ClientMessage } from '../protocol/messages.ts';
-import type { MatchSettings } from '../protocol/settings.ts';
+import type { Settings } from '../protocol/settings.ts';
 import { ChecksumExchange, type ChecksumExchangePorts } from './checksum-exchange.ts';
 import { type PeerConnection, sendToAll } from './connections/peer-connection.ts';
 import type { PeerSet } from './connections/peer-set.ts';
@@ -17,7 +17,7 @@ export type EpochRole = 'admitted' | 'staying' | 'outside';
 /** What lasts for the whole match. */
 export interface EpochContext extends TurnLogContext {
   readonly peers: PeerSet;
-  readonly settings: MatchSettings;
+  readonly settings: Settings;
   /** The turn of the match's opening state. */
   readonly origin: number;
   readonly checksumPorts: ChecksumExchangePorts;

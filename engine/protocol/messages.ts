@@ -15,7 +15,7 @@ import {
   traitsShape,
 } from './log.ts';
 import { roomName } from './room-name.ts';
-import { requestedSettingsShape, settingsShape } from './settings.ts';
+import { addedSettings, type MatchSettings, requestedSettingsShape, settingsShape } from './settings.ts';
 import {
   bytes,
   extension,
@@ -34,6 +34,8 @@ import {
 } from './shape.ts';
 
 export const PROTOCOL_VERSION = 1;
+/** How much of the protocol's growth this program understands. It rises with each release that adds to it. */
+export const REVISION = 1;
 
 /** A player's peer id is their seat. Spectators follow, and then three ids with a meaning. */
 export const FIRST_SPECTATOR = MAX_PLAYERS;
@@ -65,6 +67,8 @@ const turn = uint(2 ** 40);
 const name = text(MAX_NAME_LENGTH);
 const playerData = json(MAX_PLAYER_DATA_BYTES);
 const checksums = list(uint32, MAX_FRAME_TURNS);
+const ownSettings = (message: { settings: Partial<MatchSettings> }): Partial<MatchSettings> =>
+  message.settings;
 const sideMessage = { peer: peerId, bytes: bytes(MAX_SIDE_BYTES) };
 
 /** Where a saved game stands, as far as a room must know. */
@@ -104,6 +108,10 @@ export const toRoom = union({
     saved: optional(savedShape),
     /** A thin client runs no rules, and sends none. */
     traits: extension(0, traitsShape),
+    /** The sender's `REVISION`. Release 1 sends none, which counts as 0. */
+    revision: extension(1, uint()),
+    /** A joiner who asks for a default has it compared too, so no value is implied. */
+    addedSettings: addedSettings(2, ownSettings, {}),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */
@@ -182,6 +190,7 @@ export const toPeer = union({
     loggedCommands: uint(),
     /** The room is waiting for this peer already. */
     awaited: flag,
+    addedSettings: addedSettings(0, ownSettings),
   },
   pace: { turn: int, atMs: int, percent: speedPercent, running: flag, pausedBy: optional(seat) },
   waiting: {

@@ -2,8 +2,9 @@ import { malformed, Reader, Writer } from '../../sim/bytes.ts';
 
 /** A value's binary layout and its limits, declared once for writing, reading and its type. */
 export interface Shape<T> {
-  write(writer: Writer, value: T): void;
-  read(reader: Reader): T;
+  /** `parent` is the record that this is a field of. While it is read, it has only the earlier fields. */
+  write(writer: Writer, value: T, parent?: object): void;
+  read(reader: Reader, parent?: object): T;
 }
 
 export type ValueOf<S> = S extends Shape<infer T> ? T : never;
@@ -103,11 +104,11 @@ export function record<F extends Fields>(fields: F): Shape<RecordOf<F>> {
   return {
     write(writer, value) {
       for (let i = 0; i < keys.length; i++)
-        shapes[i].write(writer, (value as Record<string, unknown>)[keys[i]]);
+        shapes[i].write(writer, (value as Record<string, unknown>)[keys[i]], value);
     },
     read(reader) {
       const value: Record<string, unknown> = {};
-      for (let i = 0; i < keys.length; i++) value[keys[i]] = shapes[i].read(reader);
+      for (let i = 0; i < keys.length; i++) value[keys[i]] = shapes[i].read(reader, value);
       return value as RecordOf<F>;
     },
   };

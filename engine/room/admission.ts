@@ -3,7 +3,7 @@ import { LockstepError } from '../../sim/errors.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { identityMismatch } from '../protocol/log.ts';
 import { FIRST_SPECTATOR, type Hello, MAX_SPECTATORS } from '../protocol/messages.ts';
-import type { MatchSettings } from '../protocol/settings.ts';
+import { type MatchSettings, settingBeyond } from '../protocol/settings.ts';
 import { Member } from './member.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
 import type { Roster } from './roster.ts';
@@ -19,6 +19,14 @@ export function compareRequested(config: RoomConfig, hello: Hello, seats: number
     'the room',
   );
   if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
+  const unknown = settingBeyond(hello.revision ?? 0, config.settings);
+  if (unknown) {
+    const setting = `${unknown} ${quoted(config.settings[unknown])}`;
+    throw new LockstepError(
+      'protocol-mismatch',
+      `the room has ${setting}, which needs a newer lockstep-rts than this program's`,
+    );
+  }
   const settings = Object.keys(config.settings) as (keyof MatchSettings)[];
   const pairs: (readonly [string, unknown, unknown])[] = [
     ['thin clients', hello.thin, config.thin],

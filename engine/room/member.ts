@@ -29,6 +29,8 @@ export class Member {
   data: unknown = null;
   engine = '';
   incarnation = 0;
+  /** That of its latest hello; 0 for release 1. It must be sent nothing that a later revision added. */
+  revision = 0;
   ready = false;
   /** This member has played in the match, so its seat is never given to anyone else. */
   hasPlayed = false;
@@ -57,6 +59,7 @@ export class Member {
     this.cursor = undefined;
     this.incarnation = hello.incarnation;
     this.engine = hello.engine;
+    this.revision = hello.revision ?? 0;
     this.heardAtMs = nowMs;
     this.stampedAtMs = Math.floor(nowMs);
     this.peerClockMs = hello.clockMs;

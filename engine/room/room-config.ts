@@ -5,7 +5,7 @@ import { MAX_PLAYERS } from '../../sim/game.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { identityFields, seats, seed, traitsShape } from '../protocol/log.ts';
 import { type Hello, MAX_MESH_PLAYERS, savedShape } from '../protocol/messages.ts';
-import { settingsFrom, settingsShape } from '../protocol/settings.ts';
+import { addedSettings, type Settings, settingsFrom, settingsShape } from '../protocol/settings.ts';
 import { flag, optional, record, uint, type ValueOf } from '../protocol/shape.ts';
 import type { RoomPorts } from './ports.ts';
 
@@ -24,6 +24,11 @@ export const roomConfigFields = {
 };
 export const roomConfigShape = record({ ...roomConfigFields, traits: optional(traitsShape) });
 export type RoomConfig = ValueOf<typeof roomConfigShape>;
+/** Ends a record that has a `config`, whose own layout holds only the settings of release 1. */
+export const addedConfigSettings = addedSettings(
+  0,
+  ({ config }: { config: { settings: Settings } }) => config.settings,
+);
 export const seatCount = (config: RoomConfig): number => config.saved?.players ?? config.players;
 
 export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {

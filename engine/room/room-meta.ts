@@ -2,7 +2,7 @@ import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
 import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
 import { MAX_SECRET_LENGTH } from '../protocol/messages.ts';
 import { flag, list, optional, record, text, uint, uint32, type ValueOf } from '../protocol/shape.ts';
-import { roomConfigFields } from './room-config.ts';
+import { addedConfigSettings, roomConfigFields } from './room-config.ts';
 
 /** What a room needs, beside its log, to go on in another process. Stores keep it, so it is format. */
 export const metaShape = record({
@@ -22,6 +22,7 @@ export const metaShape = record({
     }),
     MAX_PLAYERS,
   ),
+  addedSettings: addedConfigSettings,
 });
 
 export type Meta = ValueOf<typeof metaShape>;

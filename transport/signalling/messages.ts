@@ -23,7 +23,7 @@ import {
   unpack,
   type ValueOf,
 } from '../../engine/protocol/shape.ts';
-import { roomConfigShape } from '../../engine/room/room-config.ts';
+import { addedConfigSettings, roomConfigShape } from '../../engine/room/room-config.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_NAME_LENGTH } from '../../sim/game.ts';
 
@@ -48,6 +48,7 @@ export const meshRecordShape = record({
   payloadChecksum: uint32,
   /** The players that the first turn waits for. */
   founders: list(record({ seat, address, incarnation: uint32 }), MAX_MESH_PLAYERS),
+  addedSettings: addedConfigSettings,
 });
 export type MeshRecord = ValueOf<typeof meshRecordShape>;
 

@@ -2,7 +2,7 @@ import type { DepartureReason } from '../../../sim/game.ts';
 import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS } from '../../protocol/messages.ts';
-import type { MatchSettings } from '../../protocol/settings.ts';
+import type { Settings } from '../../protocol/settings.ts';
 import { FreezeDetector } from '../../time/freeze-detector.ts';
 import type { ChecksumExchange } from '../checksum-exchange.ts';
 import type { PeerConnection } from '../connections/peer-connection.ts';
@@ -35,7 +35,7 @@ export interface FailureDetectorContext {
   readonly inputs: InputQueues;
   readonly timeSync: TimeSync;
   readonly exchange: ChecksumExchange;
-  readonly settings: MatchSettings;
+  readonly settings: Settings;
 }
 
 /**

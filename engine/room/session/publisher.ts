@@ -3,7 +3,7 @@ import type { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import type { Hello, ServerMessage } from '../../protocol/messages.ts';
-import { spectatorLagTurns } from '../../protocol/settings.ts';
+import { settingsKnownAt, spectatorLagTurns } from '../../protocol/settings.ts';
 import type { Cursor, Member } from '../member.ts';
 import type { RoomPorts } from '../ports.ts';
 import type { Roster } from '../roster.ts';
@@ -168,7 +168,7 @@ export class Publisher {
       ...{ players, vacant, seed: thin ? 0 : seed, playerData: thin ? [] : playerData },
       ...{ origin, after: member.cursor.turn, agreed: member.cursor.agreed, sealed, loggedCommands },
       ...this.parts.founding,
-      settings: matchStart.settings,
+      settings: settingsKnownAt(member.revision, matchStart.settings),
       refereed: Boolean(ports.referee),
       awaited: scheduler.seats[member.id]?.awaited ?? false,
     });

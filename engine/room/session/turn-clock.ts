@@ -3,7 +3,7 @@ import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
 import { CATCH_UP_MS, Timeline } from '../../lockstep/timeline.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
-import type { MatchSettings } from '../../protocol/settings.ts';
+import type { Settings } from '../../protocol/settings.ts';
 import type { Meta } from '../room-meta.ts';
 
 const UNATTENDED_MS = 2000;
@@ -24,7 +24,7 @@ export class TurnClock {
 
   constructor(
     private readonly scheduler: Scheduler,
-    private readonly settings: MatchSettings,
+    private readonly settings: Settings,
     turnMs: number,
     /** The longest delay of any player, so that a fresh start gives everyone's first bundle time. */
     private readonly leadMs: () => number,
