@@ -43,6 +43,8 @@ export class Pacer {
   private lagMs = 0;
   private roomClockMs = 0;
   private upTransitMs = 0;
+  /** Only the hello has measured the way to the room so far. */
+  private isUpProvisional = false;
   /** The timeline is on the present connection's clock. */
   placed = false;
 
@@ -74,6 +76,7 @@ export class Pacer {
   welcome({ clockMs, transitMs }: ServerMessage<'welcome'>, nowMs: number): void {
     this.roomClockMs = clockMs;
     this.upTransitMs = transitMs;
+    this.isUpProvisional = true;
     this.up.restart(transitMs, nowMs);
     this.down.restart(nowMs - clockMs, nowMs);
     this.placed = false;
@@ -88,6 +91,10 @@ export class Pacer {
     if (transitChangeMs !== undefined) {
       this.upTransitMs += transitChangeMs;
       this.up.add(this.upTransitMs, nowMs);
+      // A relay may hold a hello for seconds, while it waits for its store or for a dead relay's lease. A delay
+      // taken from that would need a minute to fall, so the first bundle's transit replaces it at once.
+      if (this.isUpProvisional) this.upMs = this.up.targetMs;
+      this.isUpProvisional = false;
     }
     if (!this.running || !this.placed) this.settle();
     // The player cannot see that turns close earlier, so this rise need not be gradual.

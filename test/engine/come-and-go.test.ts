@@ -54,6 +54,28 @@ describe('coming back', () => {
     expect(commonHashes([a, back]).size).toBe(1);
   });
 
+  test('a hello that the relay held for seconds does not leave a long input delay', async () => {
+    const table = virtualTable();
+    const [, b] = await table.seat(2);
+    table.clock.run(1000);
+    const { relay } = table.network;
+    const accept = (link) => {
+      const events = relay.accept(link);
+      let isHeld = true;
+      const release = (hello) => {
+        isHeld = false;
+        events.message(hello);
+      };
+      const message = (frame) =>
+        isHeld ? table.clock.after(1500, () => release(frame)) : events.message(frame);
+      return { ...events, message };
+    };
+    table.network.relay = { ...relay, accept };
+    b.machine.cut();
+    table.clock.run(4000);
+    expect([b.match.status.kind, b.match.stats.delayMs < 200]).toEqual(['playing', true]);
+  });
+
   test('a second program with the secret replaces the first', async () => {
     const table = virtualTable();
     const [, first] = await table.seat(2);
