@@ -88,6 +88,10 @@ export class VirtualRelay {
     return this.machine.isAlive;
   }
 
+  get isSuperseded() {
+    return this.cluster.storeJudge.holder !== this;
+  }
+
   matchKey() {
     return this.cluster.storeJudge.logOf(this);
   }

@@ -9,6 +9,8 @@ import { checkAgreed, checkVerdict } from './votes.ts';
 /** A relay's process, as far as the judge must know it. */
 export interface TappedRelay {
   readonly isRunning: boolean;
+  /** Another relay runs the room now, and knows nothing of what this one hears. */
+  readonly isSuperseded?: boolean;
   /** Tells the match that it runs from an earlier or later one in a room of the same name. */
   matchKey(): unknown;
   /** Called when it is the first to publish a turn or an agreed checksum. */
@@ -87,7 +89,7 @@ export class LinkTap {
   private received(message) {
     const { facts, seat, voter } = this;
     if (message.kind === 'bundle') {
-      if (message.closes > 0) seat.closedTurn(this.judge.nowMs);
+      if (message.closes > 0 && !this.relay.isSuperseded) seat.closedTurn(this.judge.nowMs);
       for (const checksum of voter ? message.checksums : [])
         getOrAdd(facts.votes, ++voter.voted, new Map()).set(this.id, checksum);
     } else if (message.kind === 'enter' && !seat.isStopped) {
