@@ -4,6 +4,8 @@ import { Argument, Command } from 'commander';
 import { wholeIn } from '../../cli/support/flags.ts';
 import { rerunCommand, SIMULATIONS } from './simulations.ts';
 
+const PROGRESS_SEEDS = 1000;
+
 const names = Object.keys(SIMULATIONS);
 const program = new Command('npm run soak --')
   .addArgument(new Argument('[simulations...]', 'which to run').choices(names).default(names))
@@ -25,6 +27,9 @@ for (const name of program.processedArgs[0]) {
       console.error(`  rerun: ${rerunCommand(name, seed)}`);
       failures++;
     }
+    const played = seed - from + 1;
+    if (played % PROGRESS_SEEDS === 0 && played < count)
+      console.log(`${name}: ${played} played, ${failures} failed`);
   }
   const seedMs = (performance.now() - startedAtMs) / count;
   console.log(`${name}: ${count - failures} passed, ${failures} failed, ${seedMs.toFixed(1)} ms a seed`);

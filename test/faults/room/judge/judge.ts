@@ -85,7 +85,7 @@ export class Judge {
 
   /** The client has been given its match. */
   started(client) {
-    this.lastTapOf(client).facts.clients.push(client);
+    this.guard(() => this.lastTapOf(client).facts.clients.push(client));
   }
 
   /** Listens to the peer, since without snapshots a joiner runs the log before it is given its match. */
