@@ -1,5 +1,5 @@
-import { clearTimeout, setTimeout } from 'worker-timers';
 import type { Clock } from '../../engine/time/clock.ts';
+import { WorkerClock } from './worker-clock.ts';
 
 export const engine =
   /(Firefox|Chrome|Version)\/\d+/
@@ -7,14 +7,7 @@ export const engine =
     .replace('Version', 'Safari')
     .replace('/', ' ') ?? 'a browser';
 
-// A hidden tab's own timers are slowed to one a second or less; a worker's are not.
-export const systemClock: Clock = {
-  now: () => performance.now(),
-  after(delayMs, callback) {
-    const timer = setTimeout(callback, Math.ceil(delayMs));
-    return () => clearTimeout(timer);
-  },
-};
+export const systemClock: Clock = /* @__PURE__ */ new WorkerClock();
 
 export function openSocket(url: string): WebSocket {
   return new WebSocket(url);

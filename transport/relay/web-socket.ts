@@ -1,6 +1,6 @@
 import { openSocket, systemClock } from '#platform';
 import type { Dial } from '../../engine/protocol/link.ts';
-import { LockstepError } from '../../sim/errors.ts';
+import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { roomTransport, type Transport } from '../transport.ts';
 
 /** Options of `webSocket`. */
@@ -9,27 +9,60 @@ export interface WebSocketOptions {
   connect?(url: string): WebSocket;
 }
 
-export function dialWebSocket(address: string | URL, { connect = openSocket }: WebSocketOptions = {}): Dial {
-  const url = String(address);
-  if (!/^(ws|http)s?:\/\/[^#]+$/i.test(url) || !URL.canParse(url)) {
-    throw new LockstepError(
-      'bad-argument',
-      `a relay's address looks like ws://localhost:8080, not ${JSON.stringify(url)}`,
-    );
+/** `URL.canParse` would be shorter, but Safari has it only from version 17. */
+function relayUrlOf(address: string): URL {
+  try {
+    if (/^(ws|http)s?:\/\/[^#]+$/i.test(address)) return new URL(address.replace(/^http/i, 'ws'));
+  } catch {
+    // Reported just below, like any other text that is no address.
   }
+  throw new LockstepError(
+    'bad-argument',
+    `a relay's address looks like ws://localhost:8080, not ${JSON.stringify(address)}`,
+  );
+}
+
+/** Browsers differ in whether such a page may reach this machine, so it is tried, and explained if it fails. */
+function mixedContentAdvice({ protocol, hostname }: URL): string {
+  if (protocol !== 'ws:' || globalThis.location?.protocol !== 'https:') return '';
+  const advice = 'a page served over HTTPS must reach its relay by wss://, not ws://';
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)
+    ? `no answer; in some browsers, ${advice}`
+    : advice;
+}
+
+export function dialWebSocket(address: string | URL, { connect = openSocket }: WebSocketOptions = {}): Dial {
+  const url = relayUrlOf(String(address));
   return (events) => {
-    const socket = connect(url.replace(/^http/i, 'ws'));
+    let isOver = false;
+    let wasOpen = false;
+    const close = (cause: string): void => {
+      if (isOver) return;
+      isOver = true;
+      events.close(`${url.host}: ${(!wasOpen && mixedContentAdvice(url)) || cause}`);
+    };
+    let socket: WebSocket;
+    try {
+      socket = connect(String(address).replace(/^http/i, 'ws'));
+      socket.binaryType = 'arraybuffer';
+    } catch (error) {
+      return { send() {}, close: systemClock.after(0, () => close(messageOf(error))) };
+    }
     let cause = '';
-    socket.binaryType = 'arraybuffer';
-    socket.onopen = () => events.open();
+    socket.onopen = () => {
+      wasOpen = true;
+      events.open();
+    };
     socket.onmessage = ({ data }) => events.message(new Uint8Array(typeof data === 'string' ? 0 : data));
     // Browsers keep the cause from scripts; Node gives it.
     socket.onerror = (event) => {
       const { message, error } = event as ErrorEvent;
       cause = error?.code === 'EPROTO' ? 'it does not speak TLS; try ws://' : message || error?.code || '';
+      // When a policy forbids the address, Chromium sends no close event after this one.
+      if (!cause && !wasOpen && socket.readyState === socket.CLOSED)
+        systemClock.after(0, () => close("refused by the browser; see the page's connect-src policy"));
     };
-    socket.onclose = ({ code, reason }) =>
-      events.close(`${new URL(url).host}: ${reason || cause || `closed with code ${code}`}`);
+    socket.onclose = ({ code, reason }) => close(reason || cause || `closed with code ${code}`);
     return {
       send: (bytes) => socket.send(bytes as Uint8Array<ArrayBuffer>),
       close: () => socket.close(),

@@ -1,25 +1,28 @@
 import { type Transport, webSocket } from 'lockstep-rts';
-import { setTimeout } from 'worker-timers';
+
+type Job = () => void;
 
 /** Runs jobs late, but in order even while the delay changes. A worker's timer also runs in a hidden tab. */
-function delayLine(delayMs: () => number): (job: () => void) => void {
-  const queue: { dueMs: number; job: () => void }[] = [];
+function delayLine(delayMs: () => number): (job: Job) => void {
+  const queue: { dueMs: number; job: Job }[] = [];
+  const timer = new Worker(new URL('./timer-worker.ts', import.meta.url), { type: 'module' });
   const drain = (): void => {
     while (queue.length > 0 && queue[0].dueMs <= performance.now()) queue.shift()?.job();
-    if (queue.length > 0) setTimeout(drain, queue[0].dueMs - performance.now());
+    if (queue.length > 0) timer.postMessage(Math.ceil(queue[0].dueMs - performance.now()));
   };
+  timer.onmessage = drain;
   return (job) => {
     if (queue.push({ dueMs: performance.now() + delayMs(), job }) === 1) drain();
   };
 }
 
 class LaggedSocket extends WebSocket {
-  private readonly outward: (job: () => void) => void;
-
-  constructor(url: string, oneWayMs: () => number) {
+  constructor(
+    url: string,
+    private readonly outward: (job: Job) => void,
+    inward: (job: Job) => void,
+  ) {
     super(url);
-    this.outward = delayLine(oneWayMs);
-    const inward = delayLine(oneWayMs);
     // These listeners come first: they hold back what the browser delivers, and let the late copy through.
     const holdBack = (event: Event, copy: () => Event): void => {
       if (!event.isTrusted) return;
@@ -52,6 +55,8 @@ export class FaultyLink {
   /** Added to the round trip. */
   lagMs = 0;
   readonly transport: Transport = webSocket(location.origin, { connect: (url) => this.connect(url) });
+  private readonly outward = delayLine(() => this.lagMs / 2);
+  private readonly inward = delayLine(() => this.lagMs / 2);
   private socket: LaggedSocket | undefined;
   private cutUntilMs = 0;
 
@@ -61,7 +66,7 @@ export class FaultyLink {
   }
 
   private connect(url: string): WebSocket {
-    const socket = new LaggedSocket(url, () => this.lagMs / 2);
+    const socket = new LaggedSocket(url, this.outward, this.inward);
     // Closed once open, and not sooner: browsers hold back each new attempt after one that failed.
     socket.addEventListener('open', (event) => {
       if (performance.now() >= this.cutUntilMs) return;
