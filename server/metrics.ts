@@ -18,6 +18,8 @@ const TOTALS = {
   roomsRestored: ['lockstep_rooms_restored_total', 'Rooms taken up from the store.'],
   writes: ['lockstep_store_writes_total', 'Writes that the store accepted.'],
   writeSeconds: ['lockstep_store_write_seconds_total', 'Time that rooms waited for those writes.'],
+  logsRepaired: ['lockstep_store_repairs_total', 'Times that lost writes were written again.'],
+  logsLost: ['lockstep_store_losses_total', 'Rooms of which the store lost turns for good.'],
   writeErrors: ['lockstep_store_errors_total', 'Writes that failed.'],
 } as const;
 

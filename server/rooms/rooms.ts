@@ -195,6 +195,11 @@ export class Rooms {
     const room = parsed ? this.restore(name, parsed, ports) : Room.create(hello, ports, clock.now());
     const hosted: HostedRoom = new HostedRoom(room, clock, () => onClosed(room, committer));
     log.info({ room: name, game: hello.game, turn: room.turn }, parsed ? 'room restored' : 'room created');
+    const seenTurn = hello.resume?.turn ?? 0;
+    if (parsed && seenTurn > (room.turn ?? 0)) {
+      this.context.metrics.counts.logsLost++;
+      log.error({ room: name, turn: room.turn, seenTurn }, 'the store has lost turns that a peer has seen');
+    }
     return hosted;
   }
 

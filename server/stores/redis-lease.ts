@@ -1,13 +1,15 @@
 // A room's lease and log in Redis. It does no I/O of its own: commands go through a `RedisConnection`.
 import { createHash, randomUUID } from 'node:crypto';
 import { messageOf } from '../../sim/errors.ts';
-import type { Context } from '../context.ts';
-import { SCRIPTS } from './redis-scripts.ts';
+import { type Context, sleep } from '../context.ts';
+import { RecentWrites } from './recent-writes.ts';
+import { ACQUIRE, REPAIR, SCRIPTS } from './redis-scripts.ts';
 import { type Lease, type LeaseResult, type Owner, roomKey } from './store.ts';
 
 /** How long the rooms of a dead relay wait for a new one. */
 export const LEASE_MS = 2000;
 const RENEW_MS = 500;
+const ACQUIRE_RETRY_MS = 250;
 const PAGE_ENTRIES = 2000;
 
 export type Argument = string | Buffer;
@@ -17,38 +19,70 @@ export interface RedisConnection {
   send<Reply>(command: Argument[]): Promise<Reply>;
   /** The store has been closed, and no command will work again. */
   readonly isClosed: boolean;
+  /** This may be a new primary that lacks the last writes, which their relays have not yet had time to repair. */
+  readonly hasJustReconnected: boolean;
 }
 
 const sha1 = (script: string): string => createHash('sha1').update(script).digest('hex');
 const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 const SCRIPT_HASHES = Object.fromEntries(Object.entries(SCRIPTS).map(([name, text]) => [name, sha1(text)]));
 
+/** What the holder of a lease needs to put the room back as it was, should Redis lose writes. */
+interface Holding {
+  readonly owner: Owner;
+  /** These three are as the `acquire` script returned them. */
+  readonly since: Buffer;
+  readonly match: Buffer;
+  readonly earlierExpiry: Buffer;
+  readonly lengthWhenTaken: number;
+  readonly recent: RecentWrites;
+  meta: Uint8Array | undefined;
+}
+
 export class RedisLease implements Lease {
   private readonly id = randomUUID();
   private readonly keys: string[];
+  private readonly lifeMs: number;
   private readonly times: string[];
   /** Set for as long as this relay believes that it holds the lease. */
   private cancelRenewal: (() => void) | undefined;
+  /** Set once the log has been read, and until the lease is lost. */
+  private holding: Holding | undefined;
+  private writes = 0;
+  private renewedAtMs = 0;
+  /** False once Redis has lost more than can be repaired. The match then goes on in memory alone. */
+  private isStored = true;
 
   constructor(
     private readonly redis: RedisConnection,
-    room: string,
+    private readonly room: string,
     private readonly context: Context,
     private readonly onLost: () => void,
   ) {
     const key = `lockstep:{${roomKey(room)}}`;
     this.keys = [key, `${key}:log`];
-    this.times = [String(LEASE_MS), String(LEASE_MS + context.limits.storedRoomMs)];
+    this.lifeMs = LEASE_MS + context.limits.storedRoomMs;
+    this.times = [String(LEASE_MS), String(this.lifeMs)];
   }
 
-  async acquire({ url, key }: Owner): Promise<LeaseResult> {
-    const args = [...this.times, url, key];
-    const [won, first, second] = await this.run<[number, Buffer, Buffer]>('acquire', args);
-    if (!won) return { owner: { url: String(first), key: String(second) } };
+  async acquire(owner: Owner): Promise<LeaseResult> {
+    const { clock } = this.context;
+    const args = [...this.times, owner.url, owner.key, this.redis.hasJustReconnected ? 'look' : 'take'];
+    this.renewedAtMs = clock.now();
+    const [outcome, ...fields] = await this.run<[number, ...Buffer[]]>('acquire', args);
+    if (outcome === ACQUIRE.held) return { owner: { url: String(fields[0]), key: String(fields[1]) } };
+    if (outcome === ACQUIRE.free) return sleep(clock, ACQUIRE_RETRY_MS).then(() => this.acquire(owner));
+    const [meta, since, match, earlierExpiry] = fields;
     this.scheduleRenewal();
-    if (first.length === 0) return { lease: this };
     try {
-      return { lease: this, record: { meta: first, log: await this.read() } };
+      const record = meta.length > 0 ? { meta, log: await this.read() } : undefined;
+      // A Redis that still has this lease has all that was written before it, so no page was read short.
+      if (record && !(await this.confirm())) throw new Error('the lease was lost while the log was read');
+      const log = record?.log ?? new Uint8Array(0);
+      const recent = new RecentWrites(log, clock.now());
+      const lengthWhenTaken = log.length;
+      this.holding = { owner, since, match, earlierExpiry, lengthWhenTaken, recent, meta: record?.meta };
+      return { lease: this, record };
     } catch (error) {
       this.stopRenewing();
       throw error;
@@ -56,22 +90,41 @@ export class RedisLease implements Lease {
   }
 
   async write(offset: number, bytes: Uint8Array, meta: Uint8Array | undefined): Promise<void> {
-    const args = [String(offset + bytes.length), asBuffer(bytes)];
+    const args = [String(this.writes + 1), String(offset), String(offset + bytes.length), asBuffer(bytes)];
     if (meta) args.push(asBuffer(meta));
-    if (await this.run('write', args)) return;
-    this.lose();
-    throw new Error('another relay has taken the room');
+    // Without a log to add to, a write still checks the lease, so that two relays never run one room.
+    const attempt = (): Promise<unknown> => (this.isStored ? this.run('write', args) : this.confirm());
+    if (!(await attempt())) {
+      if (!(await this.repair())) throw new Error('another relay has taken the room');
+      if (!(await attempt())) throw new Error('the stored log does not end where this write starts');
+    }
+    const { holding } = this;
+    if (!holding || !this.isStored) return;
+    this.writes++;
+    holding.recent.add(offset, bytes, this.context.clock.now());
+    holding.meta = meta ?? holding.meta;
   }
 
   async release(): Promise<void> {
-    this.stopRenewing();
-    await this.run('release', []);
+    const { holding } = this;
+    await this.settle();
+    if (holding) await this.run('release', [holding.earlierExpiry]);
   }
 
   async finish(): Promise<string | undefined> {
-    this.stopRenewing();
+    await this.settle();
     const replay = `${this.keys[0]}:replay:${this.id}`;
     return (await this.run('finish', [], [...this.keys, replay])) ? replay : undefined;
+  }
+
+  /** The last chance to repair the log, which nobody else could do. */
+  private async settle(): Promise<void> {
+    this.stopRenewing();
+    try {
+      if (this.holding && this.writes > 0) await this.confirm();
+    } finally {
+      this.holding = undefined;
+    }
   }
 
   /** Reads the log in pages, so that one long log does not hold up Redis for every other room. */
@@ -92,12 +145,50 @@ export class RedisLease implements Lease {
 
   private async renew(): Promise<void> {
     // A failed command does not mean that the lease is lost. If it is, the next write or renewal finds out.
-    const isOurs = await this.run('renew', this.times).catch(() => true);
-    if (!isOurs) this.lose();
-    else if (this.cancelRenewal && !this.redis.isClosed) this.scheduleRenewal();
+    await this.confirm().catch(() => {});
+    if (this.cancelRenewal && !this.redis.isClosed) this.scheduleRenewal();
+  }
+
+  /** Extends the lease, and returns whether it is still this relay's. */
+  private async confirm(): Promise<boolean> {
+    const sentAtMs = this.context.clock.now();
+    const isOurs = (await this.run('renew', [...this.times, String(this.writes)])) || (await this.repair());
+    if (isOurs) this.renewedAtMs = sentAtMs;
+    return Boolean(isOurs);
+  }
+
+  /** Redis has refused a command: it has lost writes, or the lease is another's. Returns false for the latter. */
+  private async repair(): Promise<boolean> {
+    const { room, holding } = this;
+    const { log, metrics } = this.context;
+    const outcome = holding
+      ? await this.run<number>('repair', this.repairArguments(holding))
+      : REPAIR.leaseLost;
+    if (outcome === REPAIR.leaseLost) this.lose();
+    else if (outcome === REPAIR.repaired) {
+      metrics.counts.logsRepaired++;
+      log.warn({ room }, 'Redis lost its last writes; they have been written again');
+    } else if (outcome === REPAIR.tooMuchLost && this.isStored) {
+      this.isStored = false;
+      metrics.counts.logsLost++;
+      log.error({ room }, 'Redis lost more than can be written again; the match goes on, but is not stored');
+    }
+    return outcome !== REPAIR.leaseLost;
+  }
+
+  private repairArguments({ owner, since, match, lengthWhenTaken, recent, meta }: Holding): Argument[] {
+    // After this long, all trace of a later lease may have expired, so this one must not be taken again.
+    const isTooOld = this.context.clock.now() - this.renewedAtMs > this.lifeMs;
+    return [
+      ...[...this.times, owner.url, owner.key, isTooOld ? '0' : since, match],
+      ...[lengthWhenTaken, this.writes, recent.end].map(String),
+      ...(this.isStored ? [recent.read()] : ['']),
+      ...(meta && this.isStored ? [asBuffer(meta)] : []),
+    ];
   }
 
   private lose(): void {
+    this.holding = undefined;
     if (!this.cancelRenewal) return;
     this.stopRenewing();
     this.onLost();

@@ -1,14 +1,11 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
-import { type Argument, LEASE_MS, RedisLease } from './redis-lease.ts';
+import { type DialRedis, PrimaryConnection } from './redis-connection.ts';
+import { RedisLease } from './redis-lease.ts';
 import type { Owner, Store } from './store.ts';
-
-const RECONNECT_MS = 250;
-const CONNECT_MS = 5000;
 
 /** `self` is how other relays reach this one. */
 export async function redisStore(url: string, self: () => Owner, context: Context): Promise<Store> {
-  const { clock, log } = context;
   // The URL may hold a password, so no message repeats it.
   if (!/^rediss?:\/\//.test(url) || !URL.canParse(url))
     throw new LockstepError(
@@ -20,51 +17,32 @@ export async function redisStore(url: string, self: () => Owner, context: Contex
       cause,
     });
   });
-  let state: 'starting' | 'up' | 'down' = 'starting';
   const options = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer }, timeout: undefined };
-  const connect = async () => {
-    const client = createClient({
-      url,
-      disableOfflineQueue: true,
-      socket: { connectTimeout: CONNECT_MS, reconnectStrategy: () => state !== 'starting' && RECONNECT_MS },
-    });
-    client.on('error', (error) => {
-      if (state !== 'up' || client.isReady) return;
-      state = 'down';
-      log.error({ cause: messageOf(error) }, 'lost Redis');
-    });
-    client.on('ready', () => {
-      if (state === 'down') log.info({}, 'Redis is back');
-      state = 'up';
-    });
-    return client.connect();
+  const dial: DialRedis = (onClose) => {
+    // Destroying a client does not end a socket that is still connecting. The signal does.
+    const connecting = new AbortController();
+    const socket = { reconnectStrategy: false, signal: connecting.signal } as const;
+    const client = createClient({ url, disableOfflineQueue: true, socket });
+    client.on('error', (error) => client.isReady || onClose(error));
+    return {
+      opened: client.connect(),
+      send: (command) => client.sendCommand(command, options),
+      destroy() {
+        if (client.isOpen) client.destroy();
+        connecting.abort();
+      },
+    };
   };
-  const client = await connect().catch((error) => {
+  const redis = new PrimaryConnection(dial, context);
+  await redis.open().catch((error) => {
     const cause = messageOf(error) || error.code;
     throw new LockstepError('store-failed', `cannot reach Redis at ${new URL(url).host}: ${cause}`);
   });
-  // Replies come in order, so a Redis that hangs shows as commands waiting with none answered.
-  let waiting = 0;
-  let progressAtMs = 0;
-  const answered = (): void => {
-    waiting--;
-    progressAtMs = clock.now();
-  };
-  const send = <Reply>(command: Argument[]): Promise<Reply> => {
-    if (waiting++ === 0) progressAtMs = clock.now();
-    const reply = client.sendCommand<Reply>(command, options);
-    reply.then(answered, answered);
-    return reply;
-  };
-  const redis = { send, isClosed: false };
   return {
     get isUp() {
-      return client.isReady && (waiting === 0 || clock.now() - progressAtMs < LEASE_MS);
+      return redis.isUp;
     },
     acquire: (room, onLost) => new RedisLease(redis, room, context, onLost).acquire(self()),
-    async close() {
-      redis.isClosed = true;
-      client.destroy();
-    },
+    close: async () => redis.close(),
   };
 }

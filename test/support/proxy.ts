@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
-/** A TCP proxy on loopback that holds each chunk for `delayMs()`, in order, and can cut its connections. */
+/** A TCP proxy on loopback that holds each chunk for `delayMs()`, in order, and can cut its connections. `redirect` sends later connections to another port. */
 export async function startProxy(port, delayMs = () => 0) {
   const sockets = new Set();
   const carry = (from, to) => {
@@ -26,7 +26,11 @@ export async function startProxy(port, delayMs = () => 0) {
   };
   return {
     url: `ws://127.0.0.1:${server.address().port}`,
+    port: server.address().port,
     cut,
+    redirect(next) {
+      port = next;
+    },
     close() {
       cut();
       server.close();
