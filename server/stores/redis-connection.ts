@@ -13,9 +13,10 @@ const CONNECT_MS = 5000;
 const SILENCE_MS = 1000;
 /**
  * A large command on a slow link looks like silence too, and replacing its socket starts it again. So the
- * silence allowed doubles with each such replacement, until there has been none for this long.
+ * silence allowed doubles each time that one is cut off, until there has been no new socket for this long.
  */
 const CALM_MS = 60_000;
+const LARGE_BYTES = 64 * 1024;
 /** It changes nothing, as the key never exists, but only a Redis that takes writes accepts it. */
 const PROBE = ['PEXPIRE', 'lockstep:probe', '1'];
 
@@ -34,9 +35,12 @@ export type DialRedis = (onClose: (cause: unknown) => void) => RedisSocket;
 interface Watched {
   readonly socket: RedisSocket;
   waiting: number;
+  waitingLarge: number;
   progressAtMs: number;
 }
 
+const isLarge = (command: Argument[]): boolean =>
+  command[0] === 'XRANGE' || command.some(({ length }) => length > LARGE_BYTES);
 const isReadOnly = (error: unknown): boolean => messageOf(error).includes('READONLY');
 
 export class PrimaryConnection implements RedisConnection {
@@ -75,7 +79,10 @@ export class PrimaryConnection implements RedisConnection {
     const { clock } = this.context;
     if (!current) return Promise.reject(new Error('there is no connection to Redis'));
     if (current.waiting++ === 0) current.progressAtMs = clock.now();
+    const large = Number(isLarge(command));
+    current.waitingLarge += large;
     const answered = (): void => {
+      current.waitingLarge -= large;
       current.waiting--;
       current.progressAtMs = clock.now();
     };
@@ -150,8 +157,8 @@ export class PrimaryConnection implements RedisConnection {
       return;
     }
     if (current) {
+      if (current.waitingLarge > 0) this.allowedSilenceMs *= 2;
       this.drop(current.socket, `no answer for ${Math.round(this.silenceMs)} ms`);
-      this.allowedSilenceMs *= 2;
     }
     this.use(socket);
     this.reconnectedAtMs = context.clock.now();
@@ -166,7 +173,7 @@ export class PrimaryConnection implements RedisConnection {
 
   private use(socket: RedisSocket | undefined): void {
     const earlier = this.current?.socket;
-    this.current = socket && { socket, waiting: 0, progressAtMs: 0 };
+    this.current = socket && { socket, waiting: 0, waitingLarge: 0, progressAtMs: 0 };
     earlier?.destroy();
     this.stopDialling();
   }

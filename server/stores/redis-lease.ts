@@ -9,7 +9,8 @@ import { type Lease, type LeaseResult, type Owner, roomKey } from './store.ts';
 /** How long the rooms of a dead relay wait for a new one. */
 export const LEASE_MS = 2000;
 const RENEW_MS = 500;
-const ACQUIRE_RETRY_MS = 250;
+const RETRY_MS = 250;
+const SETTLE_MS = 5000;
 const PAGE_ENTRIES = 2000;
 
 export type Argument = string | Buffer;
@@ -71,7 +72,7 @@ export class RedisLease implements Lease {
     this.renewedAtMs = clock.now();
     const [outcome, ...fields] = await this.run<[number, ...Buffer[]]>('acquire', args);
     if (outcome === ACQUIRE.held) return { owner: { url: String(fields[0]), key: String(fields[1]) } };
-    if (outcome === ACQUIRE.free) return sleep(clock, ACQUIRE_RETRY_MS).then(() => this.acquire(owner));
+    if (outcome === ACQUIRE.free) return sleep(clock, RETRY_MS).then(() => this.acquire(owner));
     const [meta, since, match, earlierExpiry] = fields;
     this.scheduleRenewal();
     try {
@@ -117,14 +118,16 @@ export class RedisLease implements Lease {
     return (await this.run('finish', [], [...this.keys, replay])) ? replay : undefined;
   }
 
-  /** The last chance to repair the log, which nobody else could do. */
+  /** The last chance to repair the log, which nobody else could do. It waits long enough for a failover. */
   private async settle(): Promise<void> {
+    const { clock } = this.context;
+    const untilMs = clock.now() + SETTLE_MS;
     this.stopRenewing();
-    try {
-      if (this.holding && this.writes > 0) await this.confirm();
-    } finally {
-      this.holding = undefined;
+    while (this.holding && this.writes > 0 && clock.now() < untilMs && !this.redis.isClosed) {
+      if (await this.confirm().catch(() => false)) break;
+      if (this.holding) await sleep(clock, RETRY_MS);
     }
+    this.holding = undefined;
   }
 
   /** Reads the log in pages, so that one long log does not hold up Redis for every other room. */

@@ -69,6 +69,7 @@ test('a paused match that the new primary never heard of is put back, with no tu
   await redis.failOver('killed');
   await until(() => redis.replica.client.hExists(KEY, 'meta'));
   players[0].match.resume();
+  await playOn(players);
   await restart(redis, relay, players);
 });
 

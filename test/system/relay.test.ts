@@ -135,7 +135,7 @@ describe('the Redis store', () => {
     for (let round = 0; round < 3; round++) {
       await playOn(players);
       await client.sendCommand(['SCRIPT', 'FLUSH']);
-      expect(await client.sendCommand(['CLIENT', 'KILL', 'TYPE', 'normal'])).toBe(1);
+      await until(async () => (await client.sendCommand(['CLIENT', 'KILL', 'TYPE', 'normal'])) === 1);
     }
     await playOn(players, 20);
     await expectOneHistory(players);
