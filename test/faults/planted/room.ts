@@ -128,4 +128,16 @@ export const BUGS: PlantedBug[] = [
     find: 'const WHOLE_HASH_MS = 2000;',
     replace: 'const WHOLE_HASH_MS = 200_000;',
   },
+  {
+    name: 'a room counts its own freeze as the silence of its players',
+    file: 'engine/room/room.ts',
+    find: 'member.heardAtMs += frozenMs;',
+    replace: ';',
+  },
+  {
+    name: 'a room counts its own freeze as a stall by its players',
+    file: 'engine/room/room.ts',
+    find: 'this.session?.excuseFreeze(this.nowMs);',
+    replace: '',
+  },
 ];

@@ -10,8 +10,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'a write that is tried again is not recognised',
     file: 'server/stores/redis-scripts.ts',
-    find: 'if room[2] ~= ARGV[2] then',
-    replace: 'if #ARGV[3] > 0 then',
+    find: 'if tonumber(room[2]) >= tonumber(ARGV[2]) then return 1 end',
+    replace: 'if tonumber(room[2]) >= tonumber(ARGV[2]) then return 0 end',
   },
   {
     name: 'a relay takes a lease that has not run out',
@@ -28,7 +28,7 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'a lease is renewed only once',
     file: 'server/stores/redis-lease.ts',
-    find: 'else if (this.cancelRenewal && !this.redis.isClosed) this.scheduleRenewal();',
+    find: 'if (this.cancelRenewal && !this.redis.isClosed) this.scheduleRenewal();',
     replace: '',
   },
   {
@@ -73,5 +73,41 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/room/admission.ts',
     find: ' && !mayBeUnstored',
     replace: '',
+  },
+  {
+    name: 'a write leaves a hole where Redis has lost earlier ones',
+    file: 'server/stores/redis-scripts.ts',
+    find: 'if room[2] + 1 < tonumber(ARGV[2]) or (length ~= ARGV[3] and length ~= ARGV[4]) then return 0 end',
+    replace: '',
+  },
+  {
+    name: 'a repair writes bytes that Redis still has',
+    file: 'server/stores/redis-scripts.ts',
+    find: 'string.sub(recent, -missing)',
+    replace: 'recent',
+  },
+  {
+    name: 'a repair takes the room back from a later holder',
+    file: 'server/stores/redis-scripts.ts',
+    find: 'tonumber(room[2] or 0) >= tonumber(since)',
+    replace: 'false',
+  },
+  {
+    name: 'a relay stays with a primary that has fallen silent',
+    file: 'server/stores/redis-connection.ts',
+    find: 'const SILENCE_MS = 1000;',
+    replace: 'const SILENCE_MS = 1e9;',
+  },
+  {
+    name: 'a relay stays with a primary that has become a replica',
+    file: 'server/stores/redis-connection.ts',
+    find: 'if (command === PROBE || isReadOnly(error)) this.drop(current.socket, error);',
+    replace: '',
+  },
+  {
+    name: 'a relay takes a room over before its holder could repair it',
+    file: 'server/stores/redis-lease.ts',
+    find: "this.redis.hasJustReconnected ? 'look' : 'take'",
+    replace: "'take'",
   },
 ];

@@ -63,6 +63,17 @@ export const CLIENT_FAULTS = {
   },
 };
 
+/** The one relay of the room simulation stops for a while, often for longer than the match's timeout. */
+export function freezeRelay(scenario) {
+  const { machine } = scenario.network.relay;
+  const durationMs = scenario.random.int(0, 12_000);
+  scenario.note(`the relay freezes for ${durationMs} ms`);
+  scenario.judge.relayFreezes(durationMs);
+  machine.spend(durationMs);
+  // Node runs its timers before it reads its sockets, so what the clients sent meanwhile may not save them.
+  if (scenario.random.int(0, 1) === 0) machine.blackhole();
+}
+
 /** Calls `strike` at `count` random times. Half of the matches take their first fault while they are starting. */
 export function atRandomTimes({ random, clock }, count, strike) {
   for (let fault = 0; fault < count; fault++)

@@ -2,7 +2,7 @@
 import type { LinkEvents } from '../../../engine/protocol/link.ts';
 import { readHello } from '../../../engine/protocol/messages.ts';
 import { createRandom } from '../../../sim/numbers/random.ts';
-import { atRandomTimes, strikeClient } from './faults.ts';
+import { atRandomTimes, freezeRelay, strikeClient } from './faults.ts';
 import { drawSettings, FAULTS_MS, type Hosting, Scenario } from './scenario.ts';
 
 /** The virtual network's own relay, with the judge listening on each of its links. */
@@ -33,6 +33,7 @@ export function runRoomFaults(seed: number): Set<string> {
   try {
     scenario.startFounders();
     atRandomTimes(scenario, random.int(1, 10), () => strikeClient(scenario));
+    if (seed % 4 === 0) atRandomTimes(scenario, 1, () => freezeRelay(scenario));
     clock.run(FAULTS_MS);
     for (const durationMs of scenario.healAndJudge()) clock.run(durationMs);
   } catch (cause) {

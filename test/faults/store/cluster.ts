@@ -11,6 +11,8 @@ export class Cluster implements Hosting {
   readonly relays: VirtualRelay[] = [];
   /** The process that each of the balancer's addresses leads to. */
   readonly slots: VirtualRelay[];
+  /** No relay is struck before this, so that one can repair what a failover lost. */
+  sparedUntilMs = 0;
 
   constructor(
     readonly scenario: Scenario,

@@ -38,11 +38,43 @@ export const RELAY_FAULTS = {
   },
 };
 
+/** Turns are lost for good if their relay fails together with Redis, or if another still thinks it has the room. */
+function canRepair({ clock, hosting }) {
+  const { holder } = hosting.storeJudge;
+  const isAlone = hosting.relays.every((relay) => relay.hasRoom === (relay === holder));
+  return (
+    holder && isAlone && !holder.isClosing && holder.redisLink.isSound && holder.machine.trueMs <= clock.now()
+  );
+}
+
+/** A replica stops following now, and takes over a little later. */
+export function failOver(scenario) {
+  const { clock, random, hosting, judge } = scenario;
+  const loseWrites = hosting.redis.checkpoint();
+  const oldPrimary = random.pick(['demoted', 'frozen', 'killed']);
+  clock.after(random.pick([100, 1000, 4000]), () => {
+    if (!scenario.isFaulty) return;
+    const isLossy = canRepair(scenario);
+    scenario.note(`failover, the primary ${oldPrimary}${isLossy ? ', with writes lost' : ''}`);
+    judge.relaysHadFaults = true;
+    if (isLossy) {
+      loseWrites();
+      hosting.sparedUntilMs = clock.now() + 3000;
+    }
+    hosting.redis.failovers++;
+    hosting.redis.forgetScripts();
+    for (const relay of hosting.relays) {
+      relay.isUndisturbed = false;
+      relay.redisLink.failOver(oldPrimary);
+    }
+  });
+}
+
 /** Mostly strikes the relay that holds the lease. */
 export function strikeRelay(scenario) {
   const { random, hosting, judge } = scenario;
   const running = hosting.slots.filter((relay) => relay.isRunning && !relay.isClosing);
-  if (running.length === 0) return;
+  if (running.length === 0 || scenario.clock.now() < hosting.sparedUntilMs) return;
   const { holder } = hosting.storeJudge;
   const relay = running.includes(holder) && random.int(0, 3) > 0 ? holder : random.pick(running);
   const name = random.pick([...Object.keys(RELAY_FAULTS), 'kill', 'shutDown']);

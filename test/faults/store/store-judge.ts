@@ -1,7 +1,7 @@
 // What a store adds to the room's promises: one relay at a time, and nothing published that is not stored.
 import assert from 'node:assert/strict';
 import { LEASE_MS } from '../../../server/stores/redis-lease.ts';
-import { SCRIPTS } from '../../../server/stores/redis-scripts.ts';
+import { REPAIR, SCRIPTS } from '../../../server/stores/redis-scripts.ts';
 import { sha256 } from '../../../server/stores/store.ts';
 import { parseRecord } from '../../../server/stores/stored-log.ts';
 import type { MatchFacts } from '../room/judge/match-facts.ts';
@@ -66,10 +66,14 @@ export class StoreJudge {
         relay === holder,
         `relay ${relay.id} acted on the room while relay ${holder?.id} held the lease`,
       );
-      if (script === SCRIPTS.release) this.holder = undefined;
-      else if (script === SCRIPTS.renew) this.renewedAtMs = judge.nowMs;
-      else this.logs.set(relay, this.redis.get(LOG_KEY));
+      if (script !== SCRIPTS.repair || reply !== REPAIR.intact) this.act(relay, script);
     }
+  }
+
+  private act(relay, script) {
+    if (script === SCRIPTS.release) this.holder = undefined;
+    else if (script === SCRIPTS.renew || script === SCRIPTS.repair) this.renewedAtMs = this.judge.nowMs;
+    else this.logs.set(relay, this.redis.get(LOG_KEY));
   }
 
   private acquired(relay) {

@@ -8,6 +8,9 @@ export type Stream = { id: number; fields: Buffer[] }[];
 export class VirtualRedis {
   /** Called after each script, with the `sender` that was passed to `execute`. */
   onScript: (sender, script: string, reply) => void = () => {};
+  failovers = 0;
+  /** By key, a stream that a failover lost whole. It is used again, as the judge knows a match by its stream. */
+  private readonly lostStreams = new Map<string, Stream>();
   private readonly values = new Map<string, Map<string, Buffer> | Stream>();
   private readonly expiries = new Map<string, number>();
   private readonly scripts = new Map<string, string>();
@@ -17,6 +20,24 @@ export class VirtualRedis {
   /** As after a restart, from which the data comes back and the scripts do not. */
   forgetScripts() {
     this.scripts.clear();
+  }
+
+  /** Returns a function that loses every write made since. */
+  checkpoint() {
+    const saved = [...this.values].map(([key, value]) => ({ key, value, items: [...value] }));
+    const expiries = [...this.expiries];
+    return () => {
+      for (const [key, value] of this.values)
+        if (Array.isArray(value) && !saved.some((each) => each.value === value))
+          this.lostStreams.set(key, value);
+      this.values.clear();
+      this.expiries.clear();
+      for (const { key, value, items } of saved) {
+        if (Array.isArray(value)) value.length = items.length;
+        this.values.set(key, Array.isArray(value) ? value : new Map(items));
+      }
+      for (const [key, atMs] of expiries) this.expiries.set(key, atMs);
+    };
   }
 
   get(key) {
@@ -57,7 +78,9 @@ export class VirtualRedis {
         const id = Number.parseInt(args[0], 10);
         if (id <= (this.get(key)?.at(-1).id ?? 0))
           throw new Error('ERR The ID specified in XADD is equal or smaller than the target stream top item');
-        this.getOrCreate(key, []).push({ id, fields: args.slice(1) });
+        this.lostStreams.get(key)?.splice(0);
+        this.getOrCreate(key, this.lostStreams.get(key) ?? []).push({ id, fields: args.slice(1) });
+        this.lostStreams.delete(key);
         return args[0];
       }
       case 'XRANGE': {

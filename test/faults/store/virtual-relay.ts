@@ -6,6 +6,7 @@ import { limitsFrom } from '../../../server/limits.ts';
 import { Metrics } from '../../../server/metrics.ts';
 import { Rooms } from '../../../server/rooms/rooms.ts';
 import { routeToRoom } from '../../../server/rooms/routing.ts';
+import { PrimaryConnection } from '../../../server/stores/redis-connection.ts';
 import { RedisLease } from '../../../server/stores/redis-lease.ts';
 import { LockstepError } from '../../../sim/errors.ts';
 import { dialStream } from '../../../testkit/network/virtual-stream.ts';
@@ -14,6 +15,8 @@ import { RedisLink } from './redis-link.ts';
 /** As in the shipped relay: how long a pipe waits for the owner, and how long closing waits for the store. */
 const HANDSHAKE_MS = 1000;
 const CLOSE_GRACE_MS = 2000;
+/** The errors that a relay may log, and what each tells the judge. */
+const EXPECTED_ERRORS = { 'the store failed; the room waits': 'write failed', 'lost Redis': 'lost Redis' };
 const LIMITS = limitsFrom({}, true);
 
 /** Holds a connection's messages back until someone listens, as the relay's `SocketLink` does. */
@@ -69,16 +72,24 @@ export class VirtualRelay {
     this.machine = network.machine({ rttMs: 2 }, { offsetMs: random.int(0, 1e9), rate: 1 });
     this.redisLink = new RedisLink(cluster.redis, this, clock);
     const error = (fields, message) => {
-      if (message !== 'the store failed; the room waits')
-        this.fail(`${message}: ${fields.err ?? fields.cause}`);
-      else judge.seen.add('write failed');
+      if (EXPECTED_ERRORS[message]) judge.seen.add(EXPECTED_ERRORS[message]);
+      else this.fail(`${message}: ${fields.err ?? fields.cause}`);
     };
-    const log = { debug() {}, info: (_, message) => this.logged(message), warn() {}, error };
+    const log = {
+      debug() {},
+      info: (_, message) => this.logged(message),
+      warn: (_, message) => judge.seen.add(message),
+      error,
+    };
     this.context = { clock: this.machine, limits: LIMITS, metrics: new Metrics(), log };
+    const redis = new PrimaryConnection((onClose) => this.redisLink.dial(onClose), this.context);
+    // A relay that cannot reach Redis does not start, and one that can serves nobody until it has.
+    const opened = redis.open().catch(() => this.machine.crash());
     const self = { url: String(id), key: `key ${id}` };
     const store = {
       isUp: true,
-      acquire: (room, onLost) => new RedisLease(this.redisLink, room, this.context, onLost).acquire(self),
+      acquire: (room, onLost) =>
+        opened.then(() => new RedisLease(redis, room, this.context, onLost).acquire(self)),
       close: async () => {},
     };
     this.rooms = new Rooms(store, undefined, this.context);
@@ -90,6 +101,10 @@ export class VirtualRelay {
 
   get isSuperseded() {
     return this.cluster.storeJudge.holder !== this;
+  }
+
+  get hasRoom() {
+    return this.isRunning && this.context.metrics.counts.rooms > 0;
   }
 
   matchKey() {

@@ -11,6 +11,8 @@ import { checkUncorruptedStates } from './votes.ts';
 /** On a healed network: the least game time played in the last stretch, and the most that the vote lags. */
 const MIN_PROGRESS_MS = 1000;
 const MAX_VOTE_LAG_MS = 1600;
+/** How much of its own freeze a relay may count as a player's silence. */
+const UNNOTICED_FREEZE_MS = 1000;
 
 export class Judge {
   /** The kinds of thing that happened, so that a test can tell that the faults reach them all. */
@@ -46,6 +48,12 @@ export class Judge {
 
   throwIfFailed() {
     if (this.failure) throw this.failure;
+  }
+
+  relayFreezes(durationMs) {
+    this.seen.add('relay froze');
+    for (const seat of this.matches.at(-1)?.seats ?? [])
+      seat.excuse(Math.max(0, durationMs - UNNOTICED_FREEZE_MS));
   }
 
   tap(link, hello, relay: TappedRelay) {

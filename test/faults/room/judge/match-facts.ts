@@ -21,6 +21,11 @@ export class SeatFacts {
     this.closedAtMs = nowMs;
   }
 
+  /** This much time does not count as silence. */
+  excuse(durationMs) {
+    this.closedAtMs += durationMs;
+  }
+
   isSilent(nowMs) {
     return nowMs - this.closedAtMs >= this.timeoutMs;
   }
