@@ -21,8 +21,8 @@ export function membersOf(source: TurnSource): Member[] {
 
 /** The part of the public match that lockstep peers and thin clients share. */
 export class Controls {
-  /** The events that the program has subscribed to. */
-  protected readonly heard = new Set<string>();
+  /** The program's subscriptions. */
+  private readonly subscriptions = new Set<{ readonly name: string }>();
   private readonly before: LinkFigures;
   private readonly startedAtMs: number;
   private isRefusing = false;
@@ -37,7 +37,7 @@ export class Controls {
     participant.lifecycle.on('end', ({ error }) => {
       this.endedAtMs = participant.now();
       // Without this, a fault in the rules would look like a match that simply froze.
-      if (error && error.code !== 'desync' && !this.heard.has('end')) console.error(error);
+      if (error && error.code !== 'desync' && !this.isHeard('end')) console.error(error);
     });
   }
 
@@ -133,9 +133,20 @@ export class Controls {
   on(name: string, listener: (event: never) => void): () => void {
     const { lifecycle } = this.participant;
     const hear = listener as (event: unknown) => void;
-    this.heard.add(name);
-    if (name === 'members') return lifecycle.on('roster', () => hear(this.members));
-    return lifecycle.on(name as keyof ParticipantEvents, hear);
+    const subscription = { name };
+    const stop =
+      name === 'members'
+        ? lifecycle.on('roster', () => hear(this.members))
+        : lifecycle.on(name as keyof ParticipantEvents, hear);
+    this.subscriptions.add(subscription);
+    return () => {
+      this.subscriptions.delete(subscription);
+      stop();
+    };
+  }
+
+  protected isHeard(name: string): boolean {
+    return [...this.subscriptions].some((subscription) => subscription.name === name);
   }
 
   private request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {

@@ -27,7 +27,7 @@ export class LiveMatch extends Controls implements Match {
     this[OBSERVED] = { playhead, source: peer.source, names };
     peer.events.on(
       'desync',
-      ({ message }) => this.heard.has('desync') || console.error(`desync on ${message}`),
+      ({ message }) => this.isHeard('desync') || console.error(`desync on ${message}`),
     );
   }
 

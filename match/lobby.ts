@@ -89,7 +89,10 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
     },
     kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, 255) }),
     start: ({ players = 1 } = {}) =>
-      asOwner().ask({ kind: 'start', players: wholeNumber('players', players, 1, MAX_PLAYERS) }),
+      asOwner().ask({
+        kind: 'start',
+        players: wholeNumber('players', players, 1, source.maxSeats ?? MAX_PLAYERS),
+      }),
     chat: (text) => peer.say(text),
     leave: () => peer.stop('left'),
     on: (name: 'change' | 'chat', listener: (message: ChatMessage) => void) =>

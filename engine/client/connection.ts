@@ -35,11 +35,11 @@ export interface ConnectionPorts<Out, In> {
 
 /** Keeps a link to a server: connects, notices silence, and reconnects until told to stop or out of time. */
 export class Connection<Out extends Message, In extends Message> {
-  /** The room has welcomed the present link. */
+  /** The server has welcomed the present link. */
   isUp = false;
   wasUp = false;
   rttMs = 0;
-  /** How long to go on trying after the last word from the room. */
+  /** How long to go on trying after the last word from the server. */
   patienceMs = MIN_PATIENCE_MS;
   private link: Link | undefined;
   /** Being tried beside a link that has gone quiet. Whichever gets through first is kept. */

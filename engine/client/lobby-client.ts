@@ -25,7 +25,10 @@ export class LobbyClient implements LobbyControls {
   payload: SetupPayload | undefined;
   progress = 0;
   roster: ServerMessage<'roster'> = { kind: 'roster', self: 0, owner: 0, members: [] };
-  /** After the start, a roster's `ready` means something else, and there is nothing left to ask. */
+  /**
+   * From the start on, `ready` in a roster means "has a game state", so this client stops resending its own
+   * `ready`.
+   */
   started = false;
   /** The name and data last set, which a new connection's hello repeats. */
   profile: ClientMessage<'profile'> | undefined;

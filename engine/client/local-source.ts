@@ -93,10 +93,15 @@ export class LocalSource implements TurnSource {
 
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
     const player = this.self;
-    if (request.kind === 'speed') this.timeline.percent = request.percent;
-    else this.pausedBy = request.kind === 'pause' ? player : undefined;
+    if (request.kind === 'speed') {
+      if (request.percent === this.timeline.percent) return;
+      this.timeline.changeSpeed(this.commandTurn, this.now(), request.percent);
+    } else {
+      if ((request.kind === 'pause') === (this.pausedBy !== undefined)) return;
+      this.pausedBy = request.kind === 'pause' ? player : undefined;
+      this.restartClock();
+    }
     if (request.kind !== 'resume') this.scheduler.note({ ...request, player });
-    this.restartClock();
   }
 
   dueAt(turn: number): number {

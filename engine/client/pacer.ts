@@ -45,7 +45,7 @@ export class Pacer {
   private upTransitMs = 0;
   /** Only the hello has measured the way to the room so far. */
   private isUpProvisional = false;
-  /** The timeline is on the present connection's clock. */
+  /** A `pace` message has arrived on this connection. Until then the timeline's times may be another relay's. */
   placed = false;
 
   constructor(turnMs: number) {

@@ -29,7 +29,10 @@ export class ReceivedLog {
     return after === this.turns.last && agreed === this.agreed.last;
   }
 
-  /** Forgets all, since the room goes on from another turn than the last one here. */
+  /**
+   * Discards what was received. Called on the first `start`, and when the room cannot go on where this client
+   * stopped.
+   */
   restart({ after, agreed, sealed, loggedCommands }: ServerMessage<'start'>): void {
     this.outbox.skipTo(sealed, loggedCommands);
     this.settledThrough = sealed;

@@ -17,6 +17,21 @@ export interface Decision {
   readonly groups?: number[][];
 }
 
+/** Decides one turn, from each voter's checksum in order of id. The referee outweighs all the rest. */
+export function countVotes(votes: readonly (readonly [voter: number, checksum: number])[]): Decision {
+  const first = votes.at(0)?.[1];
+  if (votes.every(([, checksum]) => checksum === first)) return { checksum: first };
+  const weight = (group: number[]): number => (group.includes(REFEREE) ? votes.length : group.length);
+  const sides = [...new Set(votes.map(([, checksum]) => checksum))]
+    .map((checksum) => ({
+      checksum,
+      group: votes.filter(([, given]) => given === checksum).map(([voter]) => voter),
+    }))
+    .sort((a, b) => weight(b.group) - weight(a.group));
+  const believed = 2 * weight(sides[0].group) > votes.length;
+  return { checksum: believed ? sides[0].checksum : undefined, groups: sides.map(({ group }) => group) };
+}
+
 /**
  * Compares the peers' checksums turn by turn, and believes a majority or the referee. A turn is decided only
  * when every voter has voted on it, so that each still holds its state of that turn if there is a dispute.
@@ -31,7 +46,7 @@ export class ChecksumVote {
     this.decided++;
   }
 
-  /** The voter's next checksum is for the turn after `turn`, which is not past `decided`. */
+  /** Adds a voter whose first checksum will be for `turn + 1`. `turn` must not exceed `decided`. */
   enrol(id: number, turn: number): void {
     this.remove(id);
     this.voters.push({ id, voted: turn, checksums: [], retired: false });
@@ -67,16 +82,6 @@ export class ChecksumVote {
     const { voters } = this;
     if (voters.length === 0) return undefined;
     this.decided++;
-    const checksums = voters.map((voter) => voter.checksums.shift() as number);
-    if (checksums.every((checksum) => checksum === checksums[0])) return { checksum: checksums[0] };
-    const weight = (group: number[]): number => (group.includes(REFEREE) ? voters.length : group.length);
-    const sides = [...new Set(checksums)]
-      .map((checksum) => ({
-        checksum,
-        group: voters.filter((_, i) => checksums[i] === checksum).map(({ id }) => id),
-      }))
-      .sort((a, b) => weight(b.group) - weight(a.group));
-    const believed = 2 * weight(sides[0].group) > voters.length;
-    return { checksum: believed ? sides[0].checksum : undefined, groups: sides.map(({ group }) => group) };
+    return countVotes(voters.map(({ id, checksums }) => [id, checksums.shift() as number]));
   }
 }

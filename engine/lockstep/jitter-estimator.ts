@@ -3,7 +3,8 @@ const FLOOR_WINDOW_MS = 600;
 /** How long jitter is remembered, in samples: about half a minute of play. */
 const MEMORY_SAMPLES = 600;
 /**
- * The price of lateness, in delay: being late with 1% of messages counts as much as 1% of this added delay.
+ * The margin minimises `margin + LATENESS_COST_MS × share of late messages`, so 20 ms more is worth 1% fewer
+ * late ones.
  */
 const LATENESS_COST_MS = 2000;
 /** Always added, for late timers and a busy event loop, which the link's own jitter does not show. */

@@ -18,7 +18,10 @@ export class Outbox {
   private sealed = 0;
   private sent = 0;
   private bytes = 0;
-  /** The seat's number for the first command that is not sealed. */
+  /**
+   * How many of this seat's commands this peer knows the log to hold. `rewind` compares it with the room's
+   * count.
+   */
   private nextNumber = 0;
 
   constructor(private readonly onRefused: (command: Uint8Array, reason: string) => void) {}

@@ -9,7 +9,10 @@ import {
 } from '../protocol/messages.ts';
 import { RateLimiter } from '../time/rate-limiter.ts';
 
-/** What is sealed for one player, in game time. A backlog drains at this rate, after a burst of a second's worth. */
+/**
+ * The most that one player may get into the log in a second of game time. Further commands wait for later
+ * turns. A second's worth may go at once.
+ */
 export interface CommandRates {
   readonly commandsPerSecond: number;
   readonly commandBytesPerSecond: number;
@@ -111,7 +114,7 @@ export class Scheduler {
     seat.awaited = false;
     seat.arriving = false;
     if (seat.present) seat.departing ??= reason;
-    else seat.queue = [];
+    else Object.assign(seat, { queue: [], queuedBytes: 0 });
   }
 
   note(entry: Entry): void {

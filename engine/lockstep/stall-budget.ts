@@ -33,7 +33,7 @@ export class StallBudget {
     this.remainingMs[seat] -= ms;
   }
 
-  /** The seat no longer holds up the turn that it did. */
+  /** Restarts the seat's stall timeout, once the turn no longer waits for it. Its budget is not refunded. */
   clearHolding(seat: number): void {
     this.holdingMs[seat] = 0;
   }

@@ -25,6 +25,11 @@ export class Timeline {
     return this.turn + Math.floor((timeMs - this.atMs) / this.stepMs + 1e-6);
   }
 
+  /** The share of the wait for the next turn that has passed stays passed, so a slider cannot hold it back. */
+  changeSpeed(nextTurn: number, nowMs: number, percent: number): void {
+    this.anchor(nextTurn, nowMs + ((this.dueAt(nextTurn) - nowMs) * this.percent) / percent, percent);
+  }
+
   anchor(turn: number, atMs: number, percent = this.percent): void {
     this.turn = turn;
     this.atMs = Math.round(atMs);

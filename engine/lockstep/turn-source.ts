@@ -96,6 +96,8 @@ export interface TurnSource extends TurnFeed {
   /** After the start, `ready` marks the members who hold a good state, and so can give a snapshot. */
   readonly members: readonly RosterEntry[];
   readonly refereed: boolean;
+  /** Set where the topology has fewer seats than a room. */
+  readonly maxSeats?: number;
   readonly lobby?: LobbyControls;
   /** `joining`: connected, but not yet caught up. */
   readonly phase: 'joining' | 'playing' | 'reconnecting';

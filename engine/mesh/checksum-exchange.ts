@@ -1,4 +1,4 @@
-import { ChecksumVote, type Decision } from '../lockstep/checksum-vote.ts';
+import { countVotes } from '../lockstep/checksum-vote.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import { MAX_FRAME_TURNS } from '../protocol/messages.ts';
 import { ChecksumRun } from './checksum-run.ts';
@@ -233,7 +233,8 @@ export class ChecksumExchange {
     if (own !== undefined) votes.set(this.self, own);
     for (const run of this.runs) {
       const { checksums } = run;
-      // A run may have ended because it was outvoted, in a vote that a newcomer did not see.
+      // A newcomer ignores ended runs. It cannot tell whether one was outvoted before it joined, and so is
+      // wrong.
       if (this.isNewcomer && !run.isOpen) continue;
       if (checksums.last < turn && run.laterSums.length > 0) this.resolve(run);
       if (checksums.last < turn && (run.isOpen || run.laterSums.length > 0)) return false;
@@ -241,7 +242,7 @@ export class ChecksumExchange {
       if (checksum !== undefined && !votes.has(run.seat)) votes.set(run.seat, checksum);
     }
     if (votes.size === 0 && !this.runs.some(({ isOpen }) => isOpen)) return false;
-    const { checksum, groups } = countVotes(votes);
+    const { checksum, groups } = countVotes([...votes].sort(([a], [b]) => a - b));
     if (votes.size === 0 || (checksum === undefined && this.isNewcomer)) {
       // Skip a turn that cannot be judged here. A newcomer needs only its snapshot's turn and later ones.
       this.agreed.restart(turn);
@@ -260,16 +261,4 @@ export class ChecksumExchange {
     if (checksum !== undefined) this.agreed.push(checksum);
     return true;
   }
-}
-
-/** Votes that differ are counted by the same rules as in a room. */
-function countVotes(votes: ReadonlyMap<number, number>): Decision {
-  const checksums = [...votes.values()];
-  if (checksums.every((checksum) => checksum === checksums[0])) return { checksum: checksums[0] };
-  const vote = new ChecksumVote(0);
-  for (const [seat, checksum] of votes) {
-    vote.enrol(seat, 0);
-    vote.vote(seat, [checksum]);
-  }
-  return vote.decide() as Decision;
 }

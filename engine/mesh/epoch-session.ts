@@ -191,8 +191,8 @@ export class EpochSession {
     while (this.membership.maySeal && turnLog.seal()) this.timeSync.sealed(inputs.sealed, now());
     let stable = this.heartbeats.reached;
     for (const { player, awaited } of inputs.seats) {
-      // A member sends its last bundle only if it has made no promise, and it makes none afterwards. Its log
-      // therefore cannot become the next epoch's, and it does not matter how far that log got.
+      // A turn is stable once every member has reached it, but a member that is leaving is not waited for. That
+      // is safe because the next epoch's log comes from a Paxos promise, and a leaving member never makes one.
       if (!awaited || player === self || inputs.isLeaving(player)) continue;
       stable = Math.min(stable, this.detector.reachedBy(player));
     }

@@ -52,6 +52,7 @@ function assertFitsMesh(players: number, { spectator, thin }: JoinRequest['hello
 /** The turn source of a peer that seals its own turns. It finds the others through the signalling service. */
 export class MeshSource implements TurnSource {
   readonly refereed = false;
+  readonly maxSeats = MAX_MESH_PLAYERS;
   /** The match, from its start on. */
   started: Mesh | undefined;
   private readonly signalling: MeshSignalling;

@@ -34,7 +34,10 @@ export class TimeSync {
   private hasTimeline = false;
   /** Identifies the schedule in force; 0 until this epoch has one. Its remainder by 8 is the leader's seat. */
   private serial = 0;
-  /** The number of the last pause that the schedule in force plays on from. */
+  /**
+   * The value of `resumed` when the present schedule was announced. A pause with a higher number still stops
+   * play.
+   */
   private scheduledResumed = 0;
   private readonly schedules = new Map<number, PeerMessage<'schedule'>>();
   private readonly readyDelaysMs = new Map<number, number>();

@@ -64,7 +64,7 @@ export abstract class Participant<Events = object> implements SourceHost {
   abstract readonly turn: number;
   /** A moving mean of what a turn costs this program. */
   abstract readonly stepMs: number;
-  /** Absent until `ready`. */
+  /** Absent until there is a state to play on. */
   abstract readonly playout: Playout | undefined;
   abstract start(matchStart: MatchStart, needsSnapshot: number | undefined): void;
   abstract gap(minTurn: number): void;

@@ -53,7 +53,8 @@ export class Playout {
       if (turn === undefined) return Number.POSITIVE_INFINITY;
       this.nextAtMs = feed.dueAt(turn);
       if (this.nextAtMs > nowMs) {
-        // Putting off a turn that was already overdue does not end the wait. Only a pause does.
+        // If the turn that was late has been rescheduled for later, the stall goes on counting. A pause, which
+        // makes it due at Infinity, stops the count.
         if (wasStalled && count === 0 && Number.isFinite(this.nextAtMs)) this.stalledSinceMs = nowMs;
         return this.nextAtMs;
       }

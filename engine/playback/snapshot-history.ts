@@ -11,7 +11,7 @@ interface KeptSnapshot {
   readonly turn: number;
   readonly buffer: Uint8Array;
   readonly length: number;
-  /** It gives a snapshot, which a digest does not. */
+  /** A state can be restored from these bytes. False where they are only a digest. */
   readonly isRestorable: boolean;
 }
 

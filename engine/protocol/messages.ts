@@ -179,14 +179,18 @@ export const toPeer = union({
     refereed: flag,
     /** The turn that the room's log starts after. */
     origin: turn,
-    /** The seats present at `origin`, and those of them that somebody held. A mesh starts from these. */
+    /**
+     * The seats in the match when the room started, and those of them that a member held. Only the mesh clients
+     * of release 1 read them.
+     */
     present: seats,
     founders: seats,
     /** The `turns` messages that follow start after these. */
     after: turn,
     agreed: turn,
-    /** How many of this seat's commands the log holds up to `sealed`. */
+    /** The last turn that was sealed when this peer connected. */
     sealed: turn,
+    /** How many of this seat's commands the log holds up to `sealed`. */
     loggedCommands: uint(),
     /** The room is waiting for this peer already. */
     awaited: flag,

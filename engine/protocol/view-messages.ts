@@ -8,7 +8,7 @@ export const MAX_MESSAGE_BYTES = MAX_VIEW_BYTES + 64;
 /** Together these stay under the backlog at which a room drops side messages. */
 export const PIECE_BYTES = 56 * 1024;
 export const MAX_PIECES = 8;
-/** An update names its base by the turn's remainder, so that it is as short in a long match as in a new one. */
+/** An update names the view that it builds on by `turn % BASE_MODULUS`, which always fits two bytes. */
 export const BASE_MODULUS = 2 ** 14;
 
 const update = { base: uint(BASE_MODULUS - 1), turnsOn: uint() };

@@ -110,8 +110,9 @@ export function identify(
   compareRequested(config, hello, seats);
   const known = roster.members.find((member) => member.secretHash === secretHash);
   if (known) {
-    // A relay welcomes a program before it stores its incarnation, and sends `start` only after. So a restored
-    // room may not know a program that was welcomed and has nothing to resume, and treats it as newly come.
+    // A relay may die after welcoming a client and before storing its incarnation. That client comes back with
+    // `again`, an unknown incarnation and no `resume`. A restored room lets it in, and does not call it
+    // replaced.
     const mayBeUnstored = session?.isRestored && !hello.resume;
     if (hello.claim === 'again' && known.incarnation !== hello.incarnation && !mayBeUnstored) {
       throw new LockstepError('replaced', 'another program took this seat with its secret');

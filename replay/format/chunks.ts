@@ -31,7 +31,7 @@ export function headAt(source: ByteSource, start: number): Head | undefined {
   const reader = new Reader(bytes);
   const [kind, length, turn, rest] = [reader.byte(), reader.uint32(), reader.uint32(), reader.uint32()];
   if (rest >>> 16 !== (checksumOf(bytes.subarray(0, -2)) & 0xffff))
-    throw malformed('a record fails its check');
+    throw malformed('a record fails its checksum');
   if (length > MAX_BODY_BYTES) throw tooLarge(turn, MAX_BODY_BYTES);
   const end = start + HEAD_BYTES + length + TAIL_BYTES;
   if (end > source.length) return undefined;
@@ -50,7 +50,7 @@ export function storedBody(source: ByteSource, { start, end, deflated, turn }: H
   const record = source.subarray(start, end);
   const checked = record.subarray(0, -TAIL_BYTES);
   if (new Reader(record, checked.length).uint32() !== checksumOf(checked))
-    throw malformed('a record fails its check');
+    throw malformed('a record fails its checksum');
   const body = checked.subarray(HEAD_BYTES);
   if (deflated && new Reader(body).uint32() > MAX_BODY_BYTES) throw tooLarge(turn, MAX_BODY_BYTES);
   return body;

@@ -57,7 +57,7 @@ export class ReplayReader {
   end: format.RecordedEnd | undefined;
   damage: LockstepError | undefined;
   /** The last turn with a checksum. */
-  checkedTurn = 0;
+  checksumTurn = 0;
   /** The length of the whole, good records: cut a file to this before appending to it. */
   validLength = format.FIRST_RECORD;
 
@@ -114,7 +114,8 @@ export class ReplayReader {
 
   /** The turns of a segment that follow `after`. */
   *frames(segment: Segment, after = segment.after): Generator<Frame, undefined> {
-    // Checksums and keyframes trail their turns, so nothing wanted lies before such a keyframe.
+    // Reading starts at the last keyframe that was written before the log passed `after`. Every later turn and
+    // checksum follows it in the file.
     const start = segment.keyframes.findLast(({ logTurn }) => logTurn <= after)?.end ?? segment.start;
     const checksumRuns = this.runs(format.CHECKSUMS, start, segment.end, after);
     let checksums = checksumRuns.next().value;
@@ -180,9 +181,9 @@ export class ReplayReader {
       (segment as Segment).through += count;
     } else if (kind === format.CHECKSUMS) {
       expect(
-        turn >= this.checkedTurn && turn + count <= lastTurn && bodyOf(source, head).length === 4 * count,
+        turn >= this.checksumTurn && turn + count <= lastTurn && bodyOf(source, head).length === 4 * count,
       );
-      this.checkedTurn = turn + count;
+      this.checksumTurn = turn + count;
     } else if (kind === format.RESET) {
       expect(count < format.RESET_CAUSES.length && !this.end);
       this.begin(head, head);
@@ -208,7 +209,7 @@ export class ReplayReader {
       previous.through = Math.min(previous.through, turn);
       previous.keyframes = previous.keyframes.filter((keyframe) => keyframe.turn <= turn);
     }
-    this.checkedTurn = Math.min(this.checkedTurn, turn);
+    this.checksumTurn = Math.min(this.checksumTurn, turn);
     segments.push({ reset, after: turn, through: turn, start: end, end, keyframes: [] });
   }
 }

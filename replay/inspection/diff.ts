@@ -77,7 +77,8 @@ function compare(pair: Pair, game: Game | undefined): ReplayDiff {
     throw new LockstepError('bad-argument', `the replays share no turn: they hold ${spans.join(' and ')}`);
   if (game) requireGame(game, pair[0]);
   const inLog = compareLogs(pair, game);
-  // A difference in the logs before the later start is out of sight, and shows in the first states.
+  // The logs are compared only over turns that both hold. An earlier difference shows as different states at
+  // the first shared turn, so that is reported first.
   const atStart = game ? statesAt(game, pair, first) : [];
   if (atStart.length > 0) return parted('state', first, atStart);
   const rest = spans[0] === spans[1] ? '' : `; they hold turns ${spans.join(' and ')}`;

@@ -123,8 +123,10 @@ export class ReplayPlayer implements Replay, TurnFeed {
 
   setSpeed(speed: number): void {
     if (!(speed > 0)) throw new LockstepError('bad-argument', `speed must be above 0, not ${speed}`);
+    // The share of the present turn that has passed stays passed, so a slider cannot hold the next one back.
+    const share = Math.min(1, (this.clock.now() - this.dueAt(this.turn)) * (this.speed / this.setup.turnMs));
     this.speed = speed;
-    this.paceFromNow();
+    this.paceFromNow(share > 0 ? (share * this.setup.turnMs) / speed : 0);
   }
 
   step(): boolean {
@@ -189,8 +191,8 @@ export class ReplayPlayer implements Replay, TurnFeed {
     this.paceFromNow();
   }
 
-  private paceFromNow(): void {
-    this.anchor = { turn: this.turn, atMs: this.clock.now() };
+  private paceFromNow(passedMs = 0): void {
+    this.anchor = { turn: this.turn, atMs: this.clock.now() - passedMs };
     if (!this.paused) this.alarm.set(this.anchor.atMs);
   }
 

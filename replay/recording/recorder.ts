@@ -13,8 +13,8 @@ import {
   startRecords,
   turnRecords,
 } from '../format/records.ts';
-import { Keyframes } from '../playing/keyframes.ts';
 import { toJson } from '../text-log/json.ts';
+import { Keyframes } from './keyframes.ts';
 
 /** Turns wait this long, in game time or real time, to share a record. It bounds what a crash loses. */
 const FLUSH_MS = 900;

@@ -206,3 +206,11 @@ test.each([
   const refusal = { code: 'needs-room', message: expect.stringMatching(message) };
   await expect(meshTable().join(options)).rejects.toMatchObject(refusal);
 });
+
+test("asking a mesh's lobby for too many seats throws to its owner, and the lobby stays", async () => {
+  const { clock, transport } = meshTable();
+  const lobby = await clock.until(openLobby(ledger, { transport: transport(), room: 'r' }));
+  expect(() => lobby.start({ players: 9 })).toThrow(/players.*1 to 8/);
+  lobby.start({ players: 8 });
+  expect((await clock.until(lobby.match)).setup.players).toHaveLength(8);
+});

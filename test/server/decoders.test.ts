@@ -110,7 +110,7 @@ const DECODERS = {
   'a mesh message': shaped(
     meshMessage,
     { kind: 'bundle', turn: 9, commands: [some], requests: [{ kind: 'speed', percent: 200 }] },
-    { kind: 'checksums', stint: 1, after: 5, sum: 7, checksums: [1, 2] },
+    { kind: 'checksums', runId: 1, after: 5, sum: 7, checksums: [1, 2] },
   ),
   'a message to the signalling service': shaped(
     toService,

@@ -36,7 +36,7 @@ export interface Piece {
 export interface Latest {
   readonly bytes: Uint8Array;
   readonly isRepeat: boolean;
-  /** It waits until this many ordinary pieces have been delivered. */
+  /** The receiver holds this message back until it has delivered this many ordinary pieces. */
   readonly fence: number;
 }
 

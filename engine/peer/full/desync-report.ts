@@ -1,5 +1,6 @@
 import type { Difference } from '../../../sim/state/diff.ts';
 import { snapshotTurn, World } from '../../../sim/world.ts';
+import { outvoted } from '../../lockstep/desync-verdict.ts';
 import type { Playhead } from '../../playback/playhead.ts';
 import type { StateDump } from '../../playback/snapshot-history.ts';
 import { encodeTurn, inputOf, type SetupRecord } from '../../protocol/log.ts';
@@ -80,17 +81,9 @@ export function writeReport(
   { verdict, self, members, ours, other, theirs }: DisputeFacts,
 ): DesyncReport {
   const { turn, groups, tie } = verdict;
-  const odd = tie
-    ? []
-    : groups
-        .slice(1)
-        .flat()
-        .toSorted((a, b) => a - b);
   // Both sides of a dispute word it alike: the odd peers first or, in a tie, the later groups.
-  const subject = groups
-    .slice(1)
-    .flat()
-    .toSorted((a, b) => a - b);
+  const subject = outvoted({ groups, tie: false }).sort((a, b) => a - b);
+  const odd = tie ? [] : subject;
   const states = ours ? [{ peer: self, turn: snapshotTurn(ours.snapshot), snapshot: ours.snapshot }] : [];
   let differences: Difference[] = [];
   if (ours && theirs) {

@@ -1,4 +1,5 @@
 import { LockstepError } from '../../../sim/errors.ts';
+import { RateLimiter } from '../../time/rate-limiter.ts';
 
 /** Runs a job and returns true, or stops it after that long and returns false. */
 export type Interrupter = (job: () => void, timeoutMs: number) => boolean;
@@ -12,21 +13,26 @@ export const uninterrupted: Interrupter = (job) => {
 export interface CpuBudgetOptions {
   readonly turnBudgetMs: number;
   readonly graceMs: number;
-  /** The host's own clock: a room's stands still during a call. */
+  /** Real time. A room's `now` is fixed while it handles one input, so that cannot time the rules. */
   now(): number;
   readonly interrupter: Interrupter;
 }
 
-/** The time that one room's rules may take. It holds `graceMs` at most, and each turn adds to it. */
+/**
+ * The time that one room's rules may take. Each turn adds `turnBudgetMs`, and up to `graceMs` more can be saved
+ * up.
+ */
 export class CpuBudget {
-  private leftMs: number;
+  private readonly limiter: RateLimiter;
+  /** The limiter's clock, which only turns advance. */
+  private earnedMs = 0;
 
   constructor(private readonly options: CpuBudgetOptions) {
-    this.leftMs = options.graceMs;
+    this.limiter = new RateLimiter(options.graceMs + options.turnBudgetMs, -options.graceMs);
   }
 
   earn(amountMs = this.options.turnBudgetMs): void {
-    this.leftMs = Math.min(this.options.graceMs + this.options.turnBudgetMs, this.leftMs + amountMs);
+    this.earnedMs += amountMs;
   }
 
   /** The job may be cut off anywhere, so it must touch nothing that outlives its room, such as a link. */
@@ -36,11 +42,12 @@ export class CpuBudget {
     const timed = (): void => {
       const startedAtMs = now();
       value = job();
-      this.leftMs -= now() - startedAtMs;
+      this.limiter.spend(now() - startedAtMs, this.earnedMs);
     };
     // The interrupter gets the whole grace and not what is left of it, because its timeout also counts its
     // own overhead.
-    if (interrupter(timed, graceMs + turnBudgetMs) && this.leftMs >= 0) return value as Value;
+    if (interrupter(timed, graceMs + turnBudgetMs) && this.limiter.paidAt <= this.earnedMs)
+      return value as Value;
     const message = `${what} overran the referee's budget of ${turnBudgetMs} ms a turn, with ${graceMs} ms of grace`;
     throw new LockstepError('referee-overran', message);
   }

@@ -90,7 +90,8 @@ export class ViewSender implements PeerService {
       if (nowMs < viewer.fullAtMs) deadlineMs = Math.min(deadlineMs, viewer.fullAtMs);
       else {
         viewer.fullAtMs = nowMs + FULL_INTERVAL_MS;
-        // Paid for by the time between full views, since a paused match earns nothing.
+        // A full view gets one turn's budget of its own. Otherwise only turns add budget, and reconnects during
+        // a pause would use it up.
         this.budget.earn();
         this.budget.spend('view', () => this.update(player, viewer));
       }

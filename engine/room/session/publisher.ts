@@ -26,7 +26,7 @@ export interface PublisherParts {
   readonly matchStart: MatchStart;
   readonly origin: number;
   readonly thin: boolean;
-  /** The room came from a store, which so has the start of the match already. */
+  /** The room was restored, so the store already holds `matchStart`. */
   readonly isRestored: boolean;
   readonly roster: Roster;
   readonly scheduler: Scheduler;
@@ -150,7 +150,10 @@ export class Publisher {
       : sealed;
   }
 
-  /** Going back to the last such turn spares a joiner the wait for the next, which in a pause never comes. */
+  /**
+   * Starts the joiner at the last turn that was hashed whole, if the log still has it. Otherwise it would wait
+   * for the next such turn, which never comes during a pause.
+   */
   private snapshotCursor(sealed: number): Cursor {
     const { tail, origin } = this.parts;
     const earlier = tail.cursorForSnapshot(this.lastSnapshotTurn(sealed));

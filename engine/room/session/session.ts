@@ -46,7 +46,10 @@ export class Session {
   private readonly stallNotices: StallNotices;
   /** Seats that a desync has stopped for good. */
   private readonly barred = new Set<number>();
-  /** A tied turn has no agreed checksum, so that of any later turn would take its place in the log. */
+  /**
+   * After a tie, comparing stops for good. Agreed checksums are stored by position and the tied turn has none,
+   * so a later one would be filed under the wrong turn.
+   */
   private hasTied = false;
 
   constructor({ config, matchStart, roster, ports, limits, stored }: SessionParts, nowMs: number) {

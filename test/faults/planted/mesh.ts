@@ -64,8 +64,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'a peer believes its own checksum over those of the others',
     file: 'engine/mesh/checksum-exchange.ts',
-    find: 'countVotes(votes);',
-    replace: 'own === undefined ? countVotes(votes) : { checksum: own };',
+    find: 'countVotes([...votes].sort(([a], [b]) => a - b));',
+    replace: 'own === undefined ? countVotes([...votes]) : { checksum: own };',
   },
   {
     name: 'any difference of checksums is taken for a tie',

@@ -4,14 +4,14 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'the room believes the corrupted minority',
     file: 'engine/lockstep/checksum-vote.ts',
-    find: 'const believed = 2 * weight(sides[0].group) > voters.length;',
-    replace: 'const believed = 2 * weight(sides[0].group) > voters.length;\nif (believed) sides.reverse();',
+    find: 'const believed = 2 * weight(sides[0].group) > votes.length;',
+    replace: 'const believed = 2 * weight(sides[0].group) > votes.length;\nif (believed) sides.reverse();',
   },
   {
     name: 'the room takes half of the votes for a majority',
     file: 'engine/lockstep/checksum-vote.ts',
-    find: '> voters.length;',
-    replace: '>= voters.length;',
+    find: '> votes.length;',
+    replace: '>= votes.length;',
   },
   {
     name: 'the room decides a turn before the slowest player has voted',

@@ -67,7 +67,10 @@ export class SignallingGroup {
     this.alarm = new Alarm(clock, () => this.change(undefined, () => this.sweep()));
   }
 
-  /** Whether the sender has a place here already. That is all that an expired token is good for. */
+  /**
+   * Whether the sender is already a host or holds a seat here. The relay accepts an expired token only from
+   * such a peer.
+   */
   knows(request: Register): boolean {
     return this.directory.knows(addressOf(request));
   }

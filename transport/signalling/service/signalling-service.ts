@@ -18,7 +18,7 @@ export class SignallingService {
   constructor(
     private readonly clock: Clock,
     private readonly registry: RoomRegistry,
-    /** A player who introduces a mesh serves that name alone. */
+    /** If set, registrations for any other room are refused. A hosting player sets it to its own room. */
     private readonly onlyRoom?: string,
   ) {}
 
