@@ -11,13 +11,13 @@ export interface OpenFile {
   close(): void;
 }
 
-function withFiles<T>(path: string, verb: string, use: (fs: typeof import('node:fs')) => T): T {
+export function withFiles<T>(path: string, verb: string, use: (fs: typeof import('node:fs')) => T): T {
   const fs = globalThis.process?.getBuiltinModule?.('node:fs');
   if (!fs) throw new LockstepError('bad-argument', 'files need Node; in a browser, use bytes');
   try {
     return use(fs);
   } catch (cause) {
-    if ((cause as { code?: string }).code === 'EEXIST') throw exists(path);
+    if ((cause as { code?: string }).code === 'EEXIST') throw fileExists(path);
     throw new LockstepError(
       'file',
       `cannot ${verb} ${path}: ${messageOf(cause).replace(/, \w+( '.*)?$/s, '')}`,
@@ -26,13 +26,8 @@ function withFiles<T>(path: string, verb: string, use: (fs: typeof import('node:
   }
 }
 
-const exists = (path: string) =>
+export const fileExists = (path: string): LockstepError =>
   new LockstepError('file-exists', `${path} exists already; it is not overwritten unless asked`);
-
-/** For failing before a match starts, and not after. */
-export function refuseExisting(path: string): void {
-  if (withFiles(path, 'write', (fs) => fs.existsSync(path))) throw exists(path);
-}
 
 export function readFile(path: string): Uint8Array<ArrayBuffer> {
   return withFiles(path, 'read', (fs) => fs.readFileSync(path));

@@ -56,7 +56,7 @@ async function runSimulation(flags: SimulateFlags): Promise<void> {
   const manyRtts = flags.rtt && flags.rtt.length > 1 ? flags.rtt.length : undefined;
   const { game, ...plan } = await planFrom({ ...flags, players: flags.players ?? manyRtts });
   const links = linksFrom(flags, plan.players);
-  const startRecording = recordTo(flags);
+  const startRecording = recordTo(flags, flags.trace?.values());
   await prepare(game, plan);
   const matches: Match[] = [];
   let finishRecording: (() => unknown) | undefined;

@@ -5,6 +5,7 @@ import { withCheckedWorldAt } from '../../replay/playing/seek.ts';
 import { exportLog } from '../../replay/text-log/export.ts';
 import { toJson } from '../../replay/text-log/json.ts';
 import { loadGame } from '../support/load-game.ts';
+import { assertWritable } from '../support/output-file.ts';
 import { prepareForReplay } from './prepare-replay.ts';
 import { print, type ReplayFlags } from './replay-output.ts';
 
@@ -40,6 +41,7 @@ async function toStdout(lines: Iterable<string>): Promise<void> {
 
 export async function exportReplay(file: string, flags: ReplayFlags): Promise<void> {
   const { out, json, turn } = flags;
+  if (out !== undefined) assertWritable(out, { ...flags, inputs: [file] });
   const lines = turn === undefined ? exportLog(file) : [await stateText(file, flags)];
   if (out === undefined) return toStdout(json && turn === undefined ? [asOneObject(lines)] : lines);
   let output: OpenFile | undefined;

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { createFile, type ReplaySource, refuseExisting } from '../../replay/files.ts';
+import { createFile, type ReplaySource } from '../../replay/files.ts';
 import { MAX_TURN } from '../../replay/format/format.ts';
 import { diffReplays } from '../../replay/inspection/diff.ts';
 import { replayInfo } from '../../replay/inspection/info.ts';
@@ -9,6 +9,7 @@ import { LockstepError } from '../../sim/errors.ts';
 import type { Game } from '../../sim/game.ts';
 import { gameFlag, jsonFlag, wholeIn } from '../support/flags.ts';
 import { loadGame } from '../support/load-game.ts';
+import { assertWritable } from '../support/output-file.ts';
 import { turnBar } from '../support/progress.ts';
 import { readText } from '../support/text-file.ts';
 import { prepareForReplay } from './prepare-replay.ts';
@@ -59,7 +60,7 @@ async function diff(ours: string, theirs: string, flags: ReplayFlags): Promise<v
 }
 
 async function importReplay(log: string, flags: ReplayFlags & { out: string }): Promise<void> {
-  if (!flags.force) refuseExisting(flags.out);
+  assertWritable(flags.out, { ...flags, inputs: [log] });
   const text = readText(log);
   const asWritten = importWithoutHashes(text);
   const game = await gameIfKnown(asWritten, flags);
