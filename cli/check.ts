@@ -29,15 +29,16 @@ function rerunCommand(file: string, { options }: Flags, rerun: string): string {
 
 async function check(file: string, flags: Flags): Promise<void> {
   const { game, bot, options, exports } = await loadGame(file);
+  const { json, ...passed } = flags;
   const print = (data: object, text: string) =>
-    process.stdout.write(`${flags.json ? JSON.stringify({ game: game.name, ...data }) : text}\n`);
+    process.stdout.write(`${json ? JSON.stringify({ game: game.name, ...data }) : text}\n`);
   const bar = new SingleBar(
     { format: '{bar} {value}/{total} matches', clearOnComplete: true },
     Presets.shades_classic,
   );
   try {
     const summary = await checkDeterminism(game, {
-      ...flags,
+      ...passed,
       options: flags.options ?? options,
       bot: flags.bot ? bot : undefined,
       invariant: exports.invariant as CheckOptions['invariant'],

@@ -111,6 +111,9 @@ export function relayCommand(): Command {
   for (const [, option] of limits) command.addOption(option.helpGroup('Limits:'));
   return command.action((flags: RelayFlags) => {
     const given = limits.map(([name, option]) => [name, command.getOptionValue(option.attributeName())]);
-    return runRelay(flags, Object.fromEntries(given));
+    const others = Object.entries(flags).filter(
+      ([key]) => !limits.some(([, option]) => option.attributeName() === key),
+    );
+    return runRelay(Object.fromEntries(others) as RelayFlags, Object.fromEntries(given));
   });
 }

@@ -31,6 +31,7 @@ export class Controls {
   constructor(
     private readonly participant: AnyParticipant,
     private readonly wake: () => void,
+    private readonly checkSubscription: (name: string, listener: unknown) => void,
   ) {
     this.before = participant.source.figures;
     this.startedAtMs = participant.now();
@@ -131,6 +132,7 @@ export class Controls {
 
   /** The public interfaces tie each name to the type of its event. */
   on(name: string, listener: (event: never) => void): () => void {
+    this.checkSubscription(name, listener);
     const { lifecycle } = this.participant;
     const hear = listener as (event: unknown) => void;
     const subscription = { name };

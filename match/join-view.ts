@@ -2,9 +2,12 @@ import { ThinClient } from '../engine/peer/thin/thin-client.ts';
 import type { ViewBuffer } from '../engine/peer/thin/view-buffer.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { Game, ViewOf } from '../sim/game.ts';
+import { type EventNames, subscriptionCheck } from '../sim/misuse/events.ts';
+import { checkOptions } from '../sim/misuse/options.ts';
 import { Controls } from './controls.ts';
 import { drive } from './drive.ts';
 import type { Match, MatchEvents } from './match.ts';
+import { JOIN_RULES } from './option-rules.ts';
 import { type JoinOptions, joinRequest } from './request.ts';
 
 /** What a thin client tells. There are no hashes and no effects, since either could give away what is hidden. */
@@ -34,6 +37,16 @@ export interface ViewMatch<G extends Game = Game>
   ): () => void;
 }
 
+const EVENTS: EventNames<ViewMatchEvents> = {
+  turn: true,
+  view: true,
+  chat: true,
+  refused: true,
+  status: true,
+  members: true,
+  end: true,
+};
+
 class LiveView extends Controls implements ViewMatch {
   private readonly views: ViewBuffer;
 
@@ -41,7 +54,7 @@ class LiveView extends Controls implements ViewMatch {
     private readonly client: ThinClient,
     wake: () => void,
   ) {
-    super(client, wake);
+    super(client, wake, subscriptionCheck('match', EVENTS));
     this.views = client.views as ViewBuffer;
   }
 
@@ -74,11 +87,14 @@ export function joinView<G extends Game>(
   >,
 ): Promise<ViewMatch<G>> {
   return new Promise((resolve, reject) => {
-    if ((options as JoinOptions).seed !== undefined)
+    if ((options as JoinOptions)?.seed !== undefined)
       throw new LockstepError(
         'bad-argument',
         "a thin room's seed is secret: pass it to referee, not to joinView",
       );
+    const { seed, spectator, spectatorDelayMs, onDesync, guardState, prepare, onProgress, ...rules } =
+      JOIN_RULES;
+    checkOptions('joinView', options, rules);
     drive(game, joinRequest(game, options, { thin: true }), options, {
       create: (parts) => new ThinClient(parts),
       ready: (client, wake) => resolve(new LiveView(client, wake) as ViewMatch as ViewMatch<G>),

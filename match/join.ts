@@ -6,10 +6,12 @@ import type { Prepare } from '../engine/peer/full/state-loader.ts';
 import type { MatchSettings } from '../engine/protocol/settings.ts';
 import { wholeNumber } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
+import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import type { Transport } from '../transport/transport.ts';
 import { drive } from './drive.ts';
 import { LiveMatch } from './live-match.ts';
 import type { Match } from './match.ts';
+import { JOIN_RULES, START_RULES } from './option-rules.ts';
 import { afterPreparingSave, preparing } from './prepare.ts';
 import { type JoinOptions, joinRequest, type StartOptions } from './request.ts';
 
@@ -44,6 +46,7 @@ export function startPeer(
  */
 export function joinMatch<G extends Game>(game: G, options: JoinOptions): Promise<Match<G>> {
   return afterPreparingSave(game, options, (resolve, failed) => {
+    checkOptions('joinMatch', options, JOIN_RULES);
     const started = (match: Match): void => resolve(match as Match<G>);
     startPeer(
       game,
@@ -60,6 +63,7 @@ export function startLocal<G extends Game>(
   game: G,
   options: StartOptions & Partial<Pick<MatchSettings, 'turns'>> = {},
 ): Match<G> {
+  checkOptions('startLocal', options, { ...START_RULES, turns: ANY });
   const request = joinRequest(game, { ...options, room: '' });
   const { seat = 0, saved, players = seat + 1 } = request.hello;
   wholeNumber('seat', seat, 0, (saved?.players ?? players) - 1);

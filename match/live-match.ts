@@ -1,11 +1,22 @@
 import type { Peer } from '../engine/peer/full/peer.ts';
 import { OBSERVED, type Observed } from '../engine/playback/observed.ts';
+import { PLAYBACK_EVENTS } from '../engine/playback/playback.ts';
 import type { Playhead } from '../engine/playback/playhead.ts';
 import { writeSave } from '../replay/recording/save.ts';
 import type { Setup } from '../sim/game.ts';
+import { type EventNames, subscriptionCheck } from '../sim/misuse/events.ts';
 import { Controls } from './controls.ts';
 import { warnOfHiddenState } from './hidden-state-warning.ts';
-import type { Match } from './match.ts';
+import type { Match, MatchEvents } from './match.ts';
+
+const EVENTS: EventNames<MatchEvents> = {
+  ...PLAYBACK_EVENTS,
+  desync: true,
+  chat: true,
+  refused: true,
+  status: true,
+  members: true,
+};
 
 /** The public `Match` of a peer. It works alike for every kind of turn source. */
 export class LiveMatch extends Controls implements Match {
@@ -16,7 +27,7 @@ export class LiveMatch extends Controls implements Match {
     private readonly peer: Peer,
     wake: () => void,
   ) {
-    super(peer, wake);
+    super(peer, wake, subscriptionCheck('match', EVENTS));
     const playhead = peer.playhead as Playhead;
     this.playhead = playhead;
     const names = (): string[] =>

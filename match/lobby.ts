@@ -4,9 +4,12 @@ import type { ChatMessage } from '../engine/protocol/chat.ts';
 import type { SetupPayload } from '../engine/protocol/messages.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type OptionsOf } from '../sim/game.ts';
+import { subscriptionCheck } from '../sim/misuse/events.ts';
+import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import { membersOf } from './controls.ts';
 import { startPeer } from './join.ts';
 import type { Match, Member } from './match.ts';
+import { JOIN_RULES } from './option-rules.ts';
 import { afterPreparingSave, preparing } from './prepare.ts';
 import {
   type JoinOptions,
@@ -46,10 +49,13 @@ export interface Lobby<G extends Game = Game> {
   on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
 }
 
+const EVENTS = { change: true, chat: true };
+
 function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Promise<Match<G>>): Lobby<G> {
   const { game, source, request } = peer;
   const profile = { name: request.hello.name, data: request.hello.data };
   let validated: { payload: SetupPayload; options: unknown } | undefined;
+  const checkSubscription = subscriptionCheck('lobby', EVENTS);
   const asOwner = (): LobbyControls => {
     if (controls.owner !== source.self)
       throw new LockstepError('not-owner', "only the lobby's owner may do that");
@@ -76,7 +82,9 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
       return (payload && validated?.options) as OptionsOf<G> | undefined;
     },
     setReady: (ready = true) => controls.setReady(ready),
-    setProfile({ name = profile.name, data = profile.data }) {
+    setProfile(given) {
+      checkOptions('setProfile', given, { name: ANY, data: ANY });
+      const { name = profile.name, data = profile.data } = given;
       Object.assign(profile, { name: shortText('name', name, MAX_NAME_LENGTH), data: playerData(data) });
       controls.ask({ kind: 'profile', ...profile });
     },
@@ -88,15 +96,20 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
       asOwner().setPayload(payload);
     },
     kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, 255) }),
-    start: ({ players = 1 } = {}) =>
+    start(given = {}) {
+      checkOptions('start', given, { players: ANY });
+      const { players = 1 } = given;
       asOwner().ask({
         kind: 'start',
         players: wholeNumber('players', players, 1, source.maxSeats ?? MAX_PLAYERS),
-      }),
+      });
+    },
     chat: (text) => peer.say(text),
     leave: () => peer.stop('left'),
-    on: (name: 'change' | 'chat', listener: (message: ChatMessage) => void) =>
-      peer.events.on(name === 'change' ? 'roster' : 'chat', listener as () => void),
+    on(name: keyof typeof EVENTS, listener: (message: ChatMessage) => void) {
+      checkSubscription(name, listener);
+      return peer.events.on(name === 'change' ? 'roster' : 'chat', listener as () => void);
+    },
   };
 }
 
@@ -106,6 +119,8 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
  */
 export function openLobby<G extends Game>(game: G, options: Omit<JoinOptions, 'vacant'>): Promise<Lobby<G>> {
   return afterPreparingSave(game, options, (resolve, reject) => {
+    const { vacant, ...rules } = JOIN_RULES;
+    checkOptions('openLobby', options, rules);
     const request = joinRequest(game, options, { lobby: true });
     let peer: Peer | undefined;
     const match = new Promise<Match<G>>((started, failed) => {

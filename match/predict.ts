@@ -2,6 +2,7 @@ import { Predictor } from '../engine/peer/full/prediction.ts';
 import { observe } from '../engine/playback/observed.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import type { Game, StateOf } from '../sim/game.ts';
+import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import type { World } from '../sim/world.ts';
 import type { Match } from './match.ts';
 
@@ -31,10 +32,9 @@ export interface Prediction<G extends Game = Game> {
  * Runs the confirmed state forward with this player's pending commands, so that input shows at once. It
  * has its own cache, emits no effects, and changes nothing in the match.
  */
-export function predict<G extends Game>(
-  match: Match<G>,
-  { maxTurns = 48, budgetMs = 16 }: PredictOptions = {},
-): Prediction<G> {
+export function predict<G extends Game>(match: Match<G>, options: PredictOptions = {}): Prediction<G> {
+  checkOptions('predict', options, { maxTurns: ANY, budgetMs: ANY });
+  const { maxTurns = 48, budgetMs = 16 } = options;
   const { playhead, source } = observe(match);
   if (!source) throw new LockstepError('bad-argument', 'a replay has no pending commands to predict with');
   if (playhead.world.game.snapshots === false)

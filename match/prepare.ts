@@ -2,7 +2,9 @@ import type { Prepare } from '../engine/peer/full/state-loader.ts';
 import { ReplayReader } from '../replay/format/reader.ts';
 import type { Game } from '../sim/game.ts';
 import { awaitPrepare, runPrepare } from '../sim/libraries/prepare.ts';
-import { type SetupOptions, setupOf, specFor } from '../sim/spec.ts';
+import { ANY, checkOptions } from '../sim/misuse/options.ts';
+import { SETUP_RULES, type SetupOptions, setupOf, specFor } from '../sim/spec.ts';
+import { JOIN_RULES } from './option-rules.ts';
 import type { JoinOptions } from './request.ts';
 
 /**
@@ -13,11 +15,21 @@ export async function prepare(
   game: Game,
   setup: Partial<SetupOptions> | Uint8Array | ArrayBuffer = {},
 ): Promise<void> {
+  const isBytes = setup instanceof ArrayBuffer || setup instanceof Uint8Array;
+  // The options of the entry that follows may be passed as they are.
+  if (!isBytes)
+    checkOptions<object>('prepare', setup, {
+      ...JOIN_RULES,
+      ...SETUP_RULES,
+      bot: ANY,
+      links: ANY,
+      referee: ANY,
+      onMatch: ANY,
+    });
   if (!game.prepare) return;
-  const spec =
-    setup instanceof ArrayBuffer || setup instanceof Uint8Array
-      ? new ReplayReader(setup instanceof ArrayBuffer ? new Uint8Array(setup) : setup).setup
-      : specFor({ ...setup, players: setup.players ?? Math.max(1, setup.playerData?.length ?? 1) });
+  const spec = isBytes
+    ? new ReplayReader(setup instanceof ArrayBuffer ? new Uint8Array(setup) : setup).setup
+    : specFor({ ...setup, players: setup.players ?? Math.max(1, setup.playerData?.length ?? 1) });
   await runPrepare(game, setupOf(game, spec));
 }
 
@@ -40,6 +52,6 @@ export function afterPreparingSave<Result>(
   options: Pick<JoinOptions, 'from'>,
   join: (resolve: (result: Result) => void, reject: (error: unknown) => void) => void,
 ): Promise<Result> {
-  if (!game?.prepare || !options?.from) return new Promise(join);
+  if (!game?.prepare || !JOIN_RULES.from.fits(options?.from)) return new Promise(join);
   return prepare(game, options.from).then(() => new Promise(join));
 }

@@ -4,8 +4,9 @@ import { uninterrupted } from '../engine/room/referee/cpu-budget.ts';
 import { GameReferee, type RefereeResult } from '../engine/room/referee/game-referee.ts';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
-import { defineGame, type Game, turnMsOf } from '../sim/game.ts';
+import { checkedGame, type Game, turnMsOf } from '../sim/game.ts';
 import { type Preparation, runPrepare } from '../sim/libraries/prepare.ts';
+import { ANY, CALLBACK, checkOptions } from '../sim/misuse/options.ts';
 import { setupOf, specFor } from '../sim/spec.ts';
 
 /** How a referee runs its rooms. */
@@ -41,7 +42,15 @@ function prepareInTime(game: Game, setup: SetupRecord): Promise<Preparation> {
  * the game's `validate`, and it serves snapshots to lockstep peers or views to thin clients.
  */
 export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}): Referee {
-  const rules: Game = defineGame(game);
+  const rules: Game = checkedGame(game);
+  checkOptions('referee', options, {
+    onResult: CALLBACK,
+    viewRate: ANY,
+    turnBudgetMs: ANY,
+    graceMs: ANY,
+    seed: ANY,
+  });
+  checkOptions("referee's game", { validate: rules.validate }, { validate: CALLBACK }, { code: 'bad-game' });
   const turnMs = turnMsOf(rules);
   const identity = identityOf(rules);
   const prepare = rules.prepare && ((setup: SetupRecord) => prepareInTime(rules, setup));
@@ -60,7 +69,7 @@ export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}
         'the referee',
       );
       if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
-      if (hello.thin && !rules.view)
+      if (hello.thin && typeof rules.view !== 'function')
         throw new LockstepError('bad-game', `the referee's ${rules.name} has no view function`);
       return new GameReferee(rules, {
         traits: identity.traits,

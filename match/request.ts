@@ -22,7 +22,7 @@ import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type Setup } from '../sim/game.ts';
 import { checksumOf } from '../sim/hash.ts';
 import { selfTest } from '../sim/numbers/self-test.ts';
-import { MAX_SEED_LENGTH, setupOf } from '../sim/spec.ts';
+import { guarded, MAX_SEED_LENGTH, setupOf } from '../sim/spec.ts';
 import { diffValues } from '../sim/state/diff.ts';
 import { encodeValue } from '../sim/state/encode.ts';
 import type { Transport } from '../transport/transport.ts';
@@ -80,8 +80,9 @@ function assertFits(name: string, size: number, maxBytes: number): void {
 }
 
 export function playerData(data: unknown): unknown {
-  assertFits('data', new Writer().json(data ?? null).length, MAX_PLAYER_DATA_BYTES);
-  return JSON.parse(JSON.stringify(data ?? null));
+  const json = guarded('bad-argument', 'data is not JSON', () => JSON.parse(JSON.stringify(data ?? null)));
+  assertFits('data', new Writer().json(json).length, MAX_PLAYER_DATA_BYTES);
+  return json;
 }
 
 export function validOptions(game: Game, options: Uint8Array): unknown {
@@ -99,6 +100,7 @@ function savedGame(
   replay: Uint8Array,
   fromTurn: number | undefined,
 ): { saved: Saved; payload: SetupPayload } {
+  if (fromTurn !== undefined && fromTurn !== null) wholeNumber('fromTurn', fromTurn, 0, 2 ** 40);
   const { setup, snapshot, turn, present, ended } = readSave(game, replay, fromTurn);
   if (ended)
     throw new LockstepError('ended', `the match had ended by turn ${turn}; pass an earlier fromTurn`);
@@ -138,7 +140,7 @@ export function joinRequest(
   );
   if (seed !== undefined && !Number.isFinite(seed))
     shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
-  const seatNumber = (value: number): number => wholeNumber('a seat', value, 0, MAX_PLAYERS - 1);
+  const seatNumber = (value: number, name = 'seat'): number => wholeNumber(name, value, 0, MAX_PLAYERS - 1);
   const { saved, payload } = from
     ? savedGame(game, from instanceof ArrayBuffer ? new Uint8Array(from) : from, given.fromTurn)
     : { saved: undefined, payload: setupPayloadOf(given.options) };
@@ -172,7 +174,9 @@ export function joinRequest(
       thin,
       mesh: false,
       players: players === undefined ? undefined : wholeNumber('players', players, 1, MAX_PLAYERS),
-      vacant: vacant && [...new Set(vacant.map(seatNumber))].sort((a, b) => a - b),
+      vacant:
+        vacant &&
+        [...new Set(vacant.map((each) => seatNumber(each, 'a seat in vacant')))].sort((a, b) => a - b),
       seed,
       settings: requestedSettingsOf(given),
       saved,

@@ -1,6 +1,7 @@
 import { MAX_FRAME_BYTES, MAX_SPECTATORS } from '../engine/protocol/messages.ts';
 import { DEFAULT_ROOM_LIMITS } from '../engine/room/ports.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
+import { withNearestName } from '../sim/misuse/nearest-name.ts';
 
 /** What a relay allows. The defaults are far above real play. */
 export interface RelayLimits {
@@ -76,7 +77,11 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
  */
 export function limitsFrom(given: Partial<RelayLimits>, sharesAddress: boolean): Required<RelayLimits> {
   const unknown = Object.keys(given).find((name) => !Object.hasOwn(LIMITS, name));
-  if (unknown) throw new LockstepError('bad-argument', `there is no limit ${JSON.stringify(unknown)}`);
+  if (unknown)
+    throw new LockstepError(
+      'bad-argument',
+      `there is no limit ${withNearestName(unknown, Object.keys(LIMITS))}`,
+    );
   const limits = { ...given };
   for (const name of Object.keys(LIMITS) as (keyof RelayLimits)[]) {
     const [usual, min, max] = LIMITS[name];

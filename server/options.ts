@@ -1,6 +1,18 @@
 import type { Server } from 'node:http';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { LockstepError } from '../sim/errors.ts';
+import {
+  ANY,
+  always,
+  checkOptions,
+  hasMethod,
+  ifFalsy,
+  ifNull,
+  listOf,
+  OBJECT,
+  ofType,
+  REFEREE_RULE,
+} from '../sim/misuse/options.ts';
 import type { RelayLogger } from './context.ts';
 import type { RelayLimits } from './limits.ts';
 
@@ -39,7 +51,33 @@ function bad(message: string): never {
   throw new LockstepError('bad-argument', message);
 }
 
-export function checkOptions(options: RelayOptions): void {
+const LEVELS = ['debug', 'info', 'warn', 'error'];
+
+export function checkRelayOptions(options: RelayOptions): void {
+  checkOptions('startRelay', options, {
+    port: ANY,
+    host: ofType('string', always),
+    server: { expected: 'an HTTP server', fits: hasMethod('address'), works: ifNull },
+    path: ANY,
+    referee: REFEREE_RULE,
+    data: ofType('string'),
+    redis: ofType('string', (url) => url instanceof URL),
+    advertise: ANY,
+    tokenSecret: {
+      expected: 'a string or bytes',
+      fits: (secret) => typeof secret === 'string' || secret instanceof Uint8Array,
+      works: (secret) => secret instanceof ArrayBuffer || Object(secret).length > 0,
+    },
+    tokenAudience: ANY,
+    origins: listOf('origins', ifFalsy),
+    proxies: ANY,
+    limits: { ...OBJECT, works: (limits) => Object.keys(limits ?? {}).length === 0 },
+    logger: {
+      expected: `an object with the functions ${LEVELS.join(', ')}`,
+      fits: (logger) => LEVELS.every((level) => hasMethod(level)(logger)),
+      works: (logger) => logger === null || hasMethod('info')(logger),
+    },
+  });
   const { server, port, host, path, data, redis, advertise, tokenSecret, tokenAudience } = options;
   if (server && (port !== undefined || host !== undefined)) bad('pass either server, or port and host');
   // Node takes an empty host to mean every address.

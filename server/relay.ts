@@ -13,7 +13,7 @@ import { tokenKey } from './connections/tokens.ts';
 import { type Context, guardedLogger } from './context.ts';
 import { limitsFrom } from './limits.ts';
 import { Metrics } from './metrics.ts';
-import { checkOptions, originOf, type RelayOptions } from './options.ts';
+import { checkRelayOptions, originOf, type RelayOptions } from './options.ts';
 import { interruptible } from './rooms/referee-guard.ts';
 import { Rooms } from './rooms/rooms.ts';
 import { fileStore } from './stores/file-store.ts';
@@ -60,7 +60,7 @@ async function serveStatus(relay: Relay, request: IncomingMessage, response: Ser
 
 /** Starts a relay: a WebSocket server that seals turns for many rooms. It listens on loopback by default. */
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
-  checkOptions(options);
+  checkRelayOptions(options);
   const { host = '127.0.0.1', path = '', origins, tokenSecret, tokenAudience: audience } = options;
   const port = wholeNumber('port', options.port ?? 8080, 0, 65_535);
   const proxies = wholeNumber('proxies', options.proxies ?? 0, 0, 16);

@@ -5,6 +5,8 @@ import type { Codec } from './libraries/codecs.ts';
 import { assertLibraryKeys } from './libraries/game-keys.ts';
 import { type ModuleState, pinModuleState } from './libraries/module-state.ts';
 import { rememberingPrepare } from './libraries/prepare.ts';
+import { GAME_RULES } from './misuse/game-rules.ts';
+import { checkOptions } from './misuse/options.ts';
 import type { Random } from './numbers/random.ts';
 
 /** What a match starts from. It is the same on every peer, and read-only. */
@@ -173,6 +175,11 @@ export function defineGame<
   },
 ): Game<State, Commands, Options, Cache, Effect, View, Prepared>;
 export function defineGame(game: Game): Game {
+  return checkedGame(game, false);
+}
+
+/** For entries that are handed a game, which `defineGame` has usually warned of already. */
+export function checkedGame(game: Game, isSilent = true): Game {
   for (const key of ['name', 'version'] as const) {
     const text: unknown = game?.[key];
     if (typeof text !== 'string' || text === '' || text.length > MAX_NAME_LENGTH) {
@@ -182,6 +189,7 @@ export function defineGame(game: Game): Game {
       );
     }
   }
+  checkOptions('defineGame', game, GAME_RULES, { code: 'bad-game', isSilent });
   for (const key of ['init', 'step'] as const) {
     if (typeof game[key] !== 'function')
       throw new LockstepError('bad-game', `${game.name} has no ${key} function`);

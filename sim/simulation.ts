@@ -1,7 +1,8 @@
 import { commandCodec } from './commands/codec.ts';
 import { wholeNumber } from './errors.ts';
 import type { CommandOf, Departure, EffectOf, Game, SetupOf, StateOf } from './game.ts';
-import { type SetupOptions, specFor } from './spec.ts';
+import { checkOptions, listOf } from './misuse/options.ts';
+import { SETUP_RULES, type SetupOptions, specFor } from './spec.ts';
 import { finish, World } from './world.ts';
 
 /** A game stepped by hand, with no clock and no network. */
@@ -28,11 +29,16 @@ export interface Simulation<G extends Game = Game> {
   dispose(): void;
 }
 
+const SEAT_RULES = { joined: listOf('seats'), left: listOf('departures') };
+
 /** Starts a game at turn 0, for tests, tools and AI that looks ahead. */
 export function createSimulation<G extends Game>(game: G, options: SetupOptions): Simulation<G> {
+  checkOptions('createSimulation', options ?? {}, SETUP_RULES);
   const world = finish(World.open(game, specFor(options ?? {})));
   const codec = commandCodec(game.commands);
-  const seat = (player: unknown): number => wholeNumber('player', player, 0, world.spec.players - 1);
+  const seat = (player: unknown, name = 'player'): number =>
+    wholeNumber(name, player, 0, world.spec.players - 1);
+  let hasWarned = false;
   return {
     get state() {
       return world.state as StateOf<G>;
@@ -49,13 +55,17 @@ export function createSimulation<G extends Game>(game: G, options: SetupOptions)
     get ended() {
       return world.ended;
     },
-    step(commands = [], { joined = [], left = [] } = {}) {
+    step(commands = [], seats) {
+      // A match's `turn` event may be passed as it is.
+      if (seats !== undefined && !(seats && 'hash' in Object(seats)))
+        hasWarned = checkOptions('step', seats, SEAT_RULES, { isSilent: hasWarned }) || hasWarned;
+      const { joined = [], left = [] } = seats ?? {};
       const effects = world.step({
         commands: commands
           .flatMap(({ player, ...order }) => codec.decode(codec.encode(order), seat(player)) ?? [])
           .sort((a, b) => a.player - b.player),
-        joined: joined.map(seat),
-        left: left.map(({ player, reason }) => ({ player: seat(player), reason })),
+        joined: joined.map((player) => seat(player, 'a seat in joined')),
+        left: left.map(({ player, reason }) => ({ player: seat(player, 'a player in left'), reason })),
       });
       // Hashed at once, so that state which cannot be saved is refused on the turn that made it.
       world.updateHash();

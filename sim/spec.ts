@@ -1,6 +1,7 @@
 import { LockstepError, messageOf, wholeNumber } from './errors.ts';
 import { type Game, MAX_PLAYERS, type Setup, turnMsOf } from './game.ts';
 import type { Preparation } from './libraries/prepare.ts';
+import { ANY, type Rules } from './misuse/options.ts';
 import { decodeValue } from './state/decode.ts';
 import { encodeValue } from './state/encode.ts';
 import { show } from './state/walk.ts';
@@ -33,7 +34,15 @@ export interface SetupOptions {
   readonly options?: unknown;
 }
 
-function guarded<T>(code: string, what: string, attempt: () => T): T {
+export const SETUP_RULES: Rules<SetupOptions> = {
+  players: ANY,
+  seed: ANY,
+  vacant: ANY,
+  playerData: ANY,
+  options: ANY,
+};
+
+export function guarded<T>(code: string, what: string, attempt: () => T): T {
   try {
     return attempt();
   } catch (cause) {

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { type Field, rawBound } from '../sim/commands/field.ts';
+import { wholeNumber } from '../sim/errors.ts';
 import type { CommandOf, Game, OrderOf } from '../sim/game.ts';
+import { checkOptions, ofType } from '../sim/misuse/options.ts';
 import type { Fixed } from '../sim/numbers/fx.ts';
 
 const LONGEST_LIST = 16;
@@ -52,8 +54,14 @@ export function arbitraryOrder<G extends Game>(game: G): fc.Arbitrary<OrderOf<G>
 /** A fast-check arbitrary of matches: for each turn, the commands to pass to a simulation's `step`. */
 export function arbitraryTurns<G extends Game>(
   game: G,
-  { players, turns = 100 }: { readonly players: number; readonly turns?: number },
+  options: { readonly players: number; readonly turns?: number },
 ): fc.Arbitrary<CommandOf<G>[][]> {
+  checkOptions('arbitraryTurns', options, {
+    players: ofType('number', (count) => Number(count) >= 1),
+    turns: ofType('number'),
+  });
+  const { players, turns = 100 } = options;
+  wholeNumber('players', Number(players), 1, 2 ** 31);
   const command = fc
     .tuple(arbitraryOrder(game), fc.nat(players - 1))
     .map(([order, player]) => Object.assign({}, order, { player }) as unknown as CommandOf<G>);

@@ -2,10 +2,21 @@ import type { MatchSettings } from '../engine/protocol/settings.ts';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { startPeer } from '../match/join.ts';
 import type { Match } from '../match/match.ts';
+import { SETTING_RULES } from '../match/option-rules.ts';
 import { joinRequest } from '../match/request.ts';
 import { type Bot, randomBot } from '../sim/bot.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_PLAYERS, turnMsOf } from '../sim/game.ts';
+import {
+  ANY,
+  always,
+  CALLBACK,
+  checkOptions,
+  ofType,
+  REFEREE_RULE,
+  type Rules,
+} from '../sim/misuse/options.ts';
+import { isObject } from '../sim/state/walk.ts';
 import type { Transport } from '../transport/transport.ts';
 import { type MatchReport, matchReport, type PeerReport, playBot } from './bot-player.ts';
 import type { VirtualMachine } from './network/virtual-machine.ts';
@@ -32,6 +43,21 @@ export interface VirtualMatchOptions<G extends Game = Game> extends Partial<Matc
    */
   onMatch?(match: Match<G>): void;
 }
+
+/** Arithmetic turns many a value into a number, and a link that takes no number of milliseconds never delivers. */
+const LINK_RULES: Rules<LinkConditions> = {
+  rttMs: ofType('number', (value) => value !== null && !Number.isNaN(Number(value))),
+  jitterMs: ofType('number', always),
+  loss: ofType('number', (value) => !(Number(value) >= 1)),
+  burst: ofType('number', always),
+  trace: {
+    expected: 'a list of { ms, rttMs }',
+    fits: (trace) => Array.isArray(trace) && trace.every((sample) => sample?.rttMs !== undefined),
+    works: (trace) => !Object(trace).length,
+  },
+  bytesPerSecond: ANY,
+  queueBytes: ANY,
+};
 
 /** Gives each machine its way to the match. The default is streams to a relay. */
 export type Wiring = (network: VirtualNetwork, machines: readonly VirtualMachine[]) => Transport[];
@@ -86,5 +112,23 @@ export function playVirtually<G extends Game>(
 
 /** Plays a whole match between bots, on the shipped protocol, over a virtual network and without sleeping. */
 export function virtualMatch<G extends Game>(game: G, options: VirtualMatchOptions<G> = {}): MatchReport {
+  checkOptions('virtualMatch', options, {
+    ...SETTING_RULES,
+    players: ANY,
+    seed: ANY,
+    options: ANY,
+    bot: ofType('function'),
+    referee: REFEREE_RULE,
+    onMatch: CALLBACK,
+    links: {
+      expected: 'an object or a list of them',
+      fits: isObject,
+      works: (links) => typeof links === 'function',
+    },
+  });
+  let isSilent = false;
+  for (const link of [options.links].flat())
+    if (isObject(link))
+      isSilent = checkOptions('virtualMatch, links', link, LINK_RULES, { isSilent }) || isSilent;
   return playVirtually(game, options);
 }

@@ -4,7 +4,7 @@ import { extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Bot } from '../../sim/bot.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
-import { defineGame, type Game } from '../../sim/game.ts';
+import { checkedGame, type Game } from '../../sim/game.ts';
 
 /** A game module: the game is its default export. */
 export interface GameModule {
@@ -42,5 +42,5 @@ export async function loadGame(file?: string): Promise<GameModule> {
   const game = exports.default ?? (games.length === 1 ? games[0] : undefined);
   if (!game) throw new LockstepError('bad-game', `${file} should export its game as the default`);
   const bot = typeof exports.bot === 'function' ? (exports.bot as Bot) : undefined;
-  return { game: defineGame(game as Game), bot, options: exports.options, exports };
+  return { game: checkedGame(game as Game), bot, options: exports.options, exports };
 }

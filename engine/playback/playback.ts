@@ -1,4 +1,5 @@
 import type { CommandOf, Departure, EffectOf, Game, SetupOf, StateOf } from '../../sim/game.ts';
+import type { EventNames } from '../../sim/misuse/events.ts';
 import type { Ending } from '../lockstep/ending.ts';
 
 /** A turn that has just run. */
@@ -22,6 +23,13 @@ export interface PlaybackEvents<G extends Game = Game> {
   reset: { readonly turn: number; readonly cause: 'seek' | 'rejoin' | 'repair' };
   end: Ending;
 }
+
+export const PLAYBACK_EVENTS: EventNames<PlaybackEvents> = {
+  turn: true,
+  effect: true,
+  reset: true,
+  end: true,
+};
 
 /** A game being played, live or from a replay: all that a renderer needs. */
 export interface Playback<G extends Game = Game> {

@@ -1,12 +1,13 @@
 import type { Ending } from '../../engine/lockstep/ending.ts';
 import type { TurnFeed } from '../../engine/lockstep/turn-source.ts';
 import { OBSERVED, type Observed } from '../../engine/playback/observed.ts';
-import type { Playback, PlaybackEvents } from '../../engine/playback/playback.ts';
+import { PLAYBACK_EVENTS, type Playback, type PlaybackEvents } from '../../engine/playback/playback.ts';
 import { Playhead } from '../../engine/playback/playhead.ts';
 import type { Turn } from '../../engine/protocol/log.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
 import { LockstepError, messageOf, wholeNumber } from '../../sim/errors.ts';
 import type { Game, Setup } from '../../sim/game.ts';
+import { subscriptionCheck } from '../../sim/misuse/events.ts';
 import { finish, World } from '../../sim/world.ts';
 import { openReader, type ReplaySource } from '../files.ts';
 import type { Head } from '../format/chunks.ts';
@@ -55,6 +56,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
   private anchor = { turn: 0, atMs: 0 };
   private knownInfo: ReplayInfo | undefined;
   private isClosed = false;
+  private readonly checkSubscription = subscriptionCheck('replay', PLAYBACK_EVENTS);
 
   constructor(
     game: Game,
@@ -106,6 +108,7 @@ export class ReplayPlayer implements Replay, TurnFeed {
     name: Name,
     listener: (event: PlaybackEvents[Name]) => void,
   ): () => void {
+    this.checkSubscription(name, listener);
     return this.playhead.events.on(name, listener as (event: unknown) => void);
   }
 

@@ -2,6 +2,7 @@ import type { Ending } from '../../engine/lockstep/ending.ts';
 import { observe } from '../../engine/playback/observed.ts';
 import type { Playback } from '../../engine/playback/playback.ts';
 import { LockstepError, messageOf, wholeNumber } from '../../sim/errors.ts';
+import { ANY, CALLBACK, checkOptions, FLAG, ofType } from '../../sim/misuse/options.ts';
 import { createFile, readFile } from '../files.ts';
 import { MAX_TURN, type RecordedEnd } from '../format/format.ts';
 import { concat } from '../format/records.ts';
@@ -32,6 +33,12 @@ export interface Recording {
 
 /** Records a match, or a replay being played, from its present turn on. */
 export function record(match: Omit<Playback, 'on'>, options: RecordOptions = {}): Recording {
+  checkOptions('record', options, {
+    file: ofType('string', (path) => path instanceof Uint8Array || Object(path).protocol === 'file:'),
+    overwrite: FLAG,
+    write: CALLBACK,
+    keyframeTurns: ANY,
+  });
   const { file, overwrite, write, keyframeTurns } = options;
   const observed = observe(match);
   const { events } = observed.playhead;

@@ -2,15 +2,17 @@ import type { Bot } from '../../sim/bot.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { wholeNumber } from '../../sim/errors.ts';
 import {
-  defineGame,
+  checkedGame,
   type Game,
   MAX_PLAYERS,
   type OptionsOf,
   type Setup,
   type StateOf,
 } from '../../sim/game.ts';
+import { checkOptions } from '../../sim/misuse/options.ts';
 import { CheckError, failureOf } from './failure.ts';
 import { type Cast, generate } from './generate.ts';
+import { CHECK_RULES } from './option-rules.ts';
 import { comparePeers } from './peers.ts';
 import { prepareFor } from './preparation.ts';
 import { playReference } from './reference.ts';
@@ -86,9 +88,10 @@ export async function checkDeterminism<G extends Game>(
   game: G,
   given: CheckOptions<G> = {},
 ): Promise<CheckSummary> {
+  checkOptions('checkDeterminism', given, CHECK_RULES);
   const { options, playerData, bot, invariant, rerun, onProgress } = given as CheckOptions;
   const subject = {
-    game: defineGame(game),
+    game: checkedGame(game),
     codec: commandCodec(game.commands),
     options,
     playerData,

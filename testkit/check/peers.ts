@@ -1,6 +1,6 @@
 import type { Match } from '../../match/match.ts';
 import { prepare } from '../../match/prepare.ts';
-import { defineGame, type Game, type Setup } from '../../sim/game.ts';
+import { checkedGame, type Game, type Setup } from '../../sim/game.ts';
 import { virtualMatch } from '../virtual-match.ts';
 import { type Fault, placeOf } from './fault.ts';
 import { actsByTurn, type Scenario, type Subject, specOf } from './scenario.ts';
@@ -28,7 +28,7 @@ export async function comparePeers(subject: Subject, scenario: Scenario): Promis
   const seated = subject.playerData
     ? withPlayerData(subject.game, specOf(subject, scenario).playerData)
     : subject.game;
-  const game = defineGame({ ...seated, prepare: seated.prepare && (() => subject.preparation?.value) });
+  const game = checkedGame({ ...seated, prepare: seated.prepare && (() => subject.preparation?.value) });
   await prepare(game, { players, options: subject.options });
   let fault: Fault | undefined;
   const matches: Match[] = [];

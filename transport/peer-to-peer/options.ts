@@ -1,6 +1,7 @@
 import { systemClock } from '#platform';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { LockstepError } from '../../sim/errors.ts';
+import { ANY, REFEREE_RULE, type Rules } from '../../sim/misuse/options.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { noDrops, type Secrets } from '../datagram/packet.ts';
 
@@ -11,6 +12,8 @@ export interface PeerToPeerOptions {
   /** Run beside the room if this program becomes the host. A mesh cannot have one. */
   readonly referee?: Referee;
 }
+
+export const PEER_TO_PEER_RULES: Rules<PeerToPeerOptions> = { topology: ANY, referee: REFEREE_RULE };
 
 /** Throws if the options make no sense. */
 export function isMesh({ topology = 'host', referee }: PeerToPeerOptions): boolean {

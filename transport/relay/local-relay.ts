@@ -4,6 +4,7 @@ import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
 import { LockstepError } from '../../sim/errors.ts';
+import { ANY, checkOptions, REFEREE_RULE } from '../../sim/misuse/options.ts';
 import { roomTransport, type Transport } from '../transport.ts';
 
 /** Links within one program. `defer` keeps each end from running inside the other's call. */
@@ -53,7 +54,9 @@ export function lagging(clock: Clock, rttMs: () => number): (job: () => void) =>
 }
 
 /** A relay inside this program: peers that share it play together, with no server. */
-export function localRelay({ referee, rttMs = 0 }: LocalRelayOptions = {}): Transport {
+export function localRelay(options: LocalRelayOptions = {}): Transport {
+  checkOptions('localRelay', options, { referee: REFEREE_RULE, rttMs: ANY });
+  const { referee, rttMs = 0 } = options;
   if (typeof rttMs !== 'function' && !(Number.isFinite(rttMs) && rttMs >= 0 && rttMs <= MAX_RTT_MS))
     throw new LockstepError('bad-argument', `rttMs must be from 0 to ${MAX_RTT_MS}, not ${rttMs}`);
   const registry = new RoomRegistry(systemClock, (hello) => ({ referee: referee?.forRoom(hello) }));

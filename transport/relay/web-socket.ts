@@ -1,6 +1,7 @@
 import { openSocket, systemClock } from '#platform';
 import type { Dial } from '../../engine/protocol/link.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
+import { checkOptions, ofType } from '../../sim/misuse/options.ts';
 import { roomTransport, type Transport } from '../transport.ts';
 
 /** Options of `webSocket`. */
@@ -71,6 +72,7 @@ export function dialWebSocket(address: string | URL, { connect = openSocket }: W
 }
 
 /** Reaches a relay over WebSocket, in Node and in browsers, and reconnects by itself. */
-export function webSocket(url: string | URL, options?: WebSocketOptions): Transport {
+export function webSocket(url: string | URL, options: WebSocketOptions = {}): Transport {
+  checkOptions('webSocket', options, { connect: ofType('function') });
   return roomTransport(dialWebSocket(url, options), systemClock);
 }

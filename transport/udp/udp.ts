@@ -1,6 +1,7 @@
 import type { Dial, Signalling } from '../../engine/protocol/link.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
+import { checkOptions, FLAG } from '../../sim/misuse/options.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
 import { dialListener } from '../datagram/listener.ts';
 import type { DroppedDatagrams } from '../datagram/packet.ts';
@@ -8,7 +9,12 @@ import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
 import { dialLater, forwardTo } from '../peer-to-peer/deferred-link.ts';
 import { hostingTransport, type OpenRendezvous } from '../peer-to-peer/hosting.ts';
-import { isMesh, type PeerToPeerOptions, systemContext } from '../peer-to-peer/options.ts';
+import {
+  isMesh,
+  PEER_TO_PEER_RULES,
+  type PeerToPeerOptions,
+  systemContext,
+} from '../peer-to-peer/options.ts';
 import { SignallingService } from '../signalling/service/signalling-service.ts';
 import type { Transport } from '../transport.ts';
 import { HolePunch } from './hole-punch.ts';
@@ -108,6 +114,7 @@ function rendezvousAt(
  * mesh that player only introduces the others. Nothing is encrypted.
  */
 export function udp(address: string, options: UdpOptions = {}): UdpTransport {
+  checkOptions('udp', options, { ...PEER_TO_PEER_RULES, host: FLAG });
   const at = parse(address, 1);
   const context = systemContext(hmacSecrets());
   const { clock, dropped } = context;

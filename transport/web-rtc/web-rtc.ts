@@ -1,10 +1,17 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
+import { checkOptions, listOf, ofType } from '../../sim/misuse/options.ts';
 import { plainSecrets } from '../datagram/handshake.ts';
 import { Pairing } from '../datagram/pairing.ts';
 import { RelayFallback } from '../datagram/relay-fallback.ts';
 import { hostingTransport } from '../peer-to-peer/hosting.ts';
 import { meshTransport } from '../peer-to-peer/mesh-transport.ts';
-import { isMesh, type PeerToPeerOptions, randomBytes, systemContext } from '../peer-to-peer/options.ts';
+import {
+  isMesh,
+  PEER_TO_PEER_RULES,
+  type PeerToPeerOptions,
+  randomBytes,
+  systemContext,
+} from '../peer-to-peer/options.ts';
 import { dialWebSocket } from '../relay/web-socket.ts';
 import type { Transport } from '../transport.ts';
 import { DataChannels } from './data-channels.ts';
@@ -60,6 +67,11 @@ export function peerConnectionClass(): typeof RTCPeerConnection {
  * the packets of any pair until it connects directly.
  */
 export function webRtc(relayUrl: string | URL, options: WebRtcOptions = {}): WebRtcTransport {
+  checkOptions('webRtc', options, {
+    ...PEER_TO_PEER_RULES,
+    iceServers: listOf('servers'),
+    connect: ofType('function'),
+  });
   const relay = dialWebSocket(relayUrl);
   const wantsMesh = isMesh(options);
   const { iceServers = [], referee, connect = (given) => new (peerConnectionClass())(given) } = options;

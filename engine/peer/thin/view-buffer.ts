@@ -1,4 +1,5 @@
 import type { CommandCodec } from '../../../sim/commands/codec.ts';
+import { LockstepError } from '../../../sim/errors.ts';
 import type { Game } from '../../../sim/game.ts';
 import { Decoder } from '../../../sim/state/decode.ts';
 import type { PendingCommand } from '../../lockstep/turn-source.ts';
@@ -42,6 +43,8 @@ export class ViewBuffer {
   predicted(player: number, pending: readonly PendingCommand[]): unknown {
     const { game, codec, shown, guess } = this;
     if (!game.predictView) return this.view;
+    if (typeof game.predictView !== 'function')
+      throw new LockstepError('bad-game', `the predictView of ${game.name} must be a function`);
     const commands = [...this.unseen, ...pending]
       .filter(({ turn }) => turn > shown.turn)
       .map(({ bytes }) => bytes);
