@@ -4,7 +4,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs/promises';
-import { createServer, type Server } from 'node:net';
+import { createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { type Context, sleep } from '../context.ts';
@@ -20,23 +20,41 @@ const POLL_MS = 100;
 /** Linux's abstract sockets and Windows's named pipes. Other systems have no such names. */
 const NAME_PREFIXES: Partial<Record<NodeJS.Platform, string>> = { linux: '\0', win32: '\\\\.\\pipe\\' };
 
-const inUse = (): Error => new Error('another relay is using that directory');
+type ReleaseName = () => Promise<void>;
 
-async function takeKernelName(directory: string): Promise<Server | undefined> {
+const inUse = (): Error => new Error('another relay is using that directory');
+const inUseOn =
+  (code: string) =>
+  (error: NodeJS.ErrnoException): never => {
+    throw error.code === code ? inUse() : error;
+  };
+
+/** Returns the function that gives the name up, or nothing on a system without such names. */
+async function takeKernelName(directory: string): Promise<ReleaseName | undefined> {
   const prefix = NAME_PREFIXES[process.platform];
   if (prefix === undefined) return undefined;
-  const { dev, ino } = await fs.stat(directory, { bigint: true });
+  // The name holds the directory's inode number, so that every path to the directory gives the same name. It
+  // stays open because, once it was removed, the system could give that number to the next new directory.
+  const opened = await fs.opendir(directory);
   const server = createServer((socket) => socket.destroy()).unref();
-  server.listen({ path: `${prefix}lockstep-rts-${dev}-${ino}`, exclusive: true });
-  await once(server, 'listening').catch((error) => {
-    throw error.code === 'EADDRINUSE' ? inUse() : error;
-  });
-  return server;
+  try {
+    const { dev, ino } = await fs.stat(directory, { bigint: true });
+    server.listen({ path: `${prefix}lockstep-rts-${dev}-${ino}`, exclusive: true });
+    await once(server, 'listening');
+  } catch (error) {
+    await opened.close();
+    return inUseOn('EADDRINUSE')(error as NodeJS.ErrnoException);
+  }
+  return async () => {
+    if (server.listening) await Promise.all([once(server.close(), 'close'), opened.close()]);
+  };
 }
 
-/** The same text for all processes that see the same kernel names. */
+/** The same text for all processes that see the same kernel names. Cloned machines differ only in the boot id. */
 async function namespaceId(): Promise<string> {
-  return `${hostname()} ${await fs.readlink('/proc/self/ns/net').catch(() => '')}`;
+  const linuxIds = [fs.readFile('/proc/sys/kernel/random/boot_id', 'utf8'), fs.readlink('/proc/self/ns/net')];
+  const ids = await Promise.all(linuxIds.map((id) => id.catch(() => '')));
+  return [hostname(), ...ids].map((id) => id.trim()).join(' ');
 }
 
 export class DirectoryLock {
@@ -49,22 +67,24 @@ export class DirectoryLock {
   private constructor(
     private readonly file: string,
     private readonly text: string,
-    private readonly kernelName: Server | undefined,
+    private readonly releaseName: ReleaseName | undefined,
     private readonly context: Context,
   ) {}
 
   /** Throws if another relay holds the directory. */
   static async take(directory: string, context: Context): Promise<DirectoryLock> {
     const namespace = `${await namespaceId()}\n`;
-    const kernelName = await takeKernelName(directory);
-    const lock = new DirectoryLock(join(directory, '.lock'), namespace + randomUUID(), kernelName, context);
+    const releaseName = await takeKernelName(directory);
+    const lock = new DirectoryLock(join(directory, '.lock'), namespace + randomUUID(), releaseName, context);
     try {
       const earlier = await lock.read();
-      const isKnownDead = kernelName !== undefined && earlier?.startsWith(namespace);
-      if (earlier !== undefined && !isKnownDead) await lock.waitUntilStale();
-      await fs.writeFile(lock.file, lock.text);
+      // Had that relay been alive, it would still hold the kernel name.
+      const isKnownDead = releaseName !== undefined && earlier?.startsWith(namespace);
+      if (earlier === undefined) await lock.create().catch(inUseOn('EEXIST'));
+      else if (isKnownDead) await fs.writeFile(lock.file, lock.text);
+      else await lock.takeWhenStale();
     } catch (error) {
-      kernelName?.close();
+      await releaseName?.();
       throw error;
     }
     // A disk that fails is reported by the rooms that write to it.
@@ -84,12 +104,25 @@ export class DirectoryLock {
     try {
       if ((await this.read()) === this.text) await fs.rm(this.file);
     } finally {
-      if (this.kernelName?.listening) await once(this.kernelName.close(), 'close');
+      await this.releaseName?.();
     }
   }
 
   private read(): Promise<string | undefined> {
     return fs.readFile(this.file, 'utf8').catch(unlessMissing);
+  }
+
+  /** Fails if there is a lock file. */
+  private create(): Promise<void> {
+    return fs.writeFile(this.file, this.text, { flag: 'wx' });
+  }
+
+  private async takeWhenStale(): Promise<void> {
+    await this.waitUntilStale();
+    await fs.writeFile(this.file, this.text);
+    // Two relays that were started together find it stale together. The one that wrote last keeps it.
+    await sleep(this.context.clock, POLL_MS);
+    await this.confirm();
   }
 
   /** Watches for a change, and does not compare the file's time with its own, as two machines' clocks differ. */
@@ -110,9 +143,10 @@ export class DirectoryLock {
     const text = await this.read();
     if (this.isLost) return;
     // Someone who clears out old replays may remove the lock file with them.
-    if (text === undefined) await fs.writeFile(this.file, this.text, { flag: 'wx' });
+    if (text === undefined) await this.create();
     else if (text === this.text) await fs.utimes(this.file, new Date(), new Date());
-    else if (!this.text.startsWith(text)) {
+    // An empty file names no holder: someone is in the middle of writing it, or the disk is full.
+    else if (text !== '') {
       this.isLost = true;
       this.onLost();
     }

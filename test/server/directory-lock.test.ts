@@ -19,6 +19,28 @@ test('a second relay is refused, by whatever path, until the first has closed', 
   await relayWith({ data: alias });
 });
 
+test('a new directory is free, even if it was made just after a locked one was removed', async () => {
+  // Most file systems give the inode that was freed last to the next directory.
+  const removed = scratch();
+  await relayWith({ data: removed });
+  rmSync(removed, { recursive: true });
+  expect((await relayWith({ data: scratch() })).healthy).toBe(true);
+});
+
+test('of two relays that find a lock file stale together, the one that wrote first does not start', async () => {
+  const data = scratch();
+  const file = join(data, '.lock');
+  const RIVAL = 'a third machine\nits relay';
+  writeFileSync(file, ELSEWHERE);
+  const after = (_, callback) => {
+    if (readFileSync(file, 'utf8') !== ELSEWHERE) writeFileSync(file, RIVAL);
+    callback();
+  };
+  const context = { ...contextWith(), clock: { now: () => 0, after } };
+  await expect(fileStore(data, context)).rejects.toMatchObject(IN_USE);
+  expect(readFileSync(file, 'utf8')).toBe(RIVAL);
+});
+
 test('a relay that fails to listen keeps no lock', async () => {
   const [data, { port }] = [scratch(), await relayWith()];
   await expect(relayWith({ data, port })).rejects.toMatchObject({ code: 'port-in-use' });
