@@ -1,11 +1,9 @@
 // Node's modules are fetched when used and not imported, so that `lockstep-rts/p2p` bundles for browsers.
 import type { Socket } from 'node:dgram';
 import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
-import { sameBytes } from '../../sim/bytes.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { DatagramContext } from '../datagram/datagram-link.ts';
-import { readHandshake } from '../datagram/handshake.ts';
-import { DatagramListener, type OpenPipe } from '../datagram/listener.ts';
+import { DatagramListener } from '../datagram/listener.ts';
 import type { Secrets } from '../datagram/packet.ts';
 import { randomBytes } from '../peer-to-peer/options.ts';
 import { MAX_ADDRESSES, type MeshSocket } from './hole-punch.ts';
@@ -14,12 +12,13 @@ export interface Endpoint {
   readonly host: string;
   readonly port: number;
 }
-type Receiver = (address: string, packet: Uint8Array) => void;
-type Pipe = ReturnType<OpenPipe>;
+export type Receiver = (address: string, packet: Uint8Array) => void;
 
-/** The earlier tries give the connected socket a start, so that it wins wherever it works. */
-const CONNECTS_BEFORE_FALLBACK = 4;
-const LOOPBACK_OF: Readonly<Record<string, string | undefined>> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+/** By wildcard address, where the same machine reaches it. */
+export const LOOPBACK_OF: Readonly<Record<string, string | undefined>> = {
+  '0.0.0.0': '127.0.0.1',
+  '::': '::1',
+};
 
 const isLoopback = (host: string): boolean => host === '::1' || host.startsWith('127.');
 
@@ -46,7 +45,7 @@ export async function resolve({ host, port }: Endpoint): Promise<Endpoint> {
   return { host: (await lookup(host, { order: 'ipv4first' })).address, port };
 }
 
-function createSocket(host: string, receive: Receiver): Socket {
+export function createSocket(host: string, receive: Receiver): Socket {
   const { createSocket } = process.getBuiltinModule('node:dgram');
   // A copy, because a Buffer's `slice` does not behave as a Uint8Array's.
   return createSocket(host.includes(':') ? 'udp6' : 'udp4', (packet, { address, port }) =>
@@ -55,7 +54,7 @@ function createSocket(host: string, receive: Receiver): Socket {
 }
 
 /** Node sends on a later tick, which closing at once would cancel. */
-const closeSocket = (socket: Socket): Promise<void> =>
+export const closeSocket = (socket: Socket): Promise<void> =>
   new Promise((closed) => setImmediate(() => socket.close(closed)));
 
 /** Rejects if the address is taken, or is another machine's. */
@@ -92,79 +91,6 @@ export async function listen(
   return {
     port: socket.address().port,
     close: () => (closing ??= new Promise((closed) => listener.close(() => closed(closeSocket(socket))))),
-  };
-}
-
-/** The system filters out strangers for a connected socket, and reports a closed port. */
-function connectedPipe(to: Endpoint, events: Parameters<OpenPipe>[0]): Pipe {
-  const socket = createSocket(to.host, (_, packet) => events.packet(packet));
-  let isConnected = false;
-  const fail = ({ code, message }: NodeJS.ErrnoException): void => {
-    if (code === 'ECONNREFUSED') events.close(`${addressOf(to)}: nobody hosts there`, 'no-listener');
-    else if (!isConnected) events.close(message);
-  };
-  socket.on('error', fail).once('connect', () => {
-    isConnected = true;
-  });
-  socket.connect(to.port, LOOPBACK_OF[to.host] ?? to.host);
-  return {
-    send: (packet) => isConnected && socket.send(packet, (error) => error && fail(error)),
-    close: () => void closeSocket(socket),
-  };
-}
-
-/** Hears from any address. An error is one lost packet. */
-function unconnectedPipe({ host, port }: Endpoint, receive: Receiver): Pipe {
-  const socket = createSocket(host, receive).on('error', () => {});
-  const anywhere = host.includes(':') ? '::' : '0.0.0.0';
-  const target = LOOPBACK_OF[host] ?? host;
-  socket.bind({ address: isLoopback(target) ? LOOPBACK_OF[anywhere] : anywhere, exclusive: true });
-  return { send: (packet) => socket.send(packet, port, target), close: () => void closeSocket(socket) };
-}
-
-/**
- * A socket for each link. A host on a wildcard answers from the address that its routes prefer, which may not
- * be the one that was dialled, and Node gives it no way to choose. A connected socket never hears such an
- * answer. So a `connect` that goes unanswered is also sent from an unconnected socket, and the link stays on
- * whichever is answered first.
- */
-export function pipeTo(to: Endpoint): OpenPipe {
-  return (events) => {
-    let connects = 0;
-    let nonce: Uint8Array | undefined;
-    let unconnected: Pipe | undefined;
-    let pipes: Pipe[] = [];
-    /** Where the answer came from, once one has come. */
-    let source: string | undefined;
-    const receive = (pipe: Pipe | undefined, address: string, packet: Uint8Array): void => {
-      const answer = source === undefined ? readHandshake(packet) : undefined;
-      if (answer?.kind === 'cookie' && nonce && sameBytes(answer.other, nonce)) {
-        source = address;
-        for (const other of pipes) if (other !== pipe) other.close();
-        pipes = pipes.filter((each) => each === pipe);
-      }
-      if (pipe === pipes[0] && (source ?? address) === address) events.packet(packet);
-    };
-    const connected: Pipe = connectedPipe(to, {
-      ...events,
-      packet: (packet) => receive(connected, '', packet),
-    });
-    pipes.push(connected);
-    return {
-      send(packet) {
-        if (source === undefined) {
-          nonce ??= readHandshake(packet)?.own;
-          if (++connects === CONNECTS_BEFORE_FALLBACK) {
-            unconnected = unconnectedPipe(to, (address, answer) => receive(unconnected, address, answer));
-            pipes.push(unconnected);
-          }
-        }
-        for (const pipe of pipes) pipe.send(packet);
-      },
-      close() {
-        for (const pipe of pipes.splice(0)) pipe.close();
-      },
-    };
   };
 }
 

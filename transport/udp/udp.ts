@@ -17,6 +17,7 @@ import {
 } from '../peer-to-peer/options.ts';
 import { SignallingService } from '../signalling/service/signalling-service.ts';
 import type { Transport } from '../transport.ts';
+import { pipeTo } from './guest-pipe.ts';
 import { HolePunch } from './hole-punch.ts';
 import {
   addressOf,
@@ -26,7 +27,6 @@ import {
   listen,
   localEndpointFor,
   meshSocket,
-  pipeTo,
   resolve,
 } from './udp-socket.ts';
 
