@@ -1,4 +1,4 @@
-import { systemClock } from '#platform';
+import { engine, systemClock } from '#platform';
 import { identityMismatch, identityOf, type SetupRecord } from '../engine/protocol/log.ts';
 import { uninterrupted } from '../engine/room/referee/cpu-budget.ts';
 import { GameReferee, type RefereeResult } from '../engine/room/referee/game-referee.ts';
@@ -74,7 +74,7 @@ export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}
       return new GameReferee(rules, {
         traits: identity.traits,
         prepare,
-        ...{ turnBudgetMs, graceMs, interrupter, now: systemClock.now },
+        ...{ turnBudgetMs, graceMs, interrupter, engine, now: systemClock.now },
         room: hello.room,
         seed: seed ?? crypto.getRandomValues(new Uint32Array(4)).join('-'),
         viewEveryTurns: Math.max(1, Math.round(1000 / turnMs / viewRate)),

@@ -38,6 +38,8 @@ export class World {
   isSnapshot = true;
   /** The low 32 bits of `hash`. */
   checksum = 0;
+  /** The turn of the snapshot that this state was last restored from, if it was. */
+  restoredTurn: number | undefined;
   private hashValue = 0n;
   private instance: GameInstance;
   /** Only in a game with `snapshots: false`. */
@@ -199,6 +201,7 @@ export class World {
     const [replaced, fresh] = [this.instance, this.newInstance()];
     fresh.init();
     this.instance = fresh;
+    this.restoredTurn = undefined;
     this.isDigested = false;
     this.log = this.newLog();
     this.libraries.dispose(replaced);
@@ -246,6 +249,7 @@ export class World {
     const dropped = [instance.state, instance.ended, keepCache ? undefined : instance.cache];
     instance.random.load(random);
     Object.assign(instance, { turn, present: [...present], ended, state, moduleState });
+    this.restoredTurn = turn;
     if (!keepCache) instance.cache = undefined;
     libraries.disposeDropped(instance, dropped);
   }

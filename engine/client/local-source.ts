@@ -108,6 +108,9 @@ export class LocalSource implements TurnSource {
     return this.pausedBy === undefined ? this.timeline.dueAt(turn) : Number.POSITIVE_INFINITY;
   }
 
+  /** A turn is sealed only as it is taken. */
+  peek(): undefined {}
+
   take(turn: number): Turn {
     if (this.now() > this.timeline.dueAt(turn) + MAX_CATCH_UP_MS) this.timeline.anchor(turn, this.now());
     const { scheduler, outbox } = this;

@@ -155,6 +155,10 @@ export class RoomClient implements TurnSource {
     return mayCome || turn <= this.log.turns.last ? this.pacer.playAt(turn) : Number.POSITIVE_INFINITY;
   }
 
+  peek(turn: number): Turn | undefined {
+    return this.log.turns.at(turn);
+  }
+
   take(turn: number): Turn | undefined {
     const entries = this.log.turns.at(turn);
     if (!entries) return undefined;

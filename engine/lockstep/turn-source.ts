@@ -110,6 +110,8 @@ export interface TurnSource extends TurnFeed {
   /** The turn that a command sent now is expected in. */
   readonly commandTurn: number;
 
+  /** A turn that `take` has not yet handed over, if it is here. It stays to be taken. */
+  peek(turn: number): Turn | undefined;
   send(command: Uint8Array): void;
   request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void;
   /** To a peer's id or `EVERYONE`. It may be lost if a link breaks. */

@@ -148,6 +148,10 @@ export class MeshSource implements TurnSource {
     return this.mesh.dueAt(turn);
   }
 
+  peek(turn: number): Turn | undefined {
+    return this.mesh.peek(turn);
+  }
+
   take(turn: number): Turn | undefined {
     return this.mesh.take(turn);
   }

@@ -173,6 +173,10 @@ export class Mesh {
     return isPlayable ? this.session.timeSync.playAt(turn) : Number.POSITIVE_INFINITY;
   }
 
+  peek(turn: number): Turn | undefined {
+    return this.session.turnLog.peek(turn);
+  }
+
   take(turn: number): Turn | undefined {
     return this.session.turnLog.take(turn);
   }

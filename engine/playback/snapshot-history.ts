@@ -51,6 +51,11 @@ export class SnapshotHistory {
     return this.snapshotOf(this.newestKept);
   }
 
+  /** A copy of what was hashed on the newest turn. In a game without snapshots, that is a digest. */
+  newestHashed(): Uint8Array {
+    return bytesOf(this.newestKept).slice();
+  }
+
   get heldBytes(): number {
     return this.keptBytes;
   }

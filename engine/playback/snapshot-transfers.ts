@@ -1,6 +1,6 @@
 import { deflateSync, inflateSync } from 'fflate';
 import type { SideChannel } from '../protocol/side-channel.ts';
-import { type PayloadSource, type TransferPorts, Transfers } from '../protocol/transfers.ts';
+import { type PayloadSource, type Topic, type TransferPorts, Transfers } from '../protocol/transfers.ts';
 import type { SnapshotHistory } from './snapshot-history.ts';
 
 /** Transfers between peers. Snapshots are mostly small numbers in wide columns, so they deflate well. */
@@ -20,20 +20,24 @@ export function snapshotTransfers(
 }
 
 /**
- * A donor's answer: its newest snapshot, once that is of `minTurn` or later. It is held back for
+ * A donor's answer: its newest snapshot or digest, once that is of `minTurn` or later. It is held back for
  * `lagTurns`, so that a spectator who is kept behind cannot learn the present by asking.
  */
 export function donate(
   history: SnapshotHistory,
+  topic: Topic,
   minTurn: number,
   lagTurns: number,
   isGood: () => boolean,
 ): PayloadSource {
-  let pinned: { turn: number; snapshot: Uint8Array } | undefined;
+  let pinned: { turn: number; bytes: Uint8Array } | undefined;
   return () => {
     if (!isGood()) return undefined;
     if (history.newestTurn < minTurn) return 'later';
-    pinned ??= { turn: history.newestTurn, snapshot: history.newest() };
-    return history.checksums.last >= pinned.turn + lagTurns ? pinned.snapshot : 'later';
+    pinned ??= {
+      turn: history.newestTurn,
+      bytes: topic === 'digest' ? history.newestHashed() : history.newest(),
+    };
+    return history.checksums.last >= pinned.turn + lagTurns ? pinned.bytes : 'later';
   };
 }

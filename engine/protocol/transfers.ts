@@ -13,7 +13,7 @@ const UPLOAD_INTERVAL_MS = 250;
 const REPEAT_BYTES_PER_MS = 128;
 const MAX_REST_MS = 5000;
 
-const topic = oneOf(['setup', 'snapshot', 'evidence']);
+const topic = oneOf(['setup', 'snapshot', 'evidence', 'digest']);
 export type Topic = ValueOf<typeof topic>;
 
 export const transferMessage = union({

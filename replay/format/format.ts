@@ -22,6 +22,7 @@ export const KEYFRAME = 5;
 export const NAMES = 6;
 export const END = 7;
 export const STATE_DUMP = 8;
+export const RESTORED = 9;
 
 /** Kind (1), body length (4), turn (4), count (2), then a checksum of those (2). */
 export const HEAD_BYTES = 13;

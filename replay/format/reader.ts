@@ -53,6 +53,8 @@ export class ReplayReader {
   segments: Segment[] = [];
   /** Each side's state in a desync; `count` is the peer. */
   readonly stateDumps: Head[] = [];
+  /** The peers that differed in a desync, if they all had restored a snapshot and the rest had not. */
+  readonly restoredPeers = new Set<number>();
   /** Absent if the recording did not end in order. */
   end: format.RecordedEnd | undefined;
   damage: LockstepError | undefined;
@@ -191,6 +193,7 @@ export class ReplayReader {
       expect(segment && turn <= lastTurn && turn >= (segment.keyframes.at(-1)?.turn ?? segment.after));
       segment?.keyframes.push({ ...head, logTurn: lastTurn });
     } else if (kind === format.STATE_DUMP) this.stateDumps.push(head);
+    else if (kind === format.RESTORED) this.restoredPeers.add(count);
     else if (kind === format.NAMES) this.names = unpack(format.namesShape, bodyOf(source, head));
     else if (kind === format.END) this.end = unpack(format.endShape, bodyOf(source, head));
     else if (kind & format.REQUIRED) {

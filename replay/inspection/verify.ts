@@ -1,4 +1,4 @@
-import { describeDifference } from '../../engine/peer/full/desync-report.ts';
+import { describeDifference, RESTORING_CAUSE } from '../../engine/peer/full/desync-report.ts';
 import { inputOf } from '../../engine/protocol/log.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { LockstepError } from '../../sim/errors.ts';
@@ -8,7 +8,7 @@ import type { Difference } from '../../sim/state/diff.ts';
 import { World } from '../../sim/world.ts';
 import { type ReplaySource, withReader } from '../files.ts';
 import type { ReplayReader, Segment } from '../format/reader.ts';
-import { entriesOf, requireGame } from '../playing/seek.ts';
+import { entriesOf, likelyCause, requireGame } from '../playing/seek.ts';
 import type { ReplayInfo } from './info.ts';
 
 /** What running a replay again showed. In each difference, `ours` is what the log leads to. */
@@ -32,17 +32,23 @@ export interface Verification {
     readonly peer: number;
     readonly turn: number;
     readonly agrees: boolean;
+    /**
+     * Set if only peers that had restored a snapshot differed, and this is one. Verifying starts from a snapshot
+     * too, so `agrees` is then no sign that this peer is right.
+     */
+    readonly restored?: true;
     readonly differences: readonly Difference[];
   }[];
 }
 
 const PROGRESS_TURNS = 256;
+const GAME_FAULTS = ['step-failed', 'bad-state'];
 
 class Verifier {
   readonly world: World;
   readonly checked = { turns: 0, through: 0 };
   readonly sides: Verification['sides'][number][] = [];
-  failure: { turn: number; message: string } | undefined;
+  failure: { turn: number; message: string; cause?: string } | undefined;
   differences: Difference[] = [];
 
   constructor(
@@ -64,7 +70,13 @@ class Verifier {
       }
     } catch (error) {
       if (!(error instanceof LockstepError) || error.code === 'replay-too-large') throw error;
-      this.failure ??= { turn: world.turn, message: error.message };
+      // The rules got through a turn that has an agreed checksum when it was recorded.
+      const onceRan = GAME_FAULTS.includes(error.code) && world.turn <= reader.checksumTurn;
+      this.failure ??= {
+        turn: world.turn,
+        message: error.message,
+        cause: onceRan ? likelyCause(world) : undefined,
+      };
     }
   }
 
@@ -100,7 +112,11 @@ class Verifier {
   private compare(checksum: number): void {
     const { turn } = this.world;
     if (checksum !== this.world.checksum)
-      this.failure ??= { turn, message: `turn ${turn} differs from the recording` };
+      this.failure ??= {
+        turn,
+        message: `turn ${turn} differs from the recording`,
+        cause: likelyCause(this.world),
+      };
     else if (!this.failure && turn > this.checked.through) {
       this.checked.turns++;
       this.checked.through = turn;
@@ -127,17 +143,32 @@ class Verifier {
       } catch {
         // A peer may have sent anything. It disagrees all the same, and the other side is still compared.
       }
-      this.sides.push({ peer: head.count, turn: head.turn, agrees, differences });
+      const restored = reader.restoredPeers.has(head.count) && { restored: true as const };
+      this.sides.push({ peer: head.count, turn: head.turn, agrees, ...restored, differences });
     }
   }
 }
 
-function summary(reader: ReplayReader, { failure, sides, checked, world }: Verifier): string {
-  const verdicts = sides.map(({ peer, turn, agrees, differences: [first] }) =>
-    agrees
-      ? `at turn ${turn} the log agrees with peer ${peer}`
-      : `at turn ${turn} the log disagrees with peer ${peer}${first ? `: ${describeDifference(first)}` : ''}`,
+function verdictsOn({ restoredPeers }: ReplayReader, sides: Verification['sides']): string[] {
+  const field = ({ differences: [first] }: Verification['sides'][number]): string =>
+    first ? `: ${describeDifference(first)}` : '';
+  const verdicts = sides.map(
+    (side) =>
+      `at turn ${side.turn} the log ${side.agrees ? 'agrees' : 'disagrees'} with peer ${side.peer}${field(side)}`,
   );
+  if (restoredPeers.size === 0) return verdicts;
+  const cause = `only peers that restored a snapshot differed (${[...restoredPeers].map((peer) => `peer ${peer}`).join(', ')}), so ${RESTORING_CAUSE}`;
+  if (sides.some(({ agrees, restored }) => agrees && !restored)) return [...verdicts, cause];
+  const unlike = sides.filter(({ agrees }) => !agrees);
+  return [
+    cause,
+    'this run starts from a snapshot too, so it cannot tell which side is right',
+    ...unlike.map((side) => `at turn ${side.turn} it differs from peer ${side.peer}${field(side)}`),
+  ];
+}
+
+function summary(reader: ReplayReader, { failure, sides, checked, world }: Verifier): string {
+  const verdicts = verdictsOn(reader, sides);
   const matched =
     checked.turns > 0
       ? `${checked.turns} match a recorded hash, the last at turn ${checked.through}`
@@ -148,7 +179,9 @@ function summary(reader: ReplayReader, { failure, sides, checked, world }: Verif
       : `the state at turn ${world.turn} loads`;
   const fault =
     reader.damage?.message ?? (reader.status === 'cut' && `the replay was cut after turn ${reader.lastTurn}`);
-  return [failure?.message ?? (verdicts.length === 0 && ran), ...verdicts, fault].filter(Boolean).join('; ');
+  return [failure?.message ?? (verdicts.length === 0 && ran), failure?.cause, ...verdicts, fault]
+    .filter(Boolean)
+    .join('; ');
 }
 
 /** Runs a replay from its start and compares every recorded hash and keyframe. Progress goes from 0 to 1. */

@@ -26,12 +26,22 @@ export function entriesOf({ turn, bytes }: Frame): Turn {
   }
 }
 
+/** Why a world that has run a replay's log may differ from the recording. */
+export function likelyCause({ game, restoredTurn }: World): string {
+  const changed = `the rules have changed since it was recorded, though the version is still ${JSON.stringify(game.version)}`;
+  const otherwise =
+    restoredTurn === undefined
+      ? 'they are not deterministic'
+      : `they are not deterministic, or rely on something that the snapshot of turn ${restoredTurn} lost`;
+  return `the likely cause is that ${changed}; if not, ${otherwise}`;
+}
+
 /** Returns an error if a world's checksum is not the recorded one. */
 export function checksumMismatch(world: World, checksum: number | undefined): LockstepError | undefined {
   if (checksum === undefined || checksum === world.checksum) return undefined;
   return new LockstepError(
     'replay-mismatch',
-    `at turn ${world.turn} the game's state is not the recorded one`,
+    `at turn ${world.turn} the game's state is not the recorded one; ${likelyCause(world)}`,
   );
 }
 

@@ -2,11 +2,11 @@ import type { DesyncReport } from '../../engine/peer/full/desync-report.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { snapshotTurn } from '../../sim/world.ts';
 import { compressedFrame } from '../format/compress.ts';
-import { STATE_DUMP } from '../format/format.ts';
-import { concat, endRecord, startRecords, turnRecords } from '../format/records.ts';
+import { RESTORED, STATE_DUMP } from '../format/format.ts';
+import { concat, endRecord, frame, startRecords, turnRecords } from '../format/records.ts';
 
 /** A short replay of the disputed turns, with each side's state. Verifying it tells which side is right. */
-export function desyncReplay({ evidence, turn }: DesyncReport): Uint8Array<ArrayBuffer> {
+export function desyncReplay({ evidence, turn, restored = [] }: DesyncReport): Uint8Array<ArrayBuffer> {
   if (!evidence)
     throw new LockstepError(
       'no-evidence',
@@ -18,6 +18,7 @@ export function desyncReplay({ evidence, turn }: DesyncReport): Uint8Array<Array
     startRecords(setup, base, compressedFrame),
     turnRecords(after, turns),
     ...states.map((state) => compressedFrame(STATE_DUMP, state.turn, state.peer, state.snapshot)),
+    ...restored.map((peer) => frame(RESTORED, turn, peer, new Uint8Array(0))),
     endRecord(after + turns.length, 'desync'),
   ]);
 }

@@ -23,6 +23,9 @@ test('a peer that cannot reach the agreed state by running the log tries each do
   const table = virtualTable({ game });
   const players = await table.seat(2);
   const { match } = await table.join({ spectator: true, game: defineGame({ ...game, init }) });
+  // The report runs the rules too, on a copy. The repair begins after it.
+  const runsAtReports = [];
+  match.on('desync', () => runsAtReports.push(runs));
   table.clock.run(10_000);
-  expect([match.ending?.reason, runs]).toEqual(['desync', 1 + players.length]);
+  expect([match.ending?.reason, runsAtReports]).toEqual(['desync', [runs - players.length]]);
 });

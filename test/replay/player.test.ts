@@ -141,7 +141,7 @@ test('a game that has changed stops the replay on the very turn', () => {
   const result = verifyReplay({ ...frozen, step }, bytes);
   expect(result).toMatchObject({ ok: false, failedTurn: 30, checked: { through: 29 } });
   expect(result.message).toMatch(
-    /^turn 30 differs .*: scores.get\(1\).points is \d+, theirs \d+ \(at turn 50\)$/,
+    /^turn 30 differs .*: scores.get\(1\).points is \d+, theirs \d+ \(at turn 50\); the likely cause/,
   );
   expect(thrownBy(() => readSave({ ...frozen, step }, bytes, 31))).toMatch('replay-mismatch');
 });

@@ -1,11 +1,8 @@
 import type { Clock } from '../../engine/time/clock.ts';
+import { engineName } from './engine-name.ts';
 import { WorkerClock } from './worker-clock.ts';
 
-export const engine =
-  /(Firefox|Chrome|Version)\/\d+/
-    .exec(globalThis.navigator?.userAgent)?.[0]
-    .replace('Version', 'Safari')
-    .replace('/', ' ') ?? 'a browser';
+export const engine = engineName({ userAgent: globalThis.navigator?.userAgent });
 
 export const systemClock: Clock = /* @__PURE__ */ new WorkerClock();
 

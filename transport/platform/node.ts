@@ -1,7 +1,8 @@
 import NodeWebSocket from 'ws';
 import type { Clock } from '../../engine/time/clock.ts';
+import { engineName } from './engine-name.ts';
 
-export const engine = `Node ${process.versions.node}`;
+export const engine = engineName(process);
 
 export const systemClock: Clock = {
   now: () => performance.now(),

@@ -80,6 +80,10 @@ export class TurnLog {
     return entries !== undefined;
   }
 
+  peek(turn: number): Turn | undefined {
+    return this.turns.at(turn);
+  }
+
   take(turn: number): Turn | undefined {
     const entries = this.turns.at(turn);
     if (entries) this.playedThrough(turn);

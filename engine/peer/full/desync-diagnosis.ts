@@ -1,13 +1,19 @@
 import type { TurnSource } from '../../lockstep/turn-source.ts';
 import type { Playhead } from '../../playback/playhead.ts';
 import type { SnapshotHistory, StateDump } from '../../playback/snapshot-history.ts';
+import type { DisputeNotes } from '../../protocol/dispute-notes.ts';
 import { MAX_SNAPSHOT_BYTES, REFEREE, type Verdict } from '../../protocol/messages.ts';
 import type { PayloadSource, Transfers } from '../../protocol/transfers.ts';
 import { type DesyncReport, writeReport } from './desync-report.ts';
+import { LoneComparison, type LoneDispute } from './lone-comparison.ts';
+import type { Donation } from './recovery.ts';
 
 /** How long a report waits for the other side to start sending its state, or to fetch this side's. */
 const EVIDENCE_MS = 6000;
 const MAX_OPEN = 4;
+
+/** For a peer that noticed by itself that it differs, so that nobody else knows of the dispute. */
+export type Alone = Pick<LoneDispute, 'agreed' | 'waitMs'>;
 
 interface Dispute {
   readonly verdict: Verdict;
@@ -19,6 +25,9 @@ interface Dispute {
    */
   readonly askers: Set<number>;
   readonly untilMs: number;
+  /** This peer had restored a snapshot. */
+  readonly restored: boolean;
+  lone?: LoneComparison;
   cancelFetch?: () => void;
   theirs?: Uint8Array;
 }
@@ -28,13 +37,15 @@ export class DesyncDiagnosis {
   private open: Dispute[] = [];
 
   constructor(
-    private readonly source: Pick<TurnSource, 'self' | 'members'>,
+    private readonly source: Pick<TurnSource, 'self' | 'members' | 'peek'>,
     private readonly history: SnapshotHistory,
     private readonly transfers: Transfers,
     private readonly ports: {
       now(): number;
       playhead(): Playhead;
-      report(report: DesyncReport, verdict: Verdict): void;
+      readonly notes: DisputeNotes;
+      hasRestored(): boolean;
+      report(report: DesyncReport, verdict: Verdict, donation?: Donation): void;
     },
   ) {}
 
@@ -42,8 +53,7 @@ export class DesyncDiagnosis {
     return this.open.length === 0;
   }
 
-  /** `alone`: this peer noticed by itself, so nobody else knows of the dispute. */
-  begin(verdict: Verdict, alone = false): void {
+  begin(verdict: Verdict, alone?: Alone): void {
     if (this.open.length === MAX_OPEN) this.conclude(this.open[0]);
     const { self } = this.source;
     const believed = verdict.groups[0] ?? [];
@@ -53,19 +63,31 @@ export class DesyncDiagnosis {
       side.includes(REFEREE) ? REFEREE : Math.min(...side);
     const ours = ourSide.includes(self) ? this.history.dumpAt(verdict.turn) : undefined;
     const isAsked = ours && !alone && speaker(ourSide) === self;
+    const connected = otherSide.filter((id) => !this.isGone(id));
     const dispute: Dispute = {
       verdict,
       ours,
-      other: speaker(otherSide),
+      other: speaker(alone && connected.length > 0 ? connected : otherSide),
+      restored: this.ports.hasRestored(),
       askers: new Set(isAsked ? otherSide.filter((id) => id !== REFEREE) : []),
       untilMs: this.ports.now() + EVIDENCE_MS,
     };
     this.open.push(dispute);
-    if (!ours || alone || this.isGone(dispute.other)) return;
+    const { turn } = verdict;
+    if (ours && alone) {
+      const { source, transfers } = this;
+      dispute.lone = new LoneComparison(
+        { ...alone, turn, ours, donor: this.isGone(dispute.other) ? undefined : dispute.other },
+        { playhead: this.ports.playhead(), source, transfers },
+      );
+      return;
+    }
+    if (ours && dispute.restored) this.ports.notes.tell({ turn, restored: true, engine: '' });
+    if (!ours || this.isGone(dispute.other)) return;
     dispute.cancelFetch = this.transfers.fetch({
       from: dispute.other,
       topic: 'evidence',
-      turn: verdict.turn,
+      turn,
       maxBytes: MAX_SNAPSHOT_BYTES,
       waitMs: EVIDENCE_MS,
       done(theirs) {
@@ -89,16 +111,22 @@ export class DesyncDiagnosis {
   tick(): number {
     if (this.isIdle) return Number.POSITIVE_INFINITY;
     const nowMs = this.ports.now();
+    let deadlineMs = nowMs + EVIDENCE_MS / 10;
     for (const dispute of this.open) {
+      if (dispute.lone) deadlineMs = Math.min(deadlineMs, dispute.lone.tick());
       const isWanted = nowMs < dispute.untilMs && [...dispute.askers].some((id) => !this.isGone(id));
-      if (!dispute.cancelFetch && !isWanted) this.conclude(dispute);
+      if (!dispute.cancelFetch && !isWanted && dispute.lone?.isDone !== false) this.conclude(dispute);
     }
-    return this.isIdle ? nowMs : nowMs + EVIDENCE_MS / 10;
+    return this.isIdle ? nowMs : deadlineMs;
   }
 
   /** Reports now, with whatever has arrived. */
   concludeAll(): void {
     for (const dispute of this.open) this.conclude(dispute);
+  }
+
+  concludeLone(): void {
+    for (const dispute of this.open) if (dispute.lone) this.conclude(dispute);
   }
 
   private isGone(peer: number): boolean {
@@ -110,10 +138,22 @@ export class DesyncDiagnosis {
     this.open = this.open.filter((each) => each !== dispute);
     dispute.cancelFetch?.();
     const { self, members } = this.source;
-    const { verdict, ours, other, theirs } = dispute;
-    this.ports.report(
-      writeReport(this.ports.playhead(), { verdict, ours, other, theirs, self, members }),
+    const { verdict, other, lone } = dispute;
+    lone?.close();
+    const { ours, theirs } = lone?.found ?? dispute;
+    const { notes } = this.ports;
+    const restored = [...notes.restoredBy(verdict.turn), ...(dispute.restored ? [self] : [])];
+    const facts = {
       verdict,
-    );
+      ours,
+      other,
+      theirs,
+      self,
+      members,
+      restored,
+      refereeEngine: notes.refereeEngine,
+    };
+    const donation = lone?.donated && { donor: other, snapshot: lone.donated };
+    this.ports.report(writeReport(this.ports.playhead(), facts), verdict, donation);
   }
 }

@@ -31,6 +31,8 @@ export interface DesyncReport {
   readonly differences: readonly Difference[];
   /** The JavaScript engine of each peer in `groups`. */
   readonly engines: Readonly<Record<number, string>>;
+  /** Set if only peers that had restored a snapshot differ from the rest, to those peers. Restoring is then the likely cause. */
+  readonly restored?: readonly number[];
   /** Absent on a peer that had not run the turn. */
   readonly evidence?: DesyncEvidence;
 }
@@ -42,6 +44,9 @@ export interface DisputeFacts {
   readonly ours: StateDump | undefined;
   readonly other: number;
   readonly theirs: Uint8Array | undefined;
+  /** The peers that are known to have restored a snapshot. */
+  readonly restored: readonly number[];
+  readonly refereeEngine: string | undefined;
 }
 
 export const describeDifference = ({ path, ours, theirs }: Difference): string =>
@@ -54,6 +59,19 @@ function namePeers(peers: readonly number[]): string {
     .map((peer) => (peer === REFEREE ? 'the referee' : 'a spectator'));
   const named = players.length === 0 ? [] : [`player${players.length > 1 ? 's' : ''} ${players.join(', ')}`];
   return [...names, ...named].join(' and ') || 'the others';
+}
+
+export const RESTORING_CAUSE =
+  'restoring is the likely cause: the rules rely on something that a snapshot loses, which lockstep-rts check looks for';
+
+/** If all who never restored agree with each other, the peers that differ from them. They may be the majority. */
+function restoredAlone({ verdict, restored }: DisputeFacts): number[] | undefined {
+  const suspects = verdict.groups.filter(
+    (group) => group.length > 0 && group.every((id) => restored.includes(id)),
+  );
+  return suspects.length === verdict.groups.length - 1
+    ? suspects.flat().toSorted((a, b) => a - b)
+    : undefined;
 }
 
 /** Peers thin their snapshots, so the two may be of different turns: the earlier is run on to the later. */
@@ -76,10 +94,8 @@ function compare(playhead: Playhead, { base, turns }: StateDump, pair: readonly 
   return playhead.world.diff(first, second);
 }
 
-export function writeReport(
-  playhead: Playhead,
-  { verdict, self, members, ours, other, theirs }: DisputeFacts,
-): DesyncReport {
+export function writeReport(playhead: Playhead, facts: DisputeFacts): DesyncReport {
+  const { verdict, self, members, ours, other, theirs, refereeEngine } = facts;
   const { turn, groups, tie } = verdict;
   // Both sides of a dispute word it alike: the odd peers first or, in a tie, the later groups.
   const subject = outvoted({ groups, tie: false }).sort((a, b) => a - b);
@@ -100,6 +116,8 @@ export function writeReport(
   }
   const involved = members.filter(({ id }) => groups.some((group) => group.includes(id)));
   const engines = Object.fromEntries(involved.map(({ id, engine }) => [id, engine]));
+  if (refereeEngine && groups.flat().includes(REFEREE)) engines[REFEREE] = refereeEngine;
+  const restored = restoredAlone(facts);
   const distinct = [...new Set(Object.values(engines))];
   const comparedAt = Math.max(turn, ...states.map((state) => state.turn));
   const message = [
@@ -107,6 +125,9 @@ export function writeReport(
     differences.length > 0 ? `: ${describeDifference(differences[0])}` : '',
     differences.length > 0 && comparedAt > turn ? ` (at turn ${comparedAt})` : '',
     tie ? '; with no majority, nobody is blamed' : '',
+    restored
+      ? `; only peers that restored a snapshot differ (${namePeers(restored)}), so ${RESTORING_CAUSE}`
+      : '',
     distinct.length > 1 ? `; engines: ${distinct.join(', ')}` : '',
   ].join('');
   const evidence = ours && {
@@ -115,5 +136,5 @@ export function writeReport(
     turns: ours.turns.map(encodeTurn),
     states,
   };
-  return { turn, message, odd, groups, differences, engines, evidence };
+  return { turn, message, odd, groups, differences, engines, ...(restored && { restored }), evidence };
 }

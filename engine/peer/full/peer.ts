@@ -7,13 +7,15 @@ import { Playhead, type PlayheadEvents } from '../../playback/playhead.ts';
 import type { Playout } from '../../playback/playout.ts';
 import { SnapshotHistory } from '../../playback/snapshot-history.ts';
 import { donate, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
+import { DisputeNotes } from '../../protocol/dispute-notes.ts';
 import { FIRST_SPECTATOR, REFEREE, type Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
 import { Participant, type ParticipantParts } from '../participant.ts';
 import type { MatchStatus } from '../status.ts';
-import { DesyncDiagnosis } from './desync-diagnosis.ts';
+import { type Alone, DesyncDiagnosis } from './desync-diagnosis.ts';
 import type { DesyncReport } from './desync-report.ts';
+import { type Donation, donorWaitMs } from './recovery.ts';
 import { assertUntouched } from './state-guard.ts';
 import { type LoadCause, type Prepare, StateLoader } from './state-loader.ts';
 
@@ -63,7 +65,9 @@ export class Peer extends Participant<PeerEvents> {
     this.diagnosis = new DesyncDiagnosis(this.source, this.history, this.transfers, {
       now,
       playhead: () => this.playhead as Playhead,
-      report: (report, verdict) => this.reported(report, verdict),
+      notes: new DisputeNotes(this.sideChannel),
+      hasRestored: () => this.loader?.hasRestored ?? false,
+      report: (report, verdict, donation) => this.reported(report, verdict, donation),
     });
     // The history subscribes first, since a later listener may save the game, which reads the history.
     this.events.on('reset', () => this.history.restart((this.playhead as Playhead).world));
@@ -131,11 +135,13 @@ export class Peer extends Participant<PeerEvents> {
   }
 
   gap(minTurn: number): void {
+    // The turns that such a comparison needs are gone.
+    this.diagnosis.concludeLone();
     this.recover(minTurn, 'rejoin');
   }
 
   verdict(verdict: Verdict): void {
-    if (this.playhead) this.diagnose(verdict, false);
+    if (this.playhead) this.diagnose(verdict);
   }
 
   protected advance(): number {
@@ -192,9 +198,9 @@ export class Peer extends Participant<PeerEvents> {
     this.events.emit('ready', undefined);
   }
 
-  private recover(minTurn: number, cause: LoadCause): void {
+  private recover(minTurn: number, cause: LoadCause, donation?: Donation): void {
     this.setGood(false);
-    this.loader?.recover(minTurn, cause);
+    this.loader?.recover(minTurn, cause, donation);
   }
 
   private emitProgress(): void {
@@ -207,14 +213,14 @@ export class Peer extends Participant<PeerEvents> {
   }
 
   private serve(to: number, topic: Topic, turn: number): PayloadSource {
-    if (topic !== 'snapshot')
+    if (topic !== 'snapshot' && topic !== 'digest')
       return to < FIRST_SPECTATOR || to === REFEREE ? this.diagnosis.serve(turn) : () => undefined;
     const { matchStart } = this;
     const lagTurns =
       matchStart && to >= FIRST_SPECTATOR
         ? spectatorLagTurns(matchStart.settings, matchStart.setup.turnMs)
         : 0;
-    return donate(this.history, turn, lagTurns, () => this.isGood);
+    return donate(this.history, topic, turn, lagTurns, () => this.isGood);
   }
 
   private compareChecksums(): void {
@@ -233,7 +239,12 @@ export class Peer extends Participant<PeerEvents> {
       const believed = source.members
         .filter(({ id, ready }) => ready && id !== source.self)
         .map(({ id }) => id);
-      this.diagnose((this.desyncs as DesyncJudge).judge(turn, [believed, [source.self]], false), true);
+      if (source.refereed) believed.push(REFEREE);
+      const verdict = (this.desyncs as DesyncJudge).judge(turn, [believed, [source.self]], false);
+      this.diagnose(verdict, {
+        agreed: checksum,
+        waitMs: donorWaitMs(source, this.matchStart as MatchStart),
+      });
     }
   }
 
@@ -241,21 +252,21 @@ export class Peer extends Participant<PeerEvents> {
     return outvoted(verdict).includes(this.source.self);
   }
 
-  private diagnose(verdict: Verdict, alone: boolean): void {
+  private diagnose(verdict: Verdict, alone?: Alone): void {
     this.diagnosis.begin(verdict, alone);
     if (!this.isAgainst(verdict)) return;
     this.setGood(false);
     this.source.sitOut();
   }
 
-  private reported(report: DesyncReport, verdict: Verdict): void {
+  private reported(report: DesyncReport, verdict: Verdict, donation?: Donation): void {
     this.events.emit('desync', report);
     // After a tie there is no good state left to repair from, also for a peer that had no vote.
     if (this.ending || !(this.isAgainst(verdict) || (verdict.tie && !this.isGood))) return;
     if (verdict.tie || verdict.stopped.includes(this.source.self))
       this.stop('desync', { error: new LockstepError('desync', report.message) });
     else if (!this.loader?.isRecovering && !this.isGood)
-      this.recover((this.playhead as Playhead).world.turn, 'repair');
+      this.recover((this.playhead as Playhead).world.turn, 'repair', donation);
   }
 
   /**

@@ -19,6 +19,21 @@ const BETWEEN_ROUNDS_MS = 250;
 /** These errors in loading lie with this program, and another donor would not help. */
 const OWN_FAULTS = ['codec-failed', 'setup-mismatch', 'not-prepared', 'constant-written'];
 
+/** How long a donor may put off its answer to this peer. */
+export function donorWaitMs({ self, speedPercent }: TurnSource, { settings, setup }: MatchStart): number {
+  // With a digest, a donor may have to wait for the next turn that is hashed whole.
+  const wholeHashMs =
+    setup.traits?.digest && setup.traits.snapshots ? wholeHashTurns(setup.turnMs) * setup.turnMs : 0;
+  const gameMs = wholeHashMs + (self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
+  return DONOR_MS + (100 * gameMs) / speedPercent;
+}
+
+/** A snapshot that a donor has given already. */
+export interface Donation {
+  readonly donor: number;
+  readonly snapshot: Uint8Array;
+}
+
 export interface RecoveryPorts {
   now(): number;
   /** May throw, and the next donor is asked. */
@@ -54,13 +69,7 @@ export class Recovery {
   }
 
   private get waitMs(): number {
-    const { self, speedPercent } = this.source;
-    const { settings, setup } = this.matchStart;
-    // With a digest, a donor may have to wait for the next turn that is hashed whole.
-    const wholeHashMs =
-      setup.traits?.digest && setup.traits.snapshots ? wholeHashTurns(setup.turnMs) * setup.turnMs : 0;
-    const gameMs = wholeHashMs + (self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
-    return DONOR_MS + (100 * gameMs) / speedPercent;
+    return donorWaitMs(this.source, this.matchStart);
   }
 
   private get hasReferee(): boolean {
@@ -70,6 +79,12 @@ export class Recovery {
   /** How far it has run a donor's log, in a game without snapshots. */
   get progress(): number | undefined {
     return this.loading?.progress;
+  }
+
+  /** Tries this snapshot before it asks for any. */
+  startFrom({ donor, snapshot }: Donation): void {
+    this.donor = donor;
+    this.consider(snapshot);
   }
 
   cancel(): void {

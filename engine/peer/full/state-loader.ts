@@ -6,7 +6,7 @@ import { SlicedJob } from '../../playback/sliced-job.ts';
 import type { SetupRecord } from '../../protocol/log.ts';
 import type { Transfers } from '../../protocol/transfers.ts';
 import type { AnyParticipant } from '../participant.ts';
-import { Recovery } from './recovery.ts';
+import { type Donation, Recovery } from './recovery.ts';
 
 export type LoadCause = 'rejoin' | 'repair';
 
@@ -31,6 +31,11 @@ export class StateLoader {
     private readonly onLoaded: (world: World, cause: LoadCause) => void,
   ) {}
 
+  /** The state came from a donor's snapshot. A save does not count, since every peer starts from it alike. */
+  get hasRestored(): boolean {
+    return this.minTurn !== undefined && this.peer.game.snapshots !== false;
+  }
+
   get isRecovering(): boolean {
     return this.recovery !== undefined;
   }
@@ -54,7 +59,7 @@ export class StateLoader {
     prepare(this.matchStart.setup).then(prepared, (error) => this.peer.fail(error));
   }
 
-  recover(minTurn: number, cause: LoadCause): void {
+  recover(minTurn: number, cause: LoadCause, donation?: Donation): void {
     this.minTurn = minTurn;
     if (this.stage !== 'begun') return;
     const { peer } = this;
@@ -66,6 +71,7 @@ export class StateLoader {
       giveUp: () =>
         peer.fail(new LockstepError(code, 'no peer gave a snapshot that matches the agreed hash')),
     });
+    if (donation) this.recovery.startFrom(donation);
   }
 
   tick(): number {

@@ -29,6 +29,8 @@ export interface GameRefereeOptions extends CpuBudgetOptions {
   readonly room: string;
   readonly seed: number | string;
   readonly viewEveryTurns: number;
+  /** The JavaScript engine that runs the referee, for the peers' desync reports. */
+  readonly engine: string;
   readonly traits: SetupRecord['traits'];
   /** Absent for a game that has no `prepare`. */
   prepare?(setup: SetupRecord): Promise<Preparation>;
@@ -90,7 +92,13 @@ export class GameReferee implements RoomReferee {
     this.sideChannel = new SideChannel(port.send);
     this.service = port.thin
       ? new ViewSender(world, this.sideChannel, port, budget, options.viewEveryTurns)
-      : new SnapshotDonor(world, this.sideChannel, port.now, spectatorLagTurns(settings, setup.turnMs));
+      : new SnapshotDonor(
+          world,
+          this.sideChannel,
+          port.now,
+          spectatorLagTurns(settings, setup.turnMs),
+          options.engine,
+        );
   }
 
   filter(player: number, command: Uint8Array): Uint8Array | string {

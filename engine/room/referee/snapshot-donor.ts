@@ -1,6 +1,7 @@
 import type { World } from '../../../sim/world.ts';
 import { SnapshotHistory } from '../../playback/snapshot-history.ts';
 import { donate, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
+import { DisputeNotes } from '../../protocol/dispute-notes.ts';
 import type { Turn } from '../../protocol/log.ts';
 import { FIRST_SPECTATOR, type Verdict } from '../../protocol/messages.ts';
 import type { SideChannel } from '../../protocol/side-channel.ts';
@@ -15,6 +16,7 @@ const DISPUTED_MS = 30_000;
 export class SnapshotDonor implements PeerService {
   private readonly history = new SnapshotHistory();
   private readonly transfers: Transfers;
+  private readonly notes: DisputeNotes;
   private disputed: { turn: number; snapshot: Uint8Array; untilMs: number }[] = [];
 
   constructor(
@@ -22,7 +24,9 @@ export class SnapshotDonor implements PeerService {
     side: SideChannel,
     private readonly now: () => number,
     private readonly spectatorLagTurns: number,
+    private readonly engine: string,
   ) {
+    this.notes = new DisputeNotes(side);
     this.history.restart(world);
     this.transfers = snapshotTransfers(side, {
       now,
@@ -39,6 +43,7 @@ export class SnapshotDonor implements PeerService {
   }
 
   verdict({ turn }: Verdict): void {
+    this.notes.tell({ turn, restored: false, engine: this.engine });
     const snapshot = this.history.dumpAt(turn)?.snapshot;
     if (!snapshot) return;
     this.disputed = [...this.disputed, { turn, snapshot, untilMs: this.now() + DISPUTED_MS }].slice(
@@ -57,8 +62,8 @@ export class SnapshotDonor implements PeerService {
 
   private serve(to: number, topic: Topic, turn: number): PayloadSource {
     const isPlayer = to < FIRST_SPECTATOR;
-    if (topic === 'snapshot')
-      return donate(this.history, turn, isPlayer ? 0 : this.spectatorLagTurns, () => true);
+    if (topic === 'snapshot' || topic === 'digest')
+      return donate(this.history, topic, turn, isPlayer ? 0 : this.spectatorLagTurns, () => true);
     return () => (isPlayer ? this.disputed.find((each) => each.turn === turn)?.snapshot : undefined);
   }
 }
