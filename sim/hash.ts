@@ -1,12 +1,6 @@
-import xxhash from 'xxhash-wasm';
+import { hash64 } from './xxh64/xxh64.ts';
 
-// Awaited here, once, so that simulations are synchronous.
-const { h64Raw } = await xxhash();
-
-/** XXH64, with seed 0. */
-export function hash64(bytes: Uint8Array): bigint {
-  return h64Raw(bytes);
-}
+export { hash64 };
 
 /** A hash as 16 hex digits: what people see. */
 export function hexOf(hash: bigint): string {

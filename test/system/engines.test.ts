@@ -26,9 +26,9 @@ let inNode: ReturnType<typeof JSON.parse>;
 
 /** Throws if the program is not installed, so that a missing engine fails. */
 
-function inShell(shell, flags, preamble, print) {
+function inShell(shell, flags, print) {
   const file = join(folder, 'shell.mjs');
-  writeFileSync(file, `${preamble}\n${print}((await import('./program.mjs')).run());`);
+  writeFileSync(file, `${print}((await import('./program.mjs')).run());`);
   return execFileSync(shell, [...flags, file], { encoding: 'utf8' });
 }
 
@@ -45,9 +45,7 @@ async function inBrowser(browser) {
 const ENGINES = {
   Chromium: async () => inBrowser(await launchChromium()),
   Firefox: async () => inBrowser(await launchFirefox(server.address().port)),
-  // The bare shell lacks Safari's TextEncoder, which xxhash-wasm constructs. Nothing here encodes text.
-  JavaScriptCore: () =>
-    inShell(process.env.JSC ?? onPath('jsc'), ['-m'], 'globalThis.TextEncoder = class {};', 'print'),
+  JavaScriptCore: () => inShell(process.env.JSC ?? onPath('jsc'), ['-m'], 'print'),
 };
 
 beforeAll(async () => {
@@ -68,7 +66,7 @@ beforeAll(async () => {
     },
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  inNode = JSON.parse(inShell(process.execPath, [], '', 'console.log'));
+  inNode = JSON.parse(inShell(process.execPath, [], 'console.log'));
 });
 
 afterAll(() => {
