@@ -165,7 +165,7 @@ export class Publisher {
     const { matchStart, origin, thin, roster, scheduler, turnClock, ports } = this.parts;
     const { seed, players, vacant, playerData } = matchStart.setup;
     member.cursor = this.firstCursor(pending);
-    roster.flush(nowMs, true);
+    roster.flushFor(member, nowMs);
     member.send({
       kind: 'start',
       ...{ players, vacant, seed: thin ? 0 : seed, playerData: thin ? [] : playerData },
