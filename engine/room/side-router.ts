@@ -17,6 +17,8 @@ const OVERHEAD_BYTES = 16;
 /** Several times the requests that a transfer has under way, since it repeats those that get no answer. */
 const MAX_OPEN_REQUESTS = 32;
 
+type TransferStep = 'get' | 'piece';
+
 interface Allowance {
   readonly limiter: RateLimiter;
   /** By peer id: the pieces that this member has asked that peer for, and has not been sent. */
@@ -41,9 +43,11 @@ export class SideRouter {
   ) {}
 
   forward(from: Member, to: number, bytes: Uint8Array, nowMs: number): void {
-    const isFree = !this.isMetered || to === from.id || this.isInvited(from, to, bytes);
+    const kind = kindOf(bytes);
+    // What a member sends to itself delays nobody else.
+    const isFree = !this.isMetered || to === from.id || this.takeInvitation(from, to, kind);
     if (!isFree && !this.charge(from, bytes.length + OVERHEAD_BYTES, nowMs)) return;
-    if (kindOf(bytes) === 'get') {
+    if (kind === 'get') {
       const { openRequests } = this.allowanceOf(from);
       openRequests.set(to, Math.min(MAX_OPEN_REQUESTS, (openRequests.get(to) ?? 0) + 1));
     }
@@ -59,9 +63,11 @@ export class SideRouter {
     }
   }
 
-  /** Whether this is the next step of a transfer. If so, it uses up the step that invited it. */
-  private isInvited(from: Member, to: number, bytes: Uint8Array): boolean {
-    const kind = kindOf(bytes);
+  /**
+   * In a transfer, each `get` invites one `piece`, and each `piece` one more `get`. Returns whether this
+   * message was invited, and uses the invitation up.
+   */
+  private takeInvitation(from: Member, to: number, kind: TransferStep | undefined): boolean {
     const reader = kind && this.roster.get(to);
     if (!reader) return false;
     if (kind === 'get') {
@@ -94,7 +100,7 @@ export class SideRouter {
   }
 }
 
-function kindOf(side: Uint8Array): 'get' | 'piece' | undefined {
+function kindOf(side: Uint8Array): TransferStep | undefined {
   const packed = payloadOn('transfer', side);
   const kind = packed && transferKindOf(packed);
   return kind === 'get' || kind === 'piece' ? kind : undefined;

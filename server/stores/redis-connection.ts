@@ -32,10 +32,12 @@ export interface RedisSocket {
 export type DialRedis = (onClose: (cause: unknown) => void) => RedisSocket;
 
 /** Replies come in order, so a Redis that hangs shows as commands waiting with none answered. */
-interface Watched {
+interface WatchedSocket {
   readonly socket: RedisSocket;
+  /** Commands that have had no answer, and how many of those are large or may get a large one. */
   waiting: number;
   waitingLarge: number;
+  /** The time of the last answer, or of the first command since all had been answered. */
   progressAtMs: number;
 }
 
@@ -45,7 +47,7 @@ const isReadOnly = (error: unknown): boolean => messageOf(error).includes('READO
 
 export class PrimaryConnection implements RedisConnection {
   isClosed = false;
-  private current: Watched | undefined;
+  private current: WatchedSocket | undefined;
   private readonly dialling = new Set<RedisSocket>();
   private dialledAtMs = Number.NEGATIVE_INFINITY;
   private reconnectedAtMs = Number.NEGATIVE_INFINITY;
@@ -60,6 +62,7 @@ export class PrimaryConnection implements RedisConnection {
     this.freezes = new FreezeDetector(2 * CHECK_MS, context.clock.now());
   }
 
+  /** A Redis that has been silent for as long as a lease lasts can keep no room for this relay. */
   get isUp(): boolean {
     return this.silenceMs < LEASE_MS;
   }
@@ -89,6 +92,7 @@ export class PrimaryConnection implements RedisConnection {
     const reply = current.socket.send<Reply>(command);
     reply.then(answered, (error) => {
       answered();
+      // A Redis that refuses the probe takes no writes, whatever its reason.
       if (command === PROBE || isReadOnly(error)) this.drop(current.socket, error);
     });
     return reply;
@@ -106,6 +110,7 @@ export class PrimaryConnection implements RedisConnection {
     return current.waiting === 0 ? 0 : this.context.clock.now() - current.progressAtMs;
   }
 
+  /** Probes an idle socket, and dials for as long as there is none or it is silent. */
   private check(): void {
     const { clock } = this.context;
     const { current, freezes } = this;
@@ -123,6 +128,7 @@ export class PrimaryConnection implements RedisConnection {
       this.dialledAtMs = nowMs;
       this.connect().then(
         (socket) => this.replaceWith(socket),
+        // The next check dials again.
         () => {},
       );
     }
@@ -152,6 +158,7 @@ export class PrimaryConnection implements RedisConnection {
 
   private replaceWith(socket: RedisSocket): void {
     const { current, context } = this;
+    // The old socket may have answered while this one was opening.
     if (this.isClosed || this.silenceMs < this.allowedSilenceMs) {
       socket.destroy();
       return;

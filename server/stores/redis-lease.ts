@@ -10,6 +10,7 @@ import { type Lease, type LeaseResult, type Owner, roomKey } from './store.ts';
 export const LEASE_MS = 2000;
 const RENEW_MS = 500;
 const RETRY_MS = 250;
+/** How long a room that is being given up waits for a failover to end. */
 const SETTLE_MS = 5000;
 const PAGE_ENTRIES = 2000;
 
@@ -31,9 +32,10 @@ const SCRIPT_HASHES = Object.fromEntries(Object.entries(SCRIPTS).map(([name, tex
 /** What the holder of a lease needs to put the room back as it was, should Redis lose writes. */
 interface Holding {
   readonly owner: Owner;
-  /** These three are as the `acquire` script returned them. */
+  /** The hash's fields of these names, which redis-scripts.ts explains. */
   readonly since: Buffer;
   readonly match: Buffer;
+  /** When the room would have expired, had this lease not been taken. */
   readonly earlierExpiry: Buffer;
   readonly lengthWhenTaken: number;
   readonly recent: RecentWrites;
@@ -43,7 +45,9 @@ interface Holding {
 export class RedisLease implements Lease {
   private readonly id = randomUUID();
   private readonly keys: string[];
+  /** How long the room's keys last after a renewal. */
   private readonly lifeMs: number;
+  /** The lengths of the lease and of the keys' life, as the scripts take them. */
   private readonly times: string[];
   /** Set for as long as this relay believes that it holds the lease. */
   private cancelRenewal: (() => void) | undefined;
@@ -68,6 +72,7 @@ export class RedisLease implements Lease {
 
   async acquire(owner: Owner): Promise<LeaseResult> {
     const { clock } = this.context;
+    // Just after a failover, a lease may only look free because its holder has not yet written it again.
     const args = [...this.times, owner.url, owner.key, this.redis.hasJustReconnected ? 'look' : 'take'];
     this.renewedAtMs = clock.now();
     const [outcome, ...fields] = await this.run<[number, ...Buffer[]]>('acquire', args);
@@ -118,7 +123,7 @@ export class RedisLease implements Lease {
     return (await this.run('finish', [], [...this.keys, replay])) ? replay : undefined;
   }
 
-  /** The last chance to repair the log, which nobody else could do. It waits long enough for a failover. */
+  /** Makes sure that Redis has every write before the lease ends, as no later holder could write them again. */
   private async settle(): Promise<void> {
     const { clock } = this.context;
     const untilMs = clock.now() + SETTLE_MS;
@@ -180,7 +185,8 @@ export class RedisLease implements Lease {
   }
 
   private repairArguments({ owner, since, match, lengthWhenTaken, recent, meta }: Holding): Argument[] {
-    // After this long, all trace of a later lease may have expired, so this one must not be taken again.
+    // After this long, all trace of a later lease may have expired, so this one must not be taken again. With a
+    // `since` of 0, the script counts any other state of the room as later.
     const isTooOld = this.context.clock.now() - this.renewedAtMs > this.lifeMs;
     return [
       ...[...this.times, owner.url, owner.key, isTooOld ? '0' : since, match],

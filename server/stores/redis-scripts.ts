@@ -80,6 +80,11 @@ return 1`,
   /**
    * Puts back what Redis has lost of the caller's writes, and of its lease unless a later one has been taken.
    * If the caller's bytes do not reach back to the stored end, the log stays as it is, and can never be resumed.
+   * ARGV[2] to ARGV[5] are as for `acquire`, and the script names the rest. In order, it decides:
+   *
+   * 1. Whose room is it? Another's, if their lease is later, or if they added to this log after the caller read it.
+   *    The log of an earlier match under this name is deleted: Redis has lost its end.
+   * 2. Is anything missing? If so, it is taken from `recent`, the last bytes of the caller's log.
    */
   repair: `${NOW}
 local since, match, lengthWhenTaken, writes = ARGV[6], ARGV[7], tonumber(ARGV[8]), ARGV[9]

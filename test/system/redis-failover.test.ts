@@ -1,8 +1,9 @@
-// Real redis-server processes that fail over, and lose writes.
+// Real redis-server processes that fail over, and lose writes. bench/failover.bench.ts times the wait.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { referee } from 'lockstep-rts';
 import { verifyReplay } from 'lockstep-rts/replay';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { LEASE_MS } from '../../server/stores/redis-lease.ts';
 import { redisStore } from '../../server/stores/redis-store.ts';
 import { roomKey } from '../../server/stores/store.ts';
 import { FAILOVERS, startRedisPair } from '../server/redis-pair.ts';
@@ -15,6 +16,7 @@ import {
   player,
   playOn,
   relayWith,
+  scratch,
   table,
   until,
 } from '../server/support.ts';
@@ -28,34 +30,65 @@ async function pair() {
   return redis;
 }
 
+/** How far the new primary's log goes. It must be a replay without a hole. */
+async function storedTurn(redis) {
+  const { ok, turn } = verifyReplay(game, await redis.read(`${KEY}:log`));
+  expect(ok).toBe(true);
+  return turn;
+}
+
 /** Closes the relay, and has the match go on from the store alone. */
 async function restart(redis, relay, players) {
   await relay.close();
   await relayWith({ redis: redis.url, port: relay.port });
   await playOn(players, 20);
   const log = await expectOneHistory(players);
-  const { ok, turn } = verifyReplay(game, await redis.read(`${KEY}:log`));
-  expect([ok, turn >= log.length]).toEqual([true, true]);
+  expect(await storedTurn(redis)).toBeGreaterThanOrEqual(log.length);
 }
 
-test.each(FAILOVERS)(
-  'the primary is %s with writes unreplicated: at most 5 s, and no turn, is lost',
-  async (kind) => {
-    const redis = await pair();
-    const relay = await relayWith({ redis: redis.url });
-    const players = await table([relay.url, relay.url]);
-    await playOn(players);
-    await redis.stopReplicating();
-    await playOn(players);
-    const failedAtMs = performance.now();
-    await redis.failOver(kind);
-    await playOn(players, 15);
-    expect(performance.now() - failedAtMs).toBeLessThan(5000);
-    expect([relay.healthy, await metric(relay, 'rooms_restored_total')]).toEqual([true, 0]);
-    expect(await metric(relay, 'store_repairs_total')).toBeGreaterThan(0);
-    await restart(redis, relay, players);
-  },
-);
+test.each(FAILOVERS)('no turn is lost when a primary with unreplicated writes is %s', async (kind) => {
+  const redis = await pair();
+  const relay = await relayWith({ redis: redis.url });
+  const players = await table([relay.url, relay.url]);
+  await playOn(players);
+  await redis.stopReplicating();
+  await playOn(players);
+  const seenTurn = players[0].match.turn;
+  expect(await storedTurn(redis)).toBeLessThan(seenTurn);
+  await redis.failOver(kind);
+  await playOn(players, 15);
+  expect(await storedTurn(redis)).toBeGreaterThan(seenTurn);
+  expect([relay.healthy, await metric(relay, 'rooms_restored_total')]).toEqual([true, 0]);
+  expect(await metric(relay, 'store_repairs_total')).toBeGreaterThan(0);
+  await restart(redis, relay, players);
+});
+
+test('a newcomer on a second relay does not take a room whose lease the new primary has as run out', async () => {
+  const redis = await pair();
+  const [owner, other] = [await relayWith({ redis: redis.url }), await relayWith({ redis: redis.url })];
+  const players = await table([owner.url, owner.url]);
+  await playOn(players);
+  await redis.stopReplicating();
+  await sleep(LEASE_MS);
+  await redis.failOver('frozen');
+  const watch = () => player(other.url, { spectator: true }).catch(() => undefined);
+  await playOn([...players, await until(watch)]);
+  expect([await metric(other, 'rooms'), await metric(other, 'piped_connections')]).toEqual([0, 1]);
+  await restart(redis, owner, players);
+});
+
+test('a relay is unhealthy for as long as its address leads to a replica', async () => {
+  const { primary, replica } = await pair();
+  const relay = await relayWith({ redis: primary.url });
+  await replica.client.sendCommand(['REPLICAOF', 'NO', 'ONE']);
+  await primary.client.replicaOf('127.0.0.1', replica.port);
+  await until(() => !relay.healthy);
+  // Long enough to dial again, and to be answered.
+  await sleep(1200);
+  expect((await fetch(`http://127.0.0.1:${relay.port}/healthz`)).status).toBe(503);
+  await primary.client.sendCommand(['REPLICAOF', 'NO', 'ONE']);
+  await until(() => relay.healthy);
+});
 
 test('a paused match that the new primary never heard of is put back, with no turn to prompt it', async () => {
   const redis = await pair();
@@ -175,16 +208,19 @@ test('a relay does not start on a replica, or on a frozen Redis', async () => {
   await expect(relayWith({ redis: primary.url })).rejects.toMatchObject(failure('no answer within 5 s'));
 });
 
-test('a room that its new referee cannot run expires, however often it is asked for', async () => {
-  const { primary } = await pair();
-  const options = { redis: primary.url, limits: { storedRoomMs: 1000 } };
-  const first = await relayWith(options);
-  const [old] = await table([first.url]);
-  await playOn([old], 2);
-  await first.close();
-  const next = { ...game, version: '2' };
-  const { url } = await relayWith({ ...options, referee: referee(next) });
-  const join = () => player(url, { game: next, players: 1 });
-  await expect(join()).rejects.toMatchObject({ code: 'version-mismatch' });
-  await playOn([await until(() => join().catch(() => undefined))], 2);
-});
+test.each(['redis', 'data'])(
+  '%s: a room that its new referee cannot run expires, though asked for',
+  async (store) => {
+    const place = store === 'redis' ? (await pair()).primary.url : scratch();
+    const options = { [store]: place, limits: { storedRoomMs: 1000 } };
+    const first = await relayWith(options);
+    const [old] = await table([first.url]);
+    await playOn([old], 2);
+    await first.close();
+    const next = { ...game, version: '2' };
+    const { url } = await relayWith({ ...options, referee: referee(next) });
+    const join = () => player(url, { game: next, players: 1 });
+    await expect(join()).rejects.toMatchObject({ code: 'version-mismatch' });
+    await playOn([await until(() => join().catch(() => undefined))], 2);
+  },
+);

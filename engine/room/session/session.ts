@@ -178,6 +178,7 @@ export class Session {
     if (!this.hasEnded) this.turnClock.charge(nowMs, nowMs >= this.publisher.slowAtMs);
   }
 
+  /** The host was frozen until now, which no player pays for. */
   excuseFreeze(nowMs: number): void {
     this.turnClock.waiveUntil(nowMs);
   }
