@@ -12,7 +12,7 @@ import type { SetupSpec } from './spec.ts';
 import { Decoder } from './state/decode.ts';
 import type { Difference } from './state/diff.ts';
 import { Encoder } from './state/encode.ts';
-import { isObject, objectsIn } from './state/walk.ts';
+import { isObject } from './state/walk.ts';
 
 export type { TurnInput } from './game-instance.ts';
 export { snapshotTurn } from './snapshot.ts';
@@ -211,7 +211,7 @@ export class World {
     const { instance } = this;
     const { cache } = instance;
     instance.cache = undefined;
-    this.libraries.disposeDropped(instance, [cache]);
+    this.libraries.disposeDropped(instance, [], cache);
   }
 
   /** Frees what the codecs' objects hold. The last hash stays readable, and no further turn can run. */
@@ -246,27 +246,27 @@ export class World {
       random,
       moduleState = instance.moduleState,
     } = snapshotFrom(root, this.setup);
-    const dropped = [instance.state, instance.ended, keepCache ? undefined : instance.cache];
+    const owned = libraries.ownedBy(instance);
+    const droppedCache = keepCache ? undefined : instance.cache;
     instance.random.load(random);
     Object.assign(instance, { turn, present: [...present], ended, state, moduleState });
     this.restoredTurn = turn;
     if (!keepCache) instance.cache = undefined;
-    libraries.disposeDropped(instance, dropped);
+    libraries.disposeDropped(instance, owned, droppedCache);
   }
 
   private migrate(snapshot: Uint8Array, version: string): void {
     const { instance, game, libraries } = this;
     this.load(snapshot, { isForeign: true });
-    const before = [...(libraries.codecs?.reachedBy(instance.state) ?? [])];
+    const owned = libraries.ownedBy(instance);
     try {
       instance.state = instance.inRules(() => game.migrate?.(instance.state, { version })) ?? instance.state;
     } catch (cause) {
-      libraries.dispose(instance);
+      libraries.dispose(instance, owned);
       const message = `migrate threw on a save of version ${JSON.stringify(version)}: ${messageOf(cause)}`;
       throw new LockstepError('migrate-failed', message, { cause });
-    } finally {
-      libraries.disposeDropped(instance, before);
     }
+    libraries.disposeDropped(instance, owned);
   }
 
   private encodeState(): Uint8Array {
@@ -307,7 +307,7 @@ export class World {
 
   private newInstance(): GameInstance {
     return new GameInstance(this.game, this.setup, (cache) => {
-      if (isObject(cache) && !this.log) this.encoder.setCache(objectsIn(cache));
+      if (isObject(cache) && !this.log) this.encoder.setCache(this.libraries.objectsInCache(cache));
     });
   }
 

@@ -1,6 +1,6 @@
 import { malformed } from '../bytes.ts';
 import { LockstepError, messageOf } from '../errors.ts';
-import { isObject, objectsIn, show } from '../state/walk.ts';
+import { isObject, objectsIn, show, valuesOf } from '../state/walk.ts';
 
 /** How to save, restore and free an object that the engine cannot look into, such as a physics world. */
 export interface Codec<Value = unknown> {
@@ -26,18 +26,21 @@ export class Saved {
 /** A game's codecs, for one world. An error in any of them comes out as `codec-failed`, with its name. */
 export class Codecs {
   private readonly codecs: ReadonlyMap<string, Codec>;
-  private readonly needsDisposal: boolean;
-  private readonly disposed = new WeakSet<object>();
+  /** By codec, whether all that it has saved or loaded so far was a typed array. */
+  private readonly savesBytes = new Map<string, boolean>();
   /** The codecs whose first `save` has been looked into. */
   private readonly tried = new Set<string>();
 
   constructor(codecs: Readonly<Record<string, Codec>>) {
     this.codecs = new Map(Object.entries(codecs));
-    this.needsDisposal = Object.values(codecs).some((codec) => codec.dispose);
   }
 
   canLoad(name: string): boolean {
     return this.codecs.get(name)?.load !== undefined;
+  }
+
+  canDispose(name: string): boolean {
+    return this.codecs.get(name)?.dispose !== undefined;
   }
 
   /** The name of the first codec that takes this object. */
@@ -60,8 +63,23 @@ export class Codecs {
       const saved = codec.save(object);
       if (saved === object) throw new Error('it returns the very object that it was given');
       if (!this.tried.has(name)) this.refuseEndlessSave(name, saved, () => codec.save?.(object));
+      this.noteSaved(name, saved);
       return saved;
     });
+  }
+
+  /**
+   * What `save` returns, for a search for other codecs' objects. Bytes hold none, so a physics world is not
+   * saved merely to be freed.
+   */
+  partsOf(name: string, object: object): unknown {
+    if (!this.canLoad(name) || this.savesBytes.get(name)) return undefined;
+    try {
+      return this.save(name, object);
+    } catch {
+      // An object that cannot be saved has probably just stopped the match, and must still be freed.
+      return undefined;
+    }
   }
 
   /**
@@ -83,30 +101,33 @@ export class Codecs {
           if (object instanceof Saved) loaded.set(object, this.load(object));
         } else if (unvisited.delete(object)) {
           stack.push({ object, isDone: true });
-          for (const child of childrenOf(object))
+          for (const child of valuesOf(object))
             if (unvisited.has(child as object)) stack.push({ object: child as object, isDone: false });
         }
       }
     } catch (error) {
-      for (const object of loaded.values()) this.disposeOf(object);
+      this.disposeAll([...loaded.values()].reverse());
       throw error;
     }
     for (const object of decoded) replaceIn(object, loaded);
   }
 
-  /** Every object that `root` reaches, if any codec disposes; otherwise none, which saves the walk. */
-  reachedBy(root: unknown): ReadonlySet<object> {
-    return this.needsDisposal ? objectsIn(root) : new Set();
+  /** Frees every one of these objects, and only then throws the first failure. */
+  disposeAll(objects: Iterable<object>): void {
+    const failures: unknown[] = [];
+    for (const object of objects) {
+      try {
+        const name = this.nameFor(object);
+        if (name !== undefined) this.call(name, 'dispose', (codec) => codec.dispose?.(object));
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw failures[0];
   }
 
-  /** Disposes of the codecs' objects among `dropped`, except those that `kept` still reaches. */
-  dispose(dropped: readonly object[], kept: unknown): void {
-    const owned = dropped.filter(
-      (object) => !this.disposed.has(object) && this.nameFor(object) !== undefined,
-    );
-    if (owned.length === 0) return;
-    const stillHeld = objectsIn(kept);
-    for (const object of owned) if (!stillHeld.has(object)) this.disposeOf(object);
+  private noteSaved(name: string, saved: unknown): void {
+    this.savesBytes.set(name, this.savesBytes.get(name) !== false && ArrayBuffer.isView(saved));
   }
 
   /** A `save` that makes a new object of its own codec would be called on that one too, and so on for ever. */
@@ -118,14 +139,9 @@ export class Codecs {
     this.tried.add(name);
   }
 
-  private disposeOf(object: object): void {
-    const name = this.nameFor(object);
-    this.disposed.add(object);
-    if (name !== undefined) this.call(name, 'dispose', (codec) => codec.dispose?.(object));
-  }
-
   private load({ codec: name, saved }: Saved): object {
     if (!this.canLoad(name)) throw malformed(`the game has no codec ${show(name)}`);
+    this.noteSaved(name, saved);
     return this.call(name, 'load', (codec) => {
       const object = codec.load?.(saved as never);
       if (isObject(object) && this.nameFor(object) === name) return object;
@@ -144,18 +160,12 @@ export class Codecs {
   }
 }
 
-function childrenOf(object: object): Iterable<unknown> {
-  if (object instanceof Map) return [...object].flat();
-  if (object instanceof Set) return object;
-  return ArrayBuffer.isView(object) ? [] : Object.values(object);
-}
-
 /** Swaps each `Saved` that an object holds for its loaded object. A map or set keeps its order. */
 function replaceIn(object: object, loaded: ReadonlyMap<unknown, object>): void {
   const swap = (value: unknown): unknown => (value instanceof Saved ? (loaded.get(value) ?? value) : value);
   if (ArrayBuffer.isView(object)) return;
   if (object instanceof Map || object instanceof Set) {
-    if (![...childrenOf(object)].some((child) => child instanceof Saved)) return;
+    if (!valuesOf(object).some((child) => child instanceof Saved)) return;
     const entries = [...object.entries()];
     object.clear();
     for (const [key, value] of entries) {

@@ -7,6 +7,7 @@ import type { Scope } from '../state/format.ts';
 import { isObject, objectsIn } from '../state/walk.ts';
 import { Codecs } from './codecs.ts';
 import { Constants, differingConstant, type Fingerprints } from './constants.ts';
+import { Disposal } from './disposal.ts';
 import { assertLibraryKeys } from './game-keys.ts';
 import { preparationFor } from './prepare.ts';
 import { wholeHashTurns } from './traits.ts';
@@ -19,6 +20,8 @@ export class Libraries {
   /** What `prepare` returned counts as a constant, named `prepared`. */
   readonly constants: Constants | undefined;
   readonly codecs: Codecs | undefined;
+  /** Absent if no codec has a `dispose`. */
+  private readonly disposal: Disposal | undefined;
   private readonly loaded: Fingerprints | undefined;
 
   constructor(
@@ -41,6 +44,8 @@ export class Libraries {
       constants: this.constants,
       codecs: this.codecs,
     };
+    if (this.codecs && Object.values(game.codecs ?? {}).some((codec) => codec.dispose))
+      this.disposal = new Disposal(this.codecs, this.scope, game.snapshots !== false);
   }
 
   /** Whether this turn's hash is that of the whole state, and not of the digest. */
@@ -77,19 +82,31 @@ export class Libraries {
       );
   }
 
-  /** Disposes of the codecs' objects in what an instance has let go of, unless it still holds them. */
-  disposeDropped(instance: GameInstance, dropped: readonly unknown[]): void {
-    this.disposeExcept(instance, dropped, [instance.state, instance.ended]);
+  /** The objects of a cache, which the state must not hold. What a library's object points at is not the cache's. */
+  objectsInCache(cache: object): ReadonlySet<object> {
+    const { constants, codecs } = this;
+    return objectsIn(
+      cache,
+      (object) => constants?.names.has(object) || codecs?.nameFor(object) !== undefined,
+    );
   }
 
-  dispose(instance: GameInstance): void {
-    this.disposeExcept(instance, [instance.state, instance.ended, instance.cache], []);
+  /** The objects in an instance's state and result that a codec must free once they are replaced. */
+  ownedBy(instance: GameInstance): readonly object[] {
+    const { disposal } = this;
+    return disposal ? instance.besideRules(() => disposal.ownedBy([instance.state, instance.ended])) : [];
   }
 
-  private disposeExcept(instance: GameInstance, dropped: readonly unknown[], kept: readonly unknown[]): void {
-    const { codecs } = this;
-    if (!codecs) return;
-    const owned = [...codecs.reachedBy(dropped)].filter((object) => !this.constants?.names.has(object));
-    instance.besideRules(() => codecs.dispose(owned, [kept, this.setup.options]));
+  /** Frees what an instance owned before, and what is in a cache that it dropped, unless it still holds them. */
+  disposeDropped(instance: GameInstance, owned: readonly object[], cache?: GameInstance['cache']): void {
+    const { disposal } = this;
+    if (disposal) instance.besideRules(() => disposal.free(owned, cache, instance));
+  }
+
+  /** Frees all that an instance holds, and what it owned before. */
+  dispose(instance: GameInstance, ownedBefore: readonly object[] = []): void {
+    const { disposal } = this;
+    const owned = [...ownedBefore, ...this.ownedBy(instance)];
+    if (disposal) instance.besideRules(() => disposal.free(owned, instance.cache));
   }
 }

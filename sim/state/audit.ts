@@ -1,7 +1,7 @@
 // Finds data that a snapshot would lose without a word. Looking for it costs too much for every turn.
 import { LockstepError } from '../errors.ts';
 import type { Scope } from './format.ts';
-import { isObject, keyStep, pathTo, tableParts } from './walk.ts';
+import { isObject, keyStep, pathTo, tableParts, valuesOf } from './walk.ts';
 
 /** Listing the keys of a long list makes a string for every element, so a sample looks only for its symbols. */
 const MAX_LISTED_ITEMS = 1024;
@@ -27,13 +27,6 @@ function hiddenPart(object: object, isSample: boolean): string | undefined {
     if (!property.enumerable) return `${keyStep(key)} is not enumerable, so it is not saved`;
   }
   return undefined;
-}
-
-function valuesOf(object: object): readonly unknown[] {
-  if (Array.isArray(object)) return object;
-  if (object instanceof Map) return [...object.keys(), ...object.values()];
-  if (object instanceof Set) return [...object];
-  return ArrayBuffer.isView(object) || tableParts(object) ? [] : Object.values(object);
 }
 
 /** The path to an object from the first of these named values that reaches it. */

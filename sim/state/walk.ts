@@ -62,10 +62,22 @@ function eachChild(holder: object, visit: (child: unknown, step: () => string) =
   }
 }
 
-/** Every object that `root` reaches, itself included, breadth first. The order is format. */
-export function objectsIn(root: unknown): Set<object> {
+/** What an object holds, a map's keys included, for walks that need no paths. */
+export function valuesOf(object: object): readonly unknown[] {
+  if (Array.isArray(object)) return object;
+  if (object instanceof Map) return [...object.keys(), ...object.values()];
+  if (object instanceof Set) return [...object];
+  return ArrayBuffer.isView(object) || tableParts(object) ? [] : Object.values(object);
+}
+
+/**
+ * Every object that `root` reaches, itself included, breadth first. The order is format.
+ * An object for which `isOpaque` holds is included, but not looked into.
+ */
+export function objectsIn(root: unknown, isOpaque?: (object: object) => boolean): Set<object> {
   const found = new Set<object>(isObject(root) ? [root] : []);
-  for (const holder of found) eachChild(holder, (child) => isObject(child) && found.add(child));
+  for (const holder of found)
+    if (!isOpaque?.(holder)) eachChild(holder, (child) => isObject(child) && found.add(child));
   return found;
 }
 

@@ -31,8 +31,6 @@ test('what save returns shares objects with the state, and may hold the objects 
     test: (value) => BAG in value,
     save: (value) => value[BAG],
     load: (items) => ({ [BAG]: items }),
-    // The engine cannot see behind a symbol, so the bag frees what it hides.
-    dispose: (value) => value[BAG][1].free(),
   };
   const init = () => {
     const hero = { hp: 3 };

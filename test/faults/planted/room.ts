@@ -107,8 +107,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'a repair does not dispose of the state that it replaces',
     file: 'sim/world.ts',
-    find: 'const dropped = [instance.state, ',
-    replace: 'const dropped = [',
+    find: 'disposeDropped(instance, owned, droppedCache)',
+    replace: 'disposeDropped(instance, [], droppedCache)',
   },
   {
     name: 'running the log again does not dispose of the state that it replaces',
