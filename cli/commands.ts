@@ -13,6 +13,6 @@ export const COMMANDS: ReadonlyMap<string, () => Promise<Command>> = new Map([
         .replayCommand()
         .addCommand((await import('./demo/demo.ts')).viewCommand()),
   ],
-  ['check', async () => (await import('./check.ts')).checkCommand()],
+  ['check', async () => (await import('./check/check.ts')).checkCommand()],
   ['demo', async () => (await import('./demo/demo.ts')).demoCommand()],
 ]);

@@ -14,6 +14,9 @@ export const USE_TURN = "Count time in turns: use step's turn and setup.turnMs."
 const USE_NO_LOCALE = 'Compare texts with < and >, and leave formatting to the renderer.';
 const USE_NO_TIMER = 'Finish within step: keep the turn on which it is due in the state.';
 const DIFFERS = 'Its last bits differ between engines.';
+export const USE_POW = `${DIFFERS} Use math.pow, or multiply.`;
+export const ORDER_FULLY =
+  'Engines then sort differently. Return a negative number, a positive one, or 0 for a tie: a.hp - b.hp. To shuffle, use random.shuffle.';
 
 export const BANNED_CALLS: readonly BannedCall[] = [
   ...calls('random', 'Math.', 'random', USE_RANDOM),
@@ -40,6 +43,8 @@ export const BANNED_CALLS: readonly BannedCall[] = [
   ),
   ...calls('locale', 'Date.prototype.', 'toLocaleDateString toLocaleTimeString getTimezoneOffset', USE_TURN),
   ...calls('locale', 'Date.prototype.', 'getFullYear getMonth getDate getDay getHours getMinutes', USE_TURN),
+  ...calls('locale', 'Date.prototype.', 'setFullYear setMonth setDate setHours setMinutes', USE_TURN),
+  ...calls('locale', 'Date.prototype.', 'toString toDateString toTimeString', USE_TURN),
   ...calls('locale', 'Intl.', 'Collator.prototype.compare NumberFormat.prototype.format', USE_NO_LOCALE),
   ...calls('locale', 'Intl.', 'Collator NumberFormat DateTimeFormat PluralRules ListFormat', USE_NO_LOCALE),
   ...calls('locale', 'Intl.', 'RelativeTimeFormat DisplayNames Segmenter', USE_NO_LOCALE),

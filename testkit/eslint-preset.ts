@@ -1,5 +1,5 @@
 import { LockstepError } from '../sim/errors.ts';
-import { BANNED_CALLS, USE_TURN } from './banned.ts';
+import { BANNED_CALLS, USE_POW, USE_TURN } from './banned.ts';
 
 /** One entry of an ESLint flat config. */
 export interface LintConfig {
@@ -9,7 +9,6 @@ export interface LintConfig {
 }
 
 const SOURCE_FILES = '**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}';
-const USE_POW = 'Its last bits differ between engines. Use math.pow, or multiply.';
 const USE_PLAIN_FIELDS = '#private members cannot be saved in a snapshot. Make them ordinary.';
 
 function patternFor(folder: string): string {

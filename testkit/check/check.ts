@@ -10,20 +10,28 @@ import {
   type StateOf,
 } from '../../sim/game.ts';
 import { checkOptions } from '../../sim/misuse/options.ts';
+import type { LoadedGame } from './copy.ts';
 import { CheckError, failureOf } from './failure.ts';
 import { type Cast, generate } from './generate.ts';
 import { CHECK_RULES } from './option-rules.ts';
 import { comparePeers } from './peers.ts';
 import { prepareFor } from './preparation.ts';
-import { playReference } from './reference.ts';
+import { playReference, type Reference } from './reference.ts';
 import { MAX_TURNS, type Scenario, type Subject, scenarioOf } from './scenario.ts';
 import { type Finding, shrink } from './shrink.ts';
 import { compareTwins } from './twins.ts';
+import { type Allowed, checkedAllowed } from './witness.ts';
 import { watchWrites } from './writes.ts';
 
 export const MAX_RUNS = 1_000_000;
 /** Taken now, before a test can put fake timers in its place. */
 const pause = setTimeout;
+const ONLY_THE_COMMAND = [
+  'module state that is set once and then kept: run `lockstep-rts check FILE`',
+  'host maths, randomness and clocks that a module uses or captures as it loads: run `lockstep-rts check FILE`',
+  'the ** operator: run `lockstep-rts check FILE`',
+  'other JavaScript engines: run `lockstep-rts check FILE --engines bun,firefox,chromium`',
+];
 
 /** How to check a game. Everything has a default. */
 export interface CheckOptions<G extends Game = Game> {
@@ -48,6 +56,8 @@ export interface CheckOptions<G extends Game = Game> {
   readonly players?: number;
   /** What a failure printed: plays that one match instead of generating any. */
   readonly rerun?: string;
+  /** By the name of an installed package, the kinds of call that it may make: `{ uuid: ['random'] }`. */
+  readonly allow?: Allowed;
   /** Called after each match that passes. */
   onProgress?(done: number, runs: number): void;
 }
@@ -59,65 +69,79 @@ export interface CheckSummary {
   /** In all matches together. */
   readonly turns: number;
   readonly commands: number;
+  /** The kinds of fault that this check could not look for, and what can. */
+  readonly notChecked?: readonly string[];
 }
 
-async function examine(
+/** Hears of each match that has passed, and may find a fault in it, or in an earlier one. */
+export type Review = (
   subject: Subject,
-  planned: Scenario,
-  cast?: Cast,
-): Promise<Finding | { scenario: Scenario }> {
+  reference: Reference,
+  isLast: boolean,
+) => Promise<Finding | undefined>;
+
+/** The matches of one check. */
+export interface Plan {
+  readonly subject: Subject;
+  readonly seed: number | string;
+  readonly runs: number;
+  readonly isRerun: boolean;
+  match(run: number): { scenario: Scenario; cast?: Cast };
+}
+
+export function planOf(loaded: LoadedGame, given: CheckOptions): Plan {
+  const { options, playerData, bot, invariant, rerun } = given;
+  const game = checkedGame(loaded.game);
+  const allow = checkedAllowed(given.allow);
+  const saved = rerun === undefined ? undefined : scenarioOf(rerun);
+  const seed = saved?.checkSeed ?? given.seed ?? Math.floor(Math.random() * 1e9);
+  const turns = wholeNumber('turns', given.turns ?? 300, 1, MAX_TURNS);
+  const players = wholeNumber('players', given.players ?? 2, 1, MAX_PLAYERS);
+  return {
+    subject: { ...loaded, game, codec: commandCodec(game.commands), options, playerData, invariant, allow },
+    seed,
+    runs: saved ? 1 : wholeNumber('runs', given.runs ?? 20, 1, MAX_RUNS),
+    isRerun: saved !== undefined,
+    match: (run) => (saved ? { scenario: saved } : generate(game, bot, { seed, run, players, turns })),
+  };
+}
+
+async function examine(subject: Subject, planned: Scenario, cast?: Cast): Promise<Finding | Reference> {
   const reference = await playReference(subject, planned, cast);
   const { scenario } = reference;
   let { fault } = reference;
   // A write may be what lies behind an exception, and watching for it finds the line.
-  if (!fault || fault.kind === 'exception' || fault.kind === 'setup-write')
+  if (fault?.kind === 'exception' || fault?.kind === 'setup-write')
     fault = watchWrites(subject, scenario) ?? fault;
-  fault ??= compareTwins(subject, reference);
+  fault ??= watchWrites(subject, scenario) ?? compareTwins(subject, reference);
   if (!fault && scenario.thorough) fault = await comparePeers(subject, scenario);
-  if (!fault) return { scenario };
+  if (!fault) return reference;
   // On the network, commands land later than they were sent, so its turns are not the scenario's.
   const turns = fault.kind === 'network' ? scenario.turns : fault.turn;
   return { fault, scenario: { ...scenario, turns, acts: scenario.acts.filter((act) => act.turn <= turns) } };
 }
 
-/**
- * Plays generated matches, each in several ways that must give the same state on every turn, while
- * watching the rules for what would differ between machines. Throws a `CheckError` at the first fault.
- */
-export async function checkDeterminism<G extends Game>(
-  game: G,
-  given: CheckOptions<G> = {},
-): Promise<CheckSummary> {
-  checkOptions('checkDeterminism', given, CHECK_RULES);
-  const { options, playerData, bot, invariant, rerun, onProgress } = given as CheckOptions;
-  const subject = {
-    game: checkedGame(game),
-    codec: commandCodec(game.commands),
-    options,
-    playerData,
-    invariant,
-  };
-  const saved = rerun === undefined ? undefined : scenarioOf(rerun);
-  const seed = saved?.checkSeed ?? given.seed ?? Math.floor(Math.random() * 1e9);
-  const runs = saved ? 1 : wholeNumber('runs', given.runs ?? 20, 1, MAX_RUNS);
-  const turns = wholeNumber('turns', given.turns ?? 300, 1, MAX_TURNS);
-  const players = wholeNumber('players', given.players ?? 2, 1, MAX_PLAYERS);
+/** Plays a plan's matches until one fails. */
+export async function runCheck(
+  plan: Plan,
+  { onProgress, review }: Pick<CheckOptions, 'onProgress'> & { review?: Review },
+): Promise<CheckSummary | Finding> {
+  const { seed, runs } = plan;
   const summary = { seed, runs, turns: 0, commands: 0 };
-
   for (let run = 0; run < runs; run++) {
-    const { scenario, cast } = saved
-      ? { scenario: saved }
-      : generate(game, bot, { seed, run, players, turns });
-    const prepared = await prepareFor(subject, scenario);
-    if ('fault' in prepared) throw new CheckError(game.name, failureOf(prepared));
-    const outcome = await examine(prepared, scenario, cast);
-    if ('fault' in outcome) {
+    const { scenario, cast } = plan.match(run);
+    const subject = await prepareFor(plan.subject, scenario);
+    if ('fault' in subject) return subject;
+    const outcome = await examine(subject, scenario, cast);
+    if (!('hashes' in outcome)) {
       const attempt = async (simpler: Scenario) => {
-        const found = await examine(prepared, simpler);
-        return 'fault' in found ? found : undefined;
+        const found = await examine(subject, simpler);
+        return 'hashes' in found ? undefined : found;
       };
-      throw new CheckError(game.name, failureOf(saved ? outcome : await shrink(prepared, outcome, attempt)));
+      return plan.isRerun ? outcome : shrink(subject, outcome, attempt);
     }
+    const finding = await review?.(subject, outcome, run === runs - 1);
+    if (finding) return finding;
     summary.turns += outcome.scenario.turns;
     summary.commands += outcome.scenario.acts.filter(({ does }) => typeof does !== 'string').length;
     onProgress?.(run + 1, runs);
@@ -125,4 +149,21 @@ export async function checkDeterminism<G extends Game>(
     await new Promise((resolve) => pause(resolve));
   }
   return summary;
+}
+
+/**
+ * Plays generated matches, each in several ways that must give the same state on every turn, while
+ * watching the rules for what would differ between machines. Throws a `CheckError` at the first fault.
+ *
+ * It is handed a game that has already loaded, so it cannot find what a module sets once and keeps, what
+ * it computed or captured while loading, or the `**` operator. The command `lockstep-rts check` finds those.
+ */
+export async function checkDeterminism<G extends Game>(
+  game: G,
+  given: CheckOptions<G> = {},
+): Promise<CheckSummary> {
+  checkOptions('checkDeterminism', given, CHECK_RULES);
+  const outcome = await runCheck(planOf({ game }, given as CheckOptions), { onProgress: given.onProgress });
+  if ('fault' in outcome) throw new CheckError(game.name, failureOf(outcome));
+  return { ...outcome, notChecked: ONLY_THE_COMMAND };
 }

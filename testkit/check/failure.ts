@@ -16,7 +16,8 @@ export interface CheckFailure extends Fault {
 }
 
 export function failureOf({ scenario, fault }: Finding): CheckFailure {
-  const { checkSeed: seed, players, acts } = scenario;
+  const { checkSeed: seed, players } = scenario;
+  const acts = scenario.acts.filter(({ turn }) => fault.kind === 'network' || turn <= fault.turn);
   return { ...fault, seed, match: { seed: scenario.seed, players, acts }, rerun: tokenOf(scenario) };
 }
 
@@ -28,13 +29,14 @@ function describeAct({ turn, player, does }: Act): string {
 export function describeFailure(
   name: string,
   { kind, turn, what, at, advice, seed, match }: CheckFailure,
+  isShrunk = true,
 ): string {
   const { acts } = match;
   return [
     `${name} failed the check (${kind}) on turn ${turn}: ${what}`,
     at && `  in ${at}`,
     advice,
-    `Found with seed ${seed}, and shrunk to a match with seed ${match.seed}${acts.length > 0 ? ':' : ' and no commands.'}`,
+    `Found with seed ${seed}, ${isShrunk ? 'and shrunk to' : 'in'} a match with seed ${match.seed}${acts.length > 0 ? ':' : ' and no commands.'}`,
     ...acts.slice(0, MAX_LISTED_ACTS).map(describeAct),
     acts.length > MAX_LISTED_ACTS && `  and ${acts.length - MAX_LISTED_ACTS} more`,
   ]

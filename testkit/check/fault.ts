@@ -1,9 +1,10 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
-import type { BannedCall } from '../banned.ts';
+import type { CallKind } from './host-calls.ts';
+import { placeOf } from './places.ts';
 
 /** What a check can find wrong with a game. */
 export type FaultKind =
-  | BannedCall['kind']
+  | CallKind
   | 'overflow'
   | 'fraction'
   | 'setup-write'
@@ -17,7 +18,8 @@ export type FaultKind =
   | 'module-state'
   | 'cache'
   | 'restore'
-  | 'network';
+  | 'network'
+  | 'engine';
 
 export interface Fault {
   readonly kind: FaultKind;
@@ -29,6 +31,8 @@ export interface Fault {
   readonly advice?: string;
   /** `file:line:column` in the game's code, where that is known. */
   readonly at?: string;
+  /** The installed package that `at` lies in, if it is not the game's own code. */
+  readonly dependency?: string;
   /** Where two playings differ, such as `units[id 17].hp`. */
   readonly path?: string;
   /** The two values at `path`, as text. */
@@ -40,25 +44,6 @@ export type Sighting = Omit<Fault, 'turn'>;
 
 export const KEEP_WHOLE = 'Round it first, or convert it with fx.from.';
 export const KEEP_IN_RANGE = 'A Fixed runs from -32768 to 32767: clamp it, divide first, or use fx.length.';
-
-// Stack frames name the sources or the build, depending on source maps.
-const PACKAGE = decodeURI(import.meta.url).replace(/^file:\/+|(dist\/)?testkit\/check\/[^/]*$/g, '');
-const OUR_FOLDERS = ['sim', 'engine', 'replay', 'transport', 'match', 'testkit', 'cli'].flatMap((folder) => [
-  `${PACKAGE}${folder}/`,
-  `${PACKAGE}dist/${folder}/`,
-]);
-const isOurs = (place: string) => OUR_FOLDERS.some((folder) => place.includes(folder));
-
-/** The innermost place on an error's stack that is neither in this library nor in the host. */
-export function placeOf(error: unknown): string | undefined {
-  const stack = error instanceof Error ? (error.stack ?? '') : '';
-  for (const [, frame] of stack.matchAll(/^\s+at (?:[^(\n]*\()?(.+:\d+:\d+)\)?$/gm)) {
-    const place = frame.startsWith('file://') ? decodeURI(frame.slice('file://'.length)) : frame;
-    if (!place.startsWith('node:') && !isOurs(place.replaceAll('\\', '/')))
-      return place.replace(/\?[^:]*/, '');
-  }
-  return undefined;
-}
 
 const firstCauseOf = (error: unknown): unknown =>
   error instanceof Error && error.cause instanceof Error ? firstCauseOf(error.cause) : error;

@@ -48,7 +48,7 @@ export function generate(
   const matchSeed = random.int(0, 0x7fffffff);
   const play = bot ?? declarationBot(game, run, random);
   const moves = players > 1 && run % 4 === 3 ? absence(random, players, turns) : [];
-  const joinTurn = random.int(0, turns - 1);
+  const joinTurn = random.int(Math.min(1, turns - 1), turns - 1);
   return {
     scenario: {
       checkSeed: seed,

@@ -15,5 +15,6 @@ export const CHECK_RULES: Rules<CheckOptions> = {
   turns: ANY,
   players: ANY,
   rerun: ANY,
+  allow: ANY,
   onProgress: CALLBACK,
 };

@@ -22,11 +22,19 @@ export function patch(root: object, path: string, wrap: (original: Callable) => 
   return [{ holder, key, original, replacement }];
 }
 
+export function install(patches: readonly Patch[]): void {
+  for (const { holder, key, replacement } of patches) Object.defineProperty(holder, key, replacement);
+}
+
+export function uninstall(patches: readonly Patch[]): void {
+  for (const { holder, key, original } of patches) Object.defineProperty(holder, key, original);
+}
+
 export function whilePatched<Result>(patches: readonly Patch[], call: () => Result): Result {
   try {
-    for (const { holder, key, replacement } of patches) Object.defineProperty(holder, key, replacement);
+    install(patches);
     return call();
   } finally {
-    for (const { holder, key, original } of patches) Object.defineProperty(holder, key, original);
+    uninstall(patches);
   }
 }

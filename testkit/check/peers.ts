@@ -2,7 +2,8 @@ import type { Match } from '../../match/match.ts';
 import { prepare } from '../../match/prepare.ts';
 import { checkedGame, type Game, type Setup } from '../../sim/game.ts';
 import { virtualMatch } from '../virtual-match.ts';
-import { type Fault, placeOf } from './fault.ts';
+import type { Fault } from './fault.ts';
+import { placeOf } from './places.ts';
 import { actsByTurn, type Scenario, type Subject, specOf } from './scenario.ts';
 
 const LINKS = { rttMs: 80, jitterMs: 20, loss: 0.02 };

@@ -1,4 +1,5 @@
 import { hashOf } from '../../sim/hash.ts';
+import { diffSnapshots } from '../../sim/snapshot.ts';
 import { decodeValue } from '../../sim/state/decode.ts';
 import { type Difference, diffValues } from '../../sim/state/diff.ts';
 import { encodeValue } from '../../sim/state/encode.ts';
@@ -38,13 +39,14 @@ export const copyOf = ({ hash, hashed, rest }: Reading): Reading => ({
 export const sizeOf = ({ hashed, rest }: Reading): number => hashed.length + (rest?.length ?? 0);
 
 /** The first place where two readings differ. A field of the state is preferred to one of the digest. */
-export function firstDifference(world: World, ours: Reading, theirs: Reading): Difference | undefined {
-  let inRest: Difference[] = [];
-  if (ours.rest && theirs.rest) {
-    inRest =
-      world.game.snapshots === false
-        ? diffValues(decodeValue(ours.rest), decodeValue(theirs.rest), 1)
-        : world.diff(ours.rest, theirs.rest);
-  }
-  return inRest[0] ?? world.diff(ours.hashed, theirs.hashed)[0];
+export function firstDifference(
+  { game, libraries }: Pick<World, 'game' | 'libraries'>,
+  ours: Reading,
+  theirs: Reading,
+): Difference | undefined {
+  const inSnapshots = (pair: Uint8Array[]) => diffSnapshots(pair, libraries.setup, libraries.scope);
+  const inPlainData = ([a, b]: Uint8Array[]) => diffValues(decodeValue(a), decodeValue(b), 1);
+  const inRest = game.snapshots === false ? inPlainData : inSnapshots;
+  const first = ours.rest && theirs.rest && inRest([ours.rest, theirs.rest])[0];
+  return first ?? inSnapshots([ours.hashed, theirs.hashed])[0];
 }

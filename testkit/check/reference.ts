@@ -2,12 +2,14 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Game } from '../../sim/game.ts';
 import { StateAudit } from '../../sim/state/audit.ts';
 import { World } from '../../sim/world.ts';
-import { type Fault, faultOfError, placeOf, type Sighting } from './fault.ts';
+import { type Fault, faultOfError, type Sighting } from './fault.ts';
 import type { Cast } from './generate.ts';
-import { guarded, Witness } from './guards.ts';
+import { guarded } from './guards.ts';
+import { placeOf } from './places.ts';
 import { copyOf, firstDifference, type Reading, readingOf, sizeOf } from './reading.ts';
-import { type Act, actsByTurn, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
+import { type Act, actsByTurn, copyOfAct, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { rememberSetup } from './setup-watch.ts';
+import { Witness } from './witness.ts';
 
 const AUDIT_EVERY_TURNS = 32;
 /** Readings are kept only to name the field that differs. Those past this are played again when needed. */
@@ -23,6 +25,7 @@ export interface Reference {
   readonly readings: readonly Reading[];
   /** What a late joiner starts from. */
   readonly joinSnapshot: Uint8Array | undefined;
+  readonly witness: Pick<Witness, 'clockReading' | 'sort'>;
   readonly fault: Fault | undefined;
 }
 
@@ -64,10 +67,19 @@ function audit(world: World): void {
     world.besideRules(() => new StateAudit(world.libraries.scope).assertWhole(world.state));
 }
 
-/** Plays a match under guard. With a cast, its acts are decided on the way and recorded. */
-export async function playReference(subject: Subject, planned: Scenario, cast?: Cast): Promise<Reference> {
-  const witness = new Witness();
-  const rules = guarded(subject.game, witness);
+/** A match may end before its late joiner is due, who then joins after half the time, or a quarter, and so on. */
+const isJoinTurn = (turn: number, { joinTurn }: Scenario): boolean =>
+  turn <= joinTurn && turn === joinTurn >> (Math.clz32(turn) - Math.clz32(joinTurn));
+
+/** Plays a match, under guard unless told otherwise. With a cast, its acts are decided on the way and recorded. */
+export async function playReference(
+  subject: Subject,
+  planned: Scenario,
+  cast?: Cast,
+  { isGuarded = true } = {},
+): Promise<Reference> {
+  const witness = new Witness(subject.allow);
+  const rules = isGuarded ? guarded(subject, witness) : subject.game;
   let setupChange: (() => Sighting | undefined) | undefined;
   const game: Game = {
     ...rules,
@@ -84,9 +96,13 @@ export async function playReference(subject: Subject, planned: Scenario, cast?: 
   const readings: Reading[] = [];
   const acts: Act[] = [];
   let keptBytes = 0;
+  let joinTurn = 0;
   let joinSnapshot: Uint8Array | undefined;
   let world: World | undefined;
   let turn = 0;
+
+  const isOver = ({ ended }: World) => turn === planned.turns || ended !== undefined;
+  const isAudited = (world: World) => turn % AUDIT_EVERY_TURNS === 0 || isOver(world);
 
   async function play(): Promise<Sighting | undefined> {
     for (let next: Act[] = []; ; turn++) {
@@ -97,12 +113,12 @@ export async function playReference(subject: Subject, planned: Scenario, cast?: 
       try {
         if (world) world.step(input);
         else world = new World(game, spec);
-        const isLast = turn === planned.turns || world.ended !== undefined;
         reading = readingOf(world, planned.turns);
         keptBytes += sizeOf(reading);
         if (keptBytes <= MAX_KEPT_BYTES || planned.thorough) reading = copyOf(reading);
-        if (turn === planned.joinTurn || isLast) joinSnapshot ??= world.snapshot().slice();
-        if (turn % AUDIT_EVERY_TURNS === 0 || isLast) audit(world);
+        if (turn === 0 || (isJoinTurn(turn, planned) && !isOver(world)))
+          [joinTurn, joinSnapshot] = [turn, world.snapshot().slice()];
+        if (isAudited(world)) audit(world);
         if (planned.thorough) found = unsteadyReading(reading, world, planned.turns);
       } catch (thrown) {
         return witness.sighting ?? faultOfError(thrown, turn);
@@ -111,8 +127,9 @@ export async function playReference(subject: Subject, planned: Scenario, cast?: 
       if (keptBytes <= MAX_KEPT_BYTES) readings.push(reading);
       found = witness.sighting ?? found;
       if (subject.invariant) found ??= await brokenInvariant(subject, world);
-      if (found || world.ended || turn === planned.turns) return found ?? setupChange?.();
-      next = cast ? cast(world) : script[turn + 1];
+      if (isAudited(world)) found ??= setupChange?.();
+      if (found || isOver(world)) return found;
+      next = cast ? cast(world).map((act) => copyOfAct(subject, act)) : script[turn + 1];
       const path =
         planned.thorough && (cast || subject.invariant) && changeSince(reading, world, planned.turns);
       if (path)
@@ -131,7 +148,14 @@ export async function playReference(subject: Subject, planned: Scenario, cast?: 
     found ??= disposal;
   }
   const fault = found && { ...found, turn };
-  return { scenario: { ...planned, turns: turn, acts }, hashes, readings, joinSnapshot, fault };
+  return {
+    scenario: { ...planned, turns: turn, joinTurn, acts },
+    hashes,
+    readings,
+    joinSnapshot,
+    witness,
+    fault,
+  };
 }
 
 /** Disposes of a world, and says so if a codec fails to. */

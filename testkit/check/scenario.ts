@@ -1,11 +1,13 @@
 import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate';
 import type { Bot } from '../../sim/bot.ts';
 import type { CommandCodec } from '../../sim/commands/codec.ts';
-import type { Order } from '../../sim/commands/field.ts';
+import type { Command, Order } from '../../sim/commands/field.ts';
 import { LockstepError, wholeNumber } from '../../sim/errors.ts';
 import { type Game, MAX_PLAYERS } from '../../sim/game.ts';
 import type { Preparation } from '../../sim/libraries/prepare.ts';
 import { type SetupSpec, specFor, type TurnInput } from '../../sim/world.ts';
+import type { HostHook } from './host-calls.ts';
+import type { Allowed } from './witness.ts';
 
 export const MAX_TURNS = 1_000_000;
 
@@ -39,9 +41,12 @@ export interface Subject {
   readonly playerData: readonly unknown[] | undefined;
   /** What the game's `prepare` gave for the match in hand. */
   readonly preparation?: Preparation;
-  readonly invariant:
-    | ((state: unknown, context: Pick<Parameters<Bot>[0], 'turn' | 'setup'>) => unknown)
-    | undefined;
+  readonly allow?: Allowed;
+  /** Of the wrappers that the command puts in place before the game loads. */
+  readonly hook?: HostHook;
+  /** Lets the command watch `prepare` as it watches modules load. */
+  aroundPrepare?<Result>(job: () => Promise<Result>): Promise<Result>;
+  invariant?(state: unknown, context: Pick<Parameters<Bot>[0], 'turn' | 'setup'>): unknown;
 }
 
 export function specOf(
@@ -62,6 +67,13 @@ export function inputOf({ codec }: Subject, acts: readonly Act[]): TurnInput {
     joined: who('joins'),
     left: who('leaves').map((player) => ({ player, reason: 'left' })),
   };
+}
+
+/** A bot may reuse an order's object, or put a list of the state in it, so a recorded act needs its own. */
+export function copyOfAct({ codec }: Subject, act: Act): Act {
+  if (typeof act.does === 'string') return act;
+  const { player: _, ...does } = codec.decode(codec.encode(act.does), act.player) as Command;
+  return { ...act, does };
 }
 
 /** Indexed by turn. */

@@ -7,6 +7,8 @@ const MAX_SHRINK_MS = 3000;
 export interface Finding {
   readonly scenario: Scenario;
   readonly fault: Fault;
+  /** It took the check's other matches, or another program, to show the fault, so the match is not shrunk. */
+  readonly needsWholeCheck?: boolean;
 }
 
 /** Half of `size`, a quarter, … 1, after `size` itself. */

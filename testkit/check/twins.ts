@@ -1,31 +1,34 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { World } from '../../sim/world.ts';
-import { type Fault, type FaultKind, faultOfError, placeOf, type Sighting } from './fault.ts';
-import { guarded, Witness } from './guards.ts';
+import { type Fault, faultOfError, type Sighting } from './fault.ts';
+import { guarded } from './guards.ts';
+import { placeOf } from './places.ts';
 import { copyOf, firstDifference, type Reading, readingOf } from './reading.ts';
 import { disposeOf, type Reference } from './reference.ts';
 import { actsByTurn, inputOf, type Subject, specOf } from './scenario.ts';
+import type { Bias } from './sources.ts';
+import { Witness } from './witness.ts';
 
-const KEEP_NOTHING_OUTSIDE =
+export const KEEP_NOTHING_OUTSIDE =
   "The rules read something outside the state that changes, such as a variable of a module. Move it into the state; if it is a library's, name it in moduleState.";
 const CACHE_MUST_NOT_MATTER = 'A cache may be dropped at any turn. Keep what changes a result in the state.';
 const SNAPSHOT_MISSES_IT =
   "The rules rely on something that a snapshot does not hold. List a module's objects in constants; give a library's object a codec that saves all of it, or set snapshots: false with a digest.";
 const ONLY_READ =
   "Peers hash and save on different turns, so a digest and a codec's save must change nothing.";
+const COMPARE_ONLY = 'Engines call a comparator different numbers of times, so it must change nothing.';
 const LOAD_ALL = "A codec's load must rebuild all that its save wrote, in the same order.";
 /** A seek hashes only the turn that it stops on. */
 const SELDOM_TURNS = 50;
 
 /** A cause of differences, and the treatment of a match that shows it. */
-export interface Cause {
-  readonly kind: FaultKind;
+export interface Cause extends Pick<Fault, 'kind' | 'advice' | 'at' | 'dependency'> {
   readonly how: string;
-  readonly advice: string;
 }
 
 /** A second playing of a match, treated in a way that must make no difference. */
 interface Twin extends Cause {
+  /** Most matches play it only to name the cause of a difference that another twin has shown. */
   readonly isCostly?: boolean;
   readonly isSeldomRead?: boolean;
   /** Makes the world, if that is not simply a new one. */
@@ -66,16 +69,40 @@ function restore(world: World, reading: Reading, lastTurn: number): Sighting | u
   return differenceOf(world, cause, before, after);
 }
 
+/** The reference gave dependencies a clock of its own and called comparators again. These show if either matters. */
+function repeatsOf(subject: Subject, { scenario, witness }: Reference): (Twin | undefined)[] {
+  const { clockReading, sort } = witness;
+  const underGuard = (bias: Bias) => () =>
+    new World(guarded(subject, new Witness(subject.allow, bias)), specOf(subject, scenario));
+  const how = 'when the match is played again in the same process';
+  const again: Twin = { kind: 'module-state', advice: KEEP_NOTHING_OUTSIDE, how };
+  if (!clockReading && !sort) return [again];
+  return [
+    { ...again, open: underGuard('usual'), isCostly: true },
+    clockReading && {
+      ...clockReading,
+      how: `with another clock, since ${clockReading.what}`,
+      open: underGuard('high'),
+    },
+    sort && {
+      ...sort,
+      kind: 'comparator',
+      advice: COMPARE_ONLY,
+      how: 'when comparators are called less often',
+    },
+  ];
+}
+
 function twinsOf(subject: Subject, reference: Reference): Twin[] {
   const { game } = subject;
   const { scenario, joinSnapshot } = reference;
-  const witness = new Witness();
+  const witness = new Witness(subject.allow);
   const outside = { kind: 'module-state', advice: KEEP_NOTHING_OUTSIDE } as const;
   const cache = { kind: 'cache', advice: CACHE_MUST_NOT_MATTER } as const;
   const restored = { kind: 'restore', advice: SNAPSHOT_MISSES_IT } as const;
   // In this order, the first that fails names the cause: restoring also drops the cache, for one.
   const twins: (Twin | false | undefined)[] = [
-    { ...outside, how: 'when the match is played again in the same process' },
+    ...repeatsOf(subject, reference),
     { ...outside, how: 'when another match runs between its turns', ...interleaved(subject, reference) },
     (game.digest || game.codecs) && {
       kind: game.digest ? 'digest' : 'codec',
@@ -87,6 +114,7 @@ function twinsOf(subject: Subject, reference: Reference): Twin[] {
       ...cache,
       how: 'when the cache is dropped every turn',
       disturb: (world) => void world.dropCache(),
+      // Rebuilding a cache is most of the cost of a check, and restoring drops it as well.
       isCostly: game.snapshots !== false,
     },
     game.snapshots !== false && {
@@ -96,10 +124,10 @@ function twinsOf(subject: Subject, reference: Reference): Twin[] {
     },
     {
       ...(game.cache && !game.codecs ? cache : restored),
-      how: `for a peer that joins after turn ${Math.min(scenario.joinTurn, scenario.turns)}`,
+      how: `for a peer that joins after turn ${scenario.joinTurn}`,
       // The reference never calls a codec's load, so here it is watched.
       open: () =>
-        new World(game.codecs ? guarded(game, witness) : game, specOf(subject, scenario), joinSnapshot),
+        new World(game.codecs ? guarded(subject, witness) : game, specOf(subject, scenario), joinSnapshot),
       close: () => witness.sighting,
     },
   ];
@@ -108,16 +136,16 @@ function twinsOf(subject: Subject, reference: Reference): Twin[] {
 
 /** Names the first field in which two readings differ. Without the first reading, it names only the cause. */
 export function differenceOf(
-  world: World,
-  { kind, how, advice }: Cause,
+  world: Pick<World, 'game' | 'libraries'>,
+  { kind, how, advice, at, dependency }: Cause,
   first: Reading | undefined,
   second: Reading,
 ): Sighting {
   const difference = first && firstDifference(world, first, second);
-  if (!difference) return { kind, what: `the state differs ${how}`, advice };
+  if (!difference) return { kind, what: `the state differs ${how}`, advice, at, dependency };
   const { path, ours, theirs } = difference;
   const what = `${path || 'the state'} is ${ours}, but ${theirs} ${how}`;
-  return { kind, what, advice, path, values: [ours, theirs] };
+  return { kind, what, advice, at, dependency, path, values: [ours, theirs] };
 }
 
 /** The reference's reading of a turn. One that was not kept is played for again. */
@@ -141,7 +169,7 @@ export function readingAt(subject: Subject, reference: Reference, turn: number):
   }
 }
 
-export function failureOnly({ kind, how, advice }: Cause, thrown: unknown, turn: number): Sighting {
+function failureOnly({ kind, how, advice }: Cause, thrown: unknown, turn: number): Sighting {
   if (thrown instanceof LockstepError && ['codec-failed', 'constant-written'].includes(thrown.code))
     return faultOfError(thrown, turn);
   const cause = (thrown as Error).cause ?? thrown;
@@ -189,8 +217,6 @@ export function compareTwins(subject: Subject, reference: Reference): Fault | un
     return undefined;
   }
   if (reference.scenario.thorough) return firstFault(true);
-  // Rebuilding a cache is most of the cost of a check. Restoring drops it as well, so most matches need
-  // the twin that only drops it just to name the cause.
   const fault = firstFault(false);
   return fault && (firstFault(true) ?? fault);
 }

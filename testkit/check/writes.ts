@@ -5,11 +5,11 @@ import { TABLE, Table } from '../../sim/state/table.ts';
 import { isObject, keyStep, show } from '../../sim/state/walk.ts';
 import { World } from '../../sim/world.ts';
 import { type Fault, KEEP_IN_RANGE, KEEP_WHOLE } from './fault.ts';
-import { Witness } from './guards.ts';
 import { type Callable, patch, whilePatched } from './patches.ts';
 import { disposeOf } from './reference.ts';
 import { actsByTurn, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { COPY_THE_SETUP, shallowCopy } from './setup-watch.ts';
+import { Witness } from './witness.ts';
 
 const WATCHED_READS = 100_000;
 const THOROUGH_WATCHED_READS = 2_000_000;

@@ -1,0 +1,194 @@
+// What a module sets once and keeps is the same in every later playing, so one process cannot find it. Each batch
+// of matches is therefore repeated by copies of the game in new processes, whose histories differ from ours:
+//
+// - The joiner only ever joins late, so it never runs `init` or the first turns.
+// - The veteran first plays a match with another setup, and then the batch from last to first.
+// - If modules called the host as they loaded, two probes get false results from those calls.
+import { fork } from 'node:child_process';
+import { extname } from 'node:path';
+import { MAX_PLAYERS } from '../../sim/game.ts';
+import type { Review } from '../../testkit/check/check.ts';
+import type { Assignment } from '../../testkit/check/copy.ts';
+import type { Fault } from '../../testkit/check/fault.ts';
+import type { CallKind } from '../../testkit/check/host-calls.ts';
+import type { Finding } from '../../testkit/check/shrink.ts';
+import type { Cause } from '../../testkit/check/twins.ts';
+import { isAllowed } from '../../testkit/check/witness.ts';
+import { CopyLink, type Played } from './copy-link.ts';
+import type { Distortion, LoadWatch, Site } from './load-watch.ts';
+import type { CopyRequest } from './node-copy.ts';
+
+const BATCH_MATCHES = 20;
+const LEAST_WARM_UP_MS = 5000;
+const WARM_UP_PATIENCE = 10;
+/** A larger number among the options is not doubled, lest the other match take too much memory. */
+const MAX_DOUBLED = 1024;
+const KEPT_IN_A_MODULE = {
+  kind: 'module-state',
+  advice:
+    "A module keeps something from init, an earlier turn or an earlier match, such as a memo or an edited table. Move it into the state or the cache; if it is a library's, name it in moduleState.",
+} as const;
+
+/** The options with their numbers doubled and their switches flipped. The game may well refuse them. */
+function otherOptions(options: unknown): unknown {
+  if (typeof options === 'boolean') return !options;
+  if (typeof options === 'number') return Math.abs(options) <= MAX_DOUBLED ? options * 2 : options;
+  if (options?.constructor !== Object) return options;
+  return Object.fromEntries(Object.entries(options).map(([key, value]) => [key, otherOptions(value)]));
+}
+
+/** Matches that a player might have played before, from the most unlike this one to the least. */
+function warmUpsFor({ subject, reference }: Played): Assignment[] {
+  const { game, options, playerData } = subject;
+  const scenario = { ...reference.scenario, seed: reference.scenario.seed + 1 };
+  const players = Math.min(scenario.players * 2, MAX_PLAYERS);
+  const reseated = {
+    scenario: { ...scenario, players },
+    playerData:
+      playerData &&
+      Array.from({ length: players }, (_, seat) => playerData.at(-1 - (seat % playerData.length))),
+  };
+  const reseeded = { scenario, options, playerData };
+  const changed = { options: otherOptions(options ?? game.options?.(undefined)) };
+  const withOptions =
+    changed.options === undefined
+      ? []
+      : [
+          { ...reseated, ...changed },
+          { ...reseeded, ...changed },
+        ];
+  return [...withOptions, { options, ...reseated }, reseeded];
+}
+
+const findingOf = ({ reference }: Played, fault: Fault | undefined): Finding | undefined =>
+  fault && { fault, scenario: reference.scenario, needsWholeCheck: true };
+
+export class FreshCopies {
+  /** Set if the game cannot be loaded a second time. */
+  loadFailure: string | undefined;
+  private batch: Played[] = [];
+  private joiner: CopyLink | undefined;
+  private joining: Promise<Finding | undefined> | undefined;
+  private startedAtMs = performance.now();
+
+  constructor(
+    private readonly file: string,
+    private readonly watch: LoadWatch,
+  ) {
+    this.joiner = this.start();
+  }
+
+  readonly review: Review = async (subject, reference, isLast) => {
+    const elapsedMs = performance.now() - this.startedAtMs;
+    // The joiner plays one match while this process plays the next.
+    let finding = await this.joining;
+    if (finding || this.loadFailure) return finding;
+    const played = { subject, reference: { ...reference, readings: [], joinSnapshot: undefined }, elapsedMs };
+    this.joining = this.join(played, reference.joinSnapshot);
+    this.batch.push(played);
+    if (isLast || this.batch.length === BATCH_MATCHES) {
+      finding = await this.joining;
+      await this.close();
+      if (!this.loadFailure) finding ??= (await this.playAsVeteran()) ?? (await this.probe());
+      this.batch = [];
+    }
+    this.startedAtMs = performance.now();
+    return finding;
+  };
+
+  async close(): Promise<void> {
+    await this.joiner?.close();
+    this.joiner = undefined;
+  }
+
+  private start(distortion?: Distortion): CopyLink {
+    const program = new URL(`./node-copy${extname(import.meta.filename)}`, import.meta.url);
+    const child = fork(program, { serialization: 'advanced', stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
+    const link = new CopyLink(child, (bytes) => child.send(bytes));
+    child.on('message', link.receive).send({ file: this.file, distortion } satisfies CopyRequest);
+    return link;
+  }
+
+  private async join(played: Played, snapshot: Uint8Array | undefined): Promise<Finding | undefined> {
+    this.joiner ??= this.start();
+    const { joiner } = this;
+    this.loadFailure = await joiner.loadFailure;
+    if (this.loadFailure) return undefined;
+    const how = `for a freshly loaded copy of the game that joins after turn ${played.reference.scenario.joinTurn}`;
+    return findingOf(
+      played,
+      await joiner.repeat(played, { ...KEPT_IN_A_MODULE, how }, { snapshot, isGuarded: true }),
+    );
+  }
+
+  private async playAsVeteran(warmUps = warmUpsFor(this.batch[0])): Promise<Finding | undefined> {
+    const how = 'in a freshly loaded copy of the game that has played other matches first';
+    const copy = this.start();
+    let failed = 0;
+    let finding: Finding | undefined;
+    try {
+      const limitMs = LEAST_WARM_UP_MS + WARM_UP_PATIENCE * this.batch[0].elapsedMs;
+      while (failed < warmUps.length && copy.isRunning && (await copy.play(warmUps[failed], limitMs)))
+        failed++;
+      finding = await repeatAll(
+        copy,
+        this.batch.toReversed(),
+        { ...KEPT_IN_A_MODULE, how },
+        { isGuarded: true },
+      );
+    } finally {
+      await copy.close();
+    }
+    // A match that threw half way may have left a module in a state that no finished turn leaves.
+    return finding && failed > 0 ? this.playAsVeteran(warmUps.slice(failed)) : finding;
+  }
+
+  private async playDistorted(
+    distortion: Distortion,
+    batch: readonly Played[],
+  ): Promise<Finding | undefined> {
+    const { what, ...site } = (this.watch.sites.get(distortion.sites[0]) as Site).sighting;
+    const copy = this.start(distortion);
+    try {
+      return await repeatAll(copy, batch, { ...site, how: `with another result where ${what}` });
+    } finally {
+      await copy.close();
+    }
+  }
+
+  private async probe(): Promise<Finding | undefined> {
+    const { allow = {} } = this.batch[0].subject;
+    const suspects = [...this.watch.sites.values()]
+      .filter(({ sighting }) => !isAllowed(allow, sighting.dependency, sighting.kind as CallKind))
+      .map(({ key }) => key);
+    for (const bias of suspects.length > 0 ? (['high', 'low'] as const) : []) {
+      const finding = await this.playDistorted({ bias, sites: suspects }, this.batch);
+      if (finding) return this.narrow({ bias, sites: suspects }, finding);
+    }
+    return undefined;
+  }
+
+  /** Halves the distorted sites until one is left. If it takes several together, the first is named. */
+  private async narrow({ bias, sites }: Distortion, finding: Finding): Promise<Finding> {
+    const match = this.batch.filter(({ reference }) => reference.scenario === finding.scenario);
+    const middle = sites.length >> 1;
+    for (const half of middle > 0 ? [sites.slice(0, middle), sites.slice(middle)] : []) {
+      const narrower = await this.playDistorted({ bias, sites: half }, match);
+      if (narrower) return this.narrow({ bias, sites: half }, narrower);
+    }
+    return finding;
+  }
+}
+
+async function repeatAll(
+  copy: CopyLink,
+  batch: readonly Played[],
+  cause: Cause,
+  how?: Partial<Assignment>,
+): Promise<Finding | undefined> {
+  for (const played of batch) {
+    const finding = findingOf(played, await copy.repeat(played, cause, how));
+    if (finding) return finding;
+  }
+  return undefined;
+}

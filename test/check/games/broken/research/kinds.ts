@@ -1,0 +1,1 @@
+export const KINDS = { archer: { attack: 4 }, knight: { attack: 9 } };

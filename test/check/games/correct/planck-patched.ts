@@ -1,0 +1,5 @@
+import 'lockstep-rts/patch-globals';
+import { defineGame } from 'lockstep-rts';
+import { crates } from '../shared/crates.ts';
+
+export default defineGame({ ...crates, patchGlobals: true });

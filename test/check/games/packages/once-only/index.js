@@ -1,0 +1,7 @@
+module.exports = (job) => {
+  let result;
+  return (...parameters) => {
+    result ??= job(...parameters);
+    return result;
+  };
+};

@@ -1,0 +1,34 @@
+import { rmSync } from 'node:fs';
+import { Command } from 'commander';
+import { wholeIn } from '../../../cli/support/flags.ts';
+import { GAMES, installGallery, misjudgement } from './judge.ts';
+
+const program = new Command('npm run gallery --')
+  .description('run a default check of each game in the gallery, on many seeds')
+  .argument('[names...]', 'only these games')
+  .option('--seeds <n>', 'the number of seeds', wholeIn(1, 10_000), 20)
+  .option('--from <n>', 'the first seed', wholeIn(0, 1e9), 1)
+  .parse();
+const { seeds, from } = program.opts();
+const unknown = program.args.find((name) => !GAMES.some((game) => game.name === name));
+if (unknown) program.error(`the gallery has no game ${unknown}`);
+
+const { folder, project } = installGallery();
+try {
+  for (const game of GAMES.filter(({ name }) => program.args.length === 0 || program.args.includes(name))) {
+    let right = 0;
+    for (let seed = from; seed < from + seeds; seed++) {
+      const wrong = await misjudgement(game, {
+        project,
+        cli: ['dist/cli/main.js'],
+        flags: ['--seed', `${seed}`],
+      });
+      if (wrong) console.log(`${game.name}, seed ${seed}: ${wrong}`);
+      else right++;
+    }
+    console.log(`${game.file}: right on ${right} of ${seeds} seeds`);
+    if (right < seeds) process.exitCode = 1;
+  }
+} finally {
+  rmSync(folder, { recursive: true });
+}
