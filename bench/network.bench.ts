@@ -1,9 +1,9 @@
 // Latency and stalls: on the virtual network with real traces, and over real sockets through a proxy.
-import { joinMatch, webSocket } from 'lockstep-rts';
+import { joinMatch, type MatchSettings, webSocket } from 'lockstep-rts';
 import { startRelay } from 'lockstep-rts/server';
 import { type LinkConditions, type PeerReport, virtualMatch } from 'lockstep-rts/testing';
 import { readLatencyTrace } from '../cli/match/latency-trace.ts';
-import { ledger, ledgerBot } from '../test/support/ledger.ts';
+import { ledger } from '../test/support/ledger.ts';
 import { startProxy } from '../test/support/proxy.ts';
 import { playBot } from '../testkit/bot-player.ts';
 import { dataFile, type Row } from './measure.ts';
@@ -20,22 +20,22 @@ const atMost = (what: string, unit: string, ours: number, limit: number): Row =>
 const worstStalls = (peers: readonly PeerReport[]): number =>
   Math.max(...peers.map((peer) => peer.stallPercent));
 
-function ownPingRows(where: string, peers: readonly PeerReport[]): Row[] {
+function ownPingRows(peers: readonly PeerReport[]): Row[] {
   return [
     ...RTTS_MS.map((rttMs, seat) => ({
-      ...atMost(`Latency at ${rttMs} ms, ${where}`, 'ms', peers[seat].latencyMs.mean, rttMs + 75),
+      ...atMost(`Latency at ${rttMs} ms, real sockets`, 'ms', peers[seat].latencyMs.mean, rttMs + 75),
       against: 'own round trip',
       theirs: rttMs,
     })),
-    atMost(`Stalls of the worst of those four, ${where}`, '%', worstStalls(peers), 0.5),
+    atMost(`Stalls of the worst of those four, real sockets`, '%', worstStalls(peers), 0.5),
   ];
 }
 
 /** The first `traced` of four players are on the trace, for its whole length. A command goes every turn. */
-function onTrace(name: string, traced: number, lateness: 'wait' | 'skip' = 'wait') {
+function onTrace(name: string, traced: number, lateness: MatchSettings['lateness'] = 'wait') {
   const trace = readLatencyTrace(dataFile(`net/${name}.csv`));
   const links = [0, 1, 2, 3].map((seat): LinkConditions => (seat < traced ? { trace } : { rttMs: 30 }));
-  const turns = Math.ceil(trace[trace.length - 1].ms / 50) + (lateness === 'skip' ? 300 : 0);
+  const turns = Math.ceil(trace[trace.length - 1].ms / 50) + (lateness === 'wait' ? 0 : 300);
   const rtts = trace.flatMap(({ rttMs }) => rttMs ?? []);
   const floor = {
     against: "the trace's mean round trip",
@@ -57,7 +57,7 @@ async function overSockets(): Promise<Row[]> {
     await new Promise((resolve) => match.on('end', resolve));
     return report();
   };
-  const rows = ownPingRows('real sockets', await Promise.all(proxies.map(play)));
+  const rows = ownPingRows(await Promise.all(proxies.map(play)));
 
   const join = (url: string) => joinMatch(ledger, { transport: webSocket(url), room: 'cut', players: 2 });
   const [steady, cut] = await Promise.all([join(relay.url), join(proxies[0].url)]);
@@ -82,14 +82,11 @@ async function overSockets(): Promise<Row[]> {
 
 export default async function bench(): Promise<Row[]> {
   const real = await overSockets();
-  const links = RTTS_MS.map((rttMs) => ({ rttMs, jitterMs: JITTER_MS }));
-  const mixed = virtualMatch(ledger, { players: 4, turns: 2400, links, bot: ledgerBot });
   const urban = onTrace('5g-urban', 4);
   const driving = onTrace('cellular-driving', 1);
   const rural = onTrace('5g-rural-outages', 1, 'skip');
   const { commandsSent, commandsApplied } = rural.peers[0];
   return [
-    ...ownPingRows('virtual', mixed.peers),
     ...real,
     {
       ...atMost(
@@ -106,6 +103,11 @@ export default async function bench(): Promise<Row[]> {
       ...driving.floor,
     },
     atMost('Stalls, waiting for that one', '%', worstStalls(driving.peers), 3),
+    {
+      what: 'Stalls of the others with adaptive',
+      ...{ unit: '%', ours: worstStalls(onTrace('cellular-driving', 1, 'adaptive').peers.slice(1)) },
+      ...{ against: 'wait', theirs: worstStalls(driving.peers.slice(1)) },
+    },
     atMost(
       'Stalls of the others, skipping one on 5g-rural-outages',
       '%',

@@ -39,8 +39,8 @@ export interface MatchReport {
   readonly peers: readonly PeerReport[];
 }
 
-/** When skipping, a command can be late by a whole outage, so bots fall silent this long before the end. */
-const SKIP_QUIET_MS = 15_000;
+/** Bots fall silent this long before the end, since a skipped command can be that late. */
+const QUIET_MS = { wait: 0, adaptive: 3000, skip: 15_000 };
 const round = (value: number, digits = 1): number => Number(value.toFixed(digits));
 
 export function matchReport(peers: readonly PeerReport[]): MatchReport {
@@ -57,13 +57,13 @@ export function playBot(
   match: Match,
   bot: Bot,
   clock: Clock,
-  { turns, lateness }: Pick<MatchSettings, 'turns'> & Partial<Pick<MatchSettings, 'lateness'>>,
+  { turns, lateness = 'wait' }: Pick<MatchSettings, 'turns'> & Partial<Pick<MatchSettings, 'lateness'>>,
 ): () => PeerReport {
   const { player, setup } = match;
   const { playhead, source } = observe(match);
   const random = createRandom(`bot ${setup.seed} ${player}`);
   const timing = createRandom(`timing ${setup.seed} ${player}`);
-  const lastTurn = turns - (lateness === 'skip' ? Math.min(turns / 4, SKIP_QUIET_MS / setup.turnMs) : 0);
+  const lastTurn = turns - Math.min(turns / 4, QUIET_MS[lateness] / setup.turnMs);
   const unsent: (readonly unknown[])[] = [];
   const awaited: { command: string; sentAtMs: number }[] = [];
   const latencies: number[] = [];

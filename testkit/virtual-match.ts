@@ -62,7 +62,7 @@ const LINK_RULES: Rules<LinkConditions> = {
 /** Gives each machine its way to the match. The default is streams to a relay. */
 export type Wiring = (network: VirtualNetwork, machines: readonly VirtualMachine[]) => Transport[];
 
-const viaRelay: Wiring = (network, machines) => machines.map((machine) => network.transport(machine));
+export const viaRelay: Wiring = (network, machines) => machines.map((machine) => network.transport(machine));
 /** A match that takes this many times its length, and ten minutes more, is taken to be stuck. */
 const PATIENCE = 20;
 

@@ -1,11 +1,14 @@
-// Runs behind the link tool. Plays every match of the plan at once, and prints the reports for each link.
+// Runs behind the link tool. Plays every match of the plan at once, and prints the reports for each case.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { joinMatch, webSocket } from 'lockstep-rts';
 import { startRelay } from 'lockstep-rts/server';
 import type { PeerReport } from 'lockstep-rts/testing';
+import { countFreezes } from '../../test/support/freezes.ts';
 import { ledger, ledgerBot } from '../../test/support/ledger.ts';
 import { playBot } from '../../testkit/bot-player.ts';
-import { LINKS, PLAYERS, TURNS } from './plan.ts';
+import { CASES, type Case, LOSSES, PLAYERS, TURNS } from './plan.ts';
+
+export type RealReport = PeerReport & { readonly freezes: number };
 
 const STAGGER_MS = 207;
 
@@ -15,25 +18,34 @@ const relay = await startRelay({
   limits: { connectionsPerAddress: 1000, roomsPerAddress: 100 },
 });
 
-async function play(link: number, seed: number, seat: number): Promise<PeerReport> {
+async function play({ lateness, losses }: Case, seed: number, seat: number): Promise<RealReport> {
   // Matches that start together have their turns fall due together, and delay each other in this one process.
-  await sleep(STAGGER_MS * (seed * LINKS.length + link));
-  const transport = webSocket(`ws://10.9.0.${2 + link}:${relay.port}`);
-  const room = `${link}-${seed}`;
-  const match = await joinMatch(ledger, { transport, room, players: PLAYERS, seat, seed, turns: TURNS });
-  const report = playBot(match, ledgerBot, transport.clock, { turns: TURNS });
+  await sleep(STAGGER_MS * seed);
+  const transport = webSocket(`ws://10.9.0.${2 + LOSSES.indexOf(losses[seat])}:${relay.port}`);
+  const settings = { turns: TURNS, lateness };
+  const match = await joinMatch(ledger, {
+    transport,
+    room: `${seed}`,
+    players: PLAYERS,
+    seat,
+    seed,
+    ...settings,
+  });
+  const report = playBot(match, ledgerBot, transport.clock, settings);
+  const freezes = countFreezes(match, transport.clock);
   await new Promise((resolve) => match.on('end', resolve));
-  return report();
+  return { ...report(), freezes: freezes() };
 }
 
+let started = 0;
 const reports = await Promise.all(
-  LINKS.map(({ matches }, link) =>
-    Promise.all(
-      Array.from({ length: matches * PLAYERS }, (_, at) =>
-        play(link, Math.floor(at / PLAYERS), at % PLAYERS),
-      ),
-    ),
-  ),
+  Object.entries(CASES).map(async ([name, each]) => {
+    const seeds = Array.from({ length: each.matches }, () => started++);
+    return [
+      name,
+      await Promise.all(seeds.flatMap((seed) => each.losses.map((_, seat) => play(each, seed, seat)))),
+    ];
+  }),
 );
-console.log(JSON.stringify(reports));
+console.log(JSON.stringify(Object.fromEntries(reports)));
 await relay.close();

@@ -39,7 +39,7 @@ export interface Plan {
 const DEFAULT_PLAYERS = 4;
 const DEFAULT_TURNS = 200;
 /** Played after a trace's last row, so that its command lands. */
-const TRACE_TAIL_MS = { wait: 3000, skip: 16_000 };
+const TRACE_TAIL_MS = { wait: 3000, adaptive: 4000, skip: 16_000 };
 
 function jsonObject(text: string): object {
   try {
@@ -68,10 +68,10 @@ export function withPlanFlags(command: Command): Command {
     .option('--record <file>', 'write a replay')
     .option('--force', 'let --record replace a file')
     .addOption(
-      new Option('--lateness <mode>', 'wait for a late player, or skip them (default: wait)').choices([
-        'wait',
-        'skip',
-      ]),
+      new Option(
+        '--lateness <mode>',
+        'wait for a late player, skip them, or skip for a second and then wait (default: wait)',
+      ).choices(['wait', 'skip', 'adaptive']),
     )
     .addOption(
       new Option('--transport <kind>', 'what carries the match')

@@ -1,5 +1,5 @@
+import { isSlowMachine, leadTurns } from '../lockstep/lead.ts';
 import type { Outbox } from '../lockstep/outbox.ts';
-import { MAX_BEHIND_MS } from '../lockstep/timeline.ts';
 import type { TurnList } from '../lockstep/turn-list.ts';
 import {
   HEARTBEAT_MS,
@@ -30,6 +30,7 @@ export class Bundler {
     private readonly outbox: Outbox,
     /** Ends at the last turn run. */
     private readonly checksums: TurnList<number>,
+    private readonly turnCostMs: () => number,
   ) {}
 
   /** Returns the time to put in a hello. Each later bundle carries only the time since the one before. */
@@ -47,10 +48,13 @@ export class Bundler {
   }
 
   /** Sends what is due, and returns when to call again. Only a peer that is playing sends more than heartbeats. */
-  tick(nowMs: number, isPlaying: boolean, mayClose: boolean, busy: boolean): number {
+  tick(nowMs: number, isPlaying: boolean, mayClose: boolean, isBehind: boolean): number {
     const { pacer } = this;
+    const { stepMs } = pacer.timeline;
+    const costMs = this.turnCostMs();
+    const busy = isBehind || isSlowMachine(costMs, stepMs);
     const isClosing = isPlaying && mayClose && pacer.running && pacer.placed;
-    const limit = this.checksums.last + Math.ceil((pacer.delayMs + MAX_BEHIND_MS) / pacer.timeline.stepMs);
+    const limit = this.checksums.last + leadTurns(pacer.delayMs, stepMs, costMs);
     const closes = isClosing ? Math.max(0, Math.min(pacer.closableAt(nowMs), limit) - this.closed) : 0;
     const owesLastChecksums =
       isPlaying && !mayClose && this.checksums.length > 0 && this.sentThrough < this.checksums.last;
@@ -64,6 +68,11 @@ export class Bundler {
       isClosing && this.closed < limit ? pacer.closeAt(this.closed + 1) : Number.POSITIVE_INFINITY;
     this.plannedAtMs = Math.max(nowMs, Math.min(closeAtMs, this.stampMs + HEARTBEAT_MS));
     return this.plannedAtMs;
+  }
+
+  /** Says that this peer is at work on its first state, which may keep it from sending anything for a while. */
+  announceOpening(nowMs: number): void {
+    this.send(nowMs, false, 0, true);
   }
 
   flush(nowMs: number): void {

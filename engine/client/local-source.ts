@@ -116,7 +116,7 @@ export class LocalSource implements TurnSource {
     const { scheduler, outbox } = this;
     const seat = scheduler.seats[this.self];
     scheduler.rewind(seat);
-    while (outbox.hasUnsent) scheduler.take(seat, { commands: outbox.stamp(turn), closes: 0, busy: false });
+    while (outbox.hasUnsent) scheduler.take(seat, { commands: outbox.stamp(turn), closes: 0 });
     const entries = scheduler.seal(turn === this.matchStart.settings.turns ? 'turns' : undefined);
     this.outbox.settle(turn, entries, this.self);
     this.outbox.release(turn);

@@ -1,6 +1,15 @@
-import { JitterEstimator } from '../lockstep/jitter-estimator.ts';
+import { JitterEstimator, type MarginPolicy } from '../lockstep/jitter-estimator.ts';
 import { Timeline } from '../lockstep/timeline.ts';
 import { MAX_DELAY_MS, type ServerMessage } from '../protocol/messages.ts';
+import type { Settings } from '../protocol/settings.ts';
+
+/**
+ * For a message whose lateness stalls the match. The base is small because the two directions back each other
+ * up: a turn whose bundles came early is sealed early, and has that much longer to get back.
+ */
+const AVOID_STALLS: MarginPolicy = { latenessCostMs: 2000, baseMs: 5 };
+/** For a bundle that the room would pass over. Being late then only delays its own commands. */
+const AVOID_DELAY: MarginPolicy = { ...AVOID_STALLS, latenessCostMs: 500 };
 
 /** How much a turn may be stretched or squeezed to follow the link, as a share of its length. */
 const MAX_STRETCH = 0.2;
@@ -35,8 +44,8 @@ export class Pacer {
   pausedBy: number | undefined;
   /** When this program last came out of a spell of not reading messages. */
   busyUntilMs = Number.NEGATIVE_INFINITY;
-  private readonly up = new JitterEstimator();
-  private readonly down = new JitterEstimator();
+  private readonly up = new JitterEstimator(AVOID_STALLS);
+  private readonly down = new JitterEstimator(AVOID_STALLS);
   private upMs = 0;
   private downMs = 0;
   /** How far playback has slipped behind through stalls, and has yet to make up. */
@@ -71,6 +80,10 @@ export class Pacer {
 
   closableAt(nowMs: number): number {
     return this.timeline.turnAt(nowMs + this.upMs);
+  }
+
+  setLateness(lateness: Settings['lateness']): void {
+    this.up.policy = lateness === 'adaptive' ? AVOID_DELAY : AVOID_STALLS;
   }
 
   welcome({ clockMs, transitMs }: ServerMessage<'welcome'>, nowMs: number): void {

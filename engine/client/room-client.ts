@@ -97,7 +97,9 @@ export class RoomClient implements TurnSource {
     this.pacer = new Pacer(join.hello.turnMs);
     this.outbox = new Outbox((command, reason) => host.refused(command, reason));
     this.log = new ReceivedLog(join.hello.turnMs, this.outbox);
-    this.bundler = new Bundler(this.connection, this.pacer, this.outbox, this.checksums);
+    this.bundler = new Bundler(this.connection, this.pacer, this.outbox, this.checksums, () =>
+      host.turnCostMs(),
+    );
   }
 
   get self(): number {
@@ -220,7 +222,8 @@ export class RoomClient implements TurnSource {
     const isLoaded = this.state === 'loaded';
     const isBehind = isLoaded && ranTurn < this.log.turns.last && this.dueAt(ranTurn + 1) <= nowMs;
     if (isLoaded && this.mayEnter(isBehind)) this.enter();
-    return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.log.hasEnded, isBehind));
+    const isBusy = isBehind || this.state === 'opening';
+    return Math.min(deadlineMs, this.bundler.tick(nowMs, this.isPlaying, !this.log.hasEnded, isBusy));
   }
 
   private hello(): Hello {
@@ -278,6 +281,7 @@ export class RoomClient implements TurnSource {
     this.stage = start.awaited ? 'awaited' : 'catching-up';
     this.lobby.started = true;
     this.connection.patienceMs = Math.max(MIN_PATIENCE_MS, 2 * start.settings.timeoutMs);
+    this.pacer.setLateness(start.settings.lateness);
     this.bundler.closed = start.sealed;
     this.outbox.rewind(start.loggedCommands);
     if (!continues) {
@@ -309,6 +313,7 @@ export class RoomClient implements TurnSource {
     const needsSnapshot = after === start.origin ? undefined : after;
     this.state = needsSnapshot === undefined ? 'opening' : 'missing';
     this.expectedAtMs = this.now();
+    if (this.state === 'opening') this.bundler.announceOpening(this.now());
     const setup = setupFrom(this.join.hello, start, payload.options);
     this.host.start({ setup, settings: start.settings, snapshot: payload.snapshot }, needsSnapshot);
   }

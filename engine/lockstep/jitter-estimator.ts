@@ -2,13 +2,6 @@
 const FLOOR_WINDOW_MS = 600;
 /** How long jitter is remembered, in samples: about half a minute of play. */
 const MEMORY_SAMPLES = 600;
-/**
- * The margin minimises `margin + LATENESS_COST_MS × share of late messages`, so 20 ms more is worth 1% fewer
- * late ones.
- */
-const LATENESS_COST_MS = 2000;
-/** Always added, for late timers and a busy event loop, which the link's own jitter does not show. */
-const BASE_MARGIN_MS = 12;
 /** Until the link is known, it is taken to have shown this much jitter. */
 const PRIOR_JITTER_MS = 25;
 const PRIOR_WEIGHT = 0.6;
@@ -28,6 +21,17 @@ const PEAK_SAMPLES = 30;
 const BINS = 40;
 const EDGES_MS = Array.from({ length: BINS }, (_, bin) => (3 * (1.18 ** (bin + 1) - 1)) / 0.54);
 
+/** How a margin is chosen. */
+export interface MarginPolicy {
+  /**
+   * The margin minimises `margin + latenessCostMs × share of late messages`. At 2,000, 20 ms more is worth 1%
+   * fewer late ones.
+   */
+  readonly latenessCostMs: number;
+  /** Always added, for late timers and a busy event loop, which the link's own jitter does not show. */
+  readonly baseMs: number;
+}
+
 /**
  * Estimates how long to allow for a message in one direction: the link's fastest recent transit, plus a
  * margin for jitter. A transit is the receiver's clock on arrival less the sender's on sending, so it
@@ -46,7 +50,7 @@ export class JitterEstimator {
   private readonly lows: { readonly transitMs: number; readonly atMs: number }[] = [];
   private readonly jitter = new Float64Array(BINS);
 
-  constructor(private readonly latenessCostMs = LATENESS_COST_MS) {
+  constructor(public policy: MarginPolicy) {
     this.count(0, PRIOR_QUIET);
     this.count(PRIOR_JITTER_MS, PRIOR_WEIGHT);
   }
@@ -89,10 +93,10 @@ export class JitterEstimator {
     let leastCostMs = Number.POSITIVE_INFINITY;
     for (let bin = 0; bin < BINS && EDGES_MS[bin] < leastCostMs; bin++) {
       late -= jitter[bin];
-      const costMs = EDGES_MS[bin] + (this.latenessCostMs * late) / total;
+      const costMs = EDGES_MS[bin] + (this.policy.latenessCostMs * late) / total;
       if (costMs >= leastCostMs) continue;
       leastCostMs = costMs;
-      this.marginMs = Math.min(EDGES_MS[bin], mostMs) + BASE_MARGIN_MS;
+      this.marginMs = Math.min(EDGES_MS[bin], mostMs) + this.policy.baseMs;
     }
   }
 }

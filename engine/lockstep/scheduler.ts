@@ -38,7 +38,6 @@ export class Seat {
   departing: DepartureReason | undefined;
   /** The last turn for which the player has said that it has no more commands. */
   closed = 0;
-  busy = false;
   /** How many of this seat's commands the log holds, refused ones too. */
   loggedCommands = 0;
   queue: { readonly turn: number; readonly bytes: Uint8Array }[] = [];
@@ -83,10 +82,7 @@ export class Scheduler {
     seat.queuedBytes = 0;
   }
 
-  take(
-    seat: Seat,
-    { commands, closes, busy }: Pick<ClientMessage<'bundle'>, 'commands' | 'closes' | 'busy'>,
-  ): void {
+  take(seat: Seat, { commands, closes }: Pick<ClientMessage<'bundle'>, 'commands' | 'closes'>): void {
     const maxAhead = 2 * (MAX_DELAY_MS / 1000) * (MAX_SPEED_PERCENT / 100) * this.turnsPerSecond;
     if (seat.closed + closes > this.sealed + maxAhead) throw malformed('a bundle is stamped too far ahead');
     for (const bytes of seat.staying ? commands : []) {
@@ -98,7 +94,6 @@ export class Scheduler {
       throw malformed('too many commands are waiting to be sealed');
     }
     seat.closed += closes;
-    seat.busy = busy;
   }
 
   enter(seat: Seat): void {

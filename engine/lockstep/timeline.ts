@@ -1,7 +1,11 @@
-/** After a longer stall the timeline moves back instead, since nobody can play through a fast-forward. */
-export const CATCH_UP_MS = 750;
-/** A peer this far behind stops closing turns, so a match that waits slows to its slowest machine. */
-export const MAX_BEHIND_MS = 1500;
+const CATCH_UP_MS = 750;
+
+/**
+ * How much of a stall is made up by playing faster. The timeline moves back by the rest, since nobody can play
+ * through a fast-forward. A match that a slow machine holds back makes nothing up: if its timeline ran on, the
+ * others would close turns ever further ahead of those that they play, which is input lag.
+ */
+export const catchUpMs = (isSlowed: boolean): number => (isSlowed ? 0 : CATCH_UP_MS);
 
 /** When each turn is due, on one clock. */
 export class Timeline {

@@ -63,6 +63,8 @@ export interface SourceHost {
   verdict(verdict: Verdict): void;
   refused(command: Uint8Array, reason: string): void;
   side(from: number, bytes: Uint8Array): void;
+  /** The time that this machine has lately needed for a turn. */
+  turnCostMs(): number;
   /** The source has stopped for good. */
   fail(error: LockstepError): void;
   /** Asks for a call of `tick` soon. */

@@ -23,6 +23,7 @@ export interface EpochContext extends TurnLogContext {
   readonly checksumPorts: ChecksumExchangePorts;
   now(): number;
   wake(): void;
+  turnCostMs(): number;
   decided(epoch: Epoch): void;
 }
 
@@ -124,7 +125,7 @@ export class EpochSession {
     this.exchange.trim();
     const playsAtMs = timeSync.playAt(heartbeats.reached + 1);
     if (maySeal && !this.isOpening) timeSync.tick(nowMs);
-    const deadlineMs = heartbeats.tick(nowMs, maySeal);
+    const deadlineMs = heartbeats.tick(nowMs, maySeal, this.context.turnCostMs());
     const { sealed } = inputs;
     const wasStarved = heartbeats.reached === sealed && playsAtMs <= nowMs;
     const hasAgreed = this.advance();
@@ -176,7 +177,8 @@ export class EpochSession {
     if (!this.context.peers.isCurrentMember(connection)) return;
     const { seat } = connection;
     this.turnLog.inputs.close(seat, heartbeat.closed);
-    this.detector.noteProgress(seat, heartbeat.reached, heartbeat.busy);
+    this.detector.noteProgress(seat, heartbeat.reached);
+    this.timeSync.slowSeats.note(seat, heartbeat.busy, this.context.now());
     if (heartbeat.sum !== undefined) this.exchange.noteSum(seat, heartbeat.reached, heartbeat.sum);
     this.timeSync.observe(connection, heartbeat);
     this.advance();

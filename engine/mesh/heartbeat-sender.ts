@@ -1,5 +1,5 @@
 import type { DepartureReason } from '../../sim/game.ts';
-import { MAX_BEHIND_MS } from '../lockstep/timeline.ts';
+import { isSlowMachine, leadTurns } from '../lockstep/lead.ts';
 import { HEARTBEAT_MS } from '../protocol/messages.ts';
 import type { ChecksumExchange } from './checksum-exchange.ts';
 import { sendToAll } from './connections/peer-connection.ts';
@@ -51,12 +51,14 @@ export class HeartbeatSender {
   }
 
   /** Sends what is due, and returns when to call again. */
-  tick(nowMs: number, mayClose: boolean): number {
+  tick(nowMs: number, mayClose: boolean, turnCostMs: number): number {
     const { turnLog, timeSync, exchange, reached } = this;
     const { sealed } = turnLog.inputs;
-    const busy = reached < sealed && timeSync.playAt(reached + 1) <= nowMs;
-    this.hasCaughtUp = exchange.isVoting && (this.hasCaughtUp || !busy);
-    const lead = Math.ceil((timeSync.delayMs + MAX_BEHIND_MS) / timeSync.stepMs);
+    const isBehind = reached < sealed && timeSync.playAt(reached + 1) <= nowMs;
+    const busy = isBehind || isSlowMachine(turnCostMs, timeSync.stepMs);
+    timeSync.slowSeats.note(this.peers.self.seat, busy, nowMs);
+    this.hasCaughtUp = exchange.isVoting && (this.hasCaughtUp || !isBehind);
+    const lead = leadTurns(timeSync.delayMs, timeSync.stepMs, turnCostMs);
     const limit =
       mayClose && timeSync.isRunning
         ? Math.min(turnLog.lastTurn, (this.hasCaughtUp ? reached : sealed) + lead)

@@ -208,6 +208,7 @@ export class MeshSource implements TurnSource {
       side: (from, bytes) => host.side(from, bytes),
       fail: (error) => host.fail(error),
       wake: () => host.wake(),
+      turnCostMs: () => host.turnCostMs(),
     });
     if (isFounder) open(undefined);
   }

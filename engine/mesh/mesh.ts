@@ -23,7 +23,8 @@ import type { Epoch, MeshMember, MeshMessage } from './messages.ts';
 
 const SWEEP_MS = 100;
 
-export interface MeshPorts extends Pick<SourceHost, 'verdict' | 'refused' | 'side' | 'fail' | 'wake'> {
+export interface MeshPorts
+  extends Pick<SourceHost, 'verdict' | 'refused' | 'side' | 'fail' | 'wake' | 'turnCostMs'> {
   now(): number;
   isAtRelay(seat: number): boolean;
   /** This peer has been admitted, and needs a snapshot of `minTurn` or later. */
@@ -85,7 +86,7 @@ export class Mesh {
   ) {
     const { settings } = matchStart;
     const { turnMs } = matchStart.setup;
-    const { now, fail, wake } = ports;
+    const { now, fail, wake, turnCostMs } = ports;
     const peers = new PeerSet(self, firstEpoch(opening), connector, {
       ...{ incarnation: self.incarnation, now, fail, wake },
       stepMs: () => this.session.timeSync.stepMs,
@@ -96,7 +97,7 @@ export class Mesh {
     this.peers = peers;
     this.desyncs = new DesyncJudge(settings.onDesync, turnMs);
     this.context = {
-      ...{ self: self.seat, peers, settings, turnMs, origin: opening.origin, now, wake },
+      ...{ self: self.seat, peers, settings, turnMs, origin: opening.origin, now, wake, turnCostMs },
       lastTurn: settings.turns || Number.POSITIVE_INFINITY,
       unacked: new UnackedInputs(self.seat, ports.refused),
       misbehaved: (seat) => peers.connectionTo(seat)?.ban(),

@@ -1,4 +1,5 @@
-import { CATCH_UP_MS, Timeline } from '../lockstep/timeline.ts';
+import { SlowSeats } from '../lockstep/slow-seats.ts';
+import { catchUpMs, Timeline } from '../lockstep/timeline.ts';
 import { MAX_DELAY_MS, MAX_MESH_PLAYERS } from '../protocol/messages.ts';
 import type { PeerConnection } from './connections/peer-connection.ts';
 import type { PeerSet } from './connections/peer-set.ts';
@@ -27,6 +28,7 @@ export class TimeSync {
   resumed = 0;
   /** This peer has measured its links, and has told the others that it can start. */
   isReady = false;
+  readonly slowSeats = new SlowSeats();
   private readonly self: number;
   private readonly timeline: Timeline;
   /** Added to a time on the timeline, which is on the leader's link clock, this gives the local time. */
@@ -158,8 +160,12 @@ export class TimeSync {
 
   /** After a long stall the leader moves the timeline back, so that nobody has to play a fast-forward. */
   sealed(turn: number, nowMs: number): void {
-    if (this.leads && this.isRunning && nowMs > this.dueAt(turn) + CATCH_UP_MS)
-      this.announce(turn, nowMs - CATCH_UP_MS);
+    if (!this.leads || !this.isRunning || nowMs <= this.dueAt(turn)) return;
+    const isSlowed = [this.peers.self, ...this.peers.others].some(({ seat }) =>
+      this.slowSeats.has(seat, nowMs),
+    );
+    const earliestMs = nowMs - catchUpMs(isSlowed);
+    if (this.dueAt(turn) < earliestMs) this.announce(turn, earliestMs);
   }
 
   tick(nowMs: number): void {

@@ -127,6 +127,10 @@ export abstract class Participant<Events = object> implements SourceHost {
     this.sideChannel.receive(from, bytes);
   }
 
+  turnCostMs(): number {
+    return this.playout?.costMs ?? 0;
+  }
+
   fail(error: LockstepError): void {
     this.stop(error.code === 'desync' ? 'desync' : 'error', { error });
   }

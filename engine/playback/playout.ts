@@ -4,6 +4,10 @@ import type { Turn } from '../protocol/log.ts';
 // Catching up yields this often, so that a page still draws and takes input.
 const SLICE_MS = 8;
 const SLICE_TURNS = 64;
+/** `costMs` follows about this many turns. */
+const COST_TURNS = 16;
+/** One turn counts as no more than this many turns' length, so that a single freeze does not pass for slowness. */
+const MAX_COST_TURNS = 5;
 
 /** What turns are played on: a game's world, or a thin client that only counts them. */
 export interface TurnRunner {
@@ -16,7 +20,11 @@ export interface TurnRunner {
 export class Playout {
   /** Time that due turns have waited to arrive. */
   stallMs = 0;
+  /** A moving mean of the time that this machine needs a turn, with whatever else runs between due turns. */
+  costMs = 0;
   private ranAtMs: number;
+  /** Set while a turn is due, and playing has only yielded. */
+  private yieldedAtMs: number | undefined;
   private nextAtMs = Number.POSITIVE_INFINITY;
   private stalledSinceMs: number | undefined;
 
@@ -48,6 +56,8 @@ export class Playout {
     const wasStalled = this.stalledSinceMs !== undefined;
     this.stallMs += startedAtMs - (this.stalledSinceMs ?? startedAtMs);
     this.stalledSinceMs = undefined;
+    const { yieldedAtMs = startedAtMs } = this;
+    this.yieldedAtMs = undefined;
     for (let count = 0, nowMs = startedAtMs; ; count++, nowMs = this.now()) {
       const turn = this.runner.nextTurn;
       if (turn === undefined) return Number.POSITIVE_INFINITY;
@@ -58,7 +68,10 @@ export class Playout {
         if (wasStalled && count === 0 && Number.isFinite(this.nextAtMs)) this.stalledSinceMs = nowMs;
         return this.nextAtMs;
       }
-      if (count === SLICE_TURNS || nowMs - startedAtMs >= SLICE_MS) return nowMs;
+      if (count === SLICE_TURNS || nowMs - startedAtMs >= SLICE_MS) {
+        this.yieldedAtMs = nowMs;
+        return nowMs;
+      }
       const entries = feed.take(turn);
       if (!entries) {
         this.stalledSinceMs = nowMs;
@@ -66,6 +79,8 @@ export class Playout {
       }
       this.ranAtMs = nowMs;
       this.runner.run(entries);
+      const tookMs = Math.min(this.now() - (count === 0 ? yieldedAtMs : nowMs), MAX_COST_TURNS * this.turnMs);
+      this.costMs += (tookMs - this.costMs) / COST_TURNS;
     }
   }
 }

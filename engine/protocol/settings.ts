@@ -5,8 +5,11 @@ import { extension, flag, oneOf, optional, record, type Shape, text, uint } from
 
 /** How a match is run. The creator's settings hold; a joiner who passes one has it compared. */
 export interface MatchSettings {
-  /** `wait` (default) seals a turn when every bundle is in. `skip` seals on time; late commands move on. */
-  readonly lateness: 'wait' | 'skip';
+  /**
+   * What happens when a player's commands are late. `wait` (default): everyone waits. `skip`: the turn goes
+   * ahead, and they move to a later one. `adaptive`: it skips for up to a second, and then waits.
+   */
+  readonly lateness: 'wait' | 'skip' | 'adaptive';
   /** What a peer does when its state differs from the majority's. Default `repair`. */
   readonly onDesync: 'repair' | 'stop';
   /** A player who is silent, or holds up one turn, for this long is dropped. Default 30,000. */
@@ -55,7 +58,7 @@ function range(byDefault: number, min: number, max: number): Setting<number> {
 
 /** To add a setting, give it an optional key in `MatchSettings` and an entry here with `since`. */
 const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
-  lateness: choice(['wait', 'skip']),
+  lateness: choice(['wait', 'skip', 'adaptive']),
   onDesync: choice(['repair', 'stop']),
   timeoutMs: range(30_000, 1000, 600_000),
   budgetMs: range(300_000, 0, 86_400_000),
@@ -134,7 +137,9 @@ export function addedSettings<Parent>(
 
 /** What a client of this revision may be sent: the settings that it does not know go back to their defaults. */
 export function settingsKnownAt(revision: number, settings: Settings): Settings {
-  return { ...settings, ...defaultsOf(ADDED.filter(([, { since = 0 }]) => since > revision)) };
+  // Only the room acts on `lateness`, so a client of release 1 can play on with the nearest value that it knows.
+  const lateness = revision === 0 && settings.lateness === 'adaptive' ? 'skip' : settings.lateness;
+  return { ...settings, lateness, ...defaultsOf(ADDED.filter(([, { since = 0 }]) => since > revision)) };
 }
 
 /** A setting of this match that a client of this revision would have to act on, and does not know. */

@@ -51,10 +51,10 @@ export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
     );
   }
   const settings = settingsFrom(hello.settings);
-  if (mesh && (ports.referee || ports.commit || settings.lateness === 'skip')) {
+  if (mesh && (ports.referee || ports.commit || settings.lateness !== 'wait')) {
     throw new LockstepError(
       'needs-room',
-      'a mesh cannot have a referee, a store or lateness "skip": those need a room',
+      'a mesh cannot have a referee, a store or lateness "skip" or "adaptive": those need a room',
     );
   }
   if (mesh && all.length > MAX_MESH_PLAYERS) {

@@ -140,6 +140,16 @@ for (const [name, first, second, late] of [
   });
 }
 
+scenario("an old client plays in a new client's adaptive room", async (t) => {
+  const { url } = await todaysRelay(t);
+  const creator = await enter(t, today, today.webSocket(url), {
+    players: 2,
+    vacant: [1],
+    lateness: 'adaptive',
+  });
+  await finish([creator, await enter(t, old, old.webSocket(url), {})]);
+});
+
 scenario('an old client resumes after a broken connection, and is refused by code', async (t) => {
   const { url } = await todaysRelay(t);
   const sockets = [];

@@ -31,7 +31,7 @@ export class LinkEstimator {
   stampMs = 0;
   /** The last turn that the other peer has closed, by its newest heartbeat. */
   closed = 0;
-  private readonly inbound = new JitterEstimator(LATENESS_COST_MS);
+  private readonly inbound = new JitterEstimator({ latenessCostMs: LATENESS_COST_MS, baseMs: 12 });
   private openedAtMs = 0;
   private samples = 0;
 

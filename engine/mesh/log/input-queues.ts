@@ -128,7 +128,7 @@ export class InputQueues {
     seat.closed = this.sealed;
     try {
       const { commands } = bundle;
-      this.scheduler.take(seat, { commands, closes: 1, busy: false });
+      this.scheduler.take(seat, { commands, closes: 1 });
     } catch {
       // The seat sent more commands than the scheduler queues. Every peer drops the same ones, so the logs
       // still agree.

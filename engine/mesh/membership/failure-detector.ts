@@ -22,7 +22,6 @@ const MAX_SWEEP_GAP_MS = 500;
 
 /** What this peer has seen of another member since that member's admission. */
 class MemberHealth {
-  busy = false;
   silentMs = 0;
   stoppedAtMs = Number.POSITIVE_INFINITY;
 
@@ -72,10 +71,9 @@ export class FailureDetector {
     return this.health[seat].reached;
   }
 
-  noteProgress(seat: number, reached: number, busy = this.health[seat].busy): void {
+  noteProgress(seat: number, reached: number): void {
     const health = this.health[seat];
     health.reached = Math.max(health.reached, reached);
-    health.busy = busy;
   }
 
   /** A desync verdict has stopped this member for good. */
@@ -112,7 +110,10 @@ export class FailureDetector {
       health.silentMs = connection.heardAtMs >= sinceMs ? 0 : health.silentMs + elapsedMs;
       const isLate = overdueMs > 0 && inputs.isLate(player);
       if (isLate ? overdueMs > NOTICE_MS : this.idleMs > NOTICE_MS && timeSync.isAwaited(player))
-        stalls.push({ player, cause: health.busy && peers.hears(connection, nowMs) ? 'cpu' : 'network' });
+        stalls.push({
+          player,
+          cause: timeSync.slowSeats.has(player, nowMs) && peers.hears(connection, nowMs) ? 'cpu' : 'network',
+        });
     }
     this.stalls = stalls;
     return elapsedMs;

@@ -143,6 +143,7 @@ export class Session {
     const seat = scheduler.seats[player];
     if (message.kind === 'bundle') {
       scheduler.take(seat, message);
+      turnClock.slowSeats.note(player, message.busy, nowMs);
       if (message.closes > 0) turnClock.budget.clearHolding(player);
       if (message.checksums.length === 0) return;
       const voted = (vote.votedThrough(player) ?? 0) + message.checksums.length;

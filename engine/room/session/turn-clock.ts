@@ -1,17 +1,21 @@
 import type { Scheduler, Seat } from '../../lockstep/scheduler.ts';
+import { SlowSeats } from '../../lockstep/slow-seats.ts';
 import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
-import { CATCH_UP_MS, Timeline } from '../../lockstep/timeline.ts';
+import { catchUpMs, Timeline } from '../../lockstep/timeline.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { Meta } from '../room-meta.ts';
 
 const UNATTENDED_MS = 2000;
+/** With `lateness: 'adaptive'`, a player may be this far behind before turns wait. */
+const HICCUP_MS = 1000;
 
 /** The room's clock: when turns are due, who is holding them up, and what that costs them. */
 export class TurnClock {
   readonly timeline: Timeline;
   readonly budget: StallBudget;
+  readonly slowSeats = new SlowSeats();
   pausedBy: number | undefined;
   /**
    * The clock is stopped until the awaited players have a state: at the start, or after all have dropped out.
@@ -96,7 +100,7 @@ export class TurnClock {
       elapsedMs: nowMs - this.chargedUntilMs,
       overdueMs: storeIsSlow ? 0 : nowMs - this.dueAtMs,
       pausedBy,
-      isHolding: (player) => this.isHolding(scheduler.seats[player]),
+      isHolding: (player) => this.isHolding(scheduler.seats[player], nowMs),
       isFree: this.gathering,
     });
     this.chargedUntilMs = nowMs;
@@ -110,6 +114,7 @@ export class TurnClock {
 
   /** The player has a state. Call it before the scheduler starts to wait for the seat. */
   enter({ player, awaited }: Seat): void {
+    this.slowSeats.clear(player);
     if (!this.entered.has(player) || !awaited) this.budget.clearHolding(player);
     this.entered.add(player);
   }
@@ -122,7 +127,7 @@ export class TurnClock {
       this.anchor(nowMs);
     }
     if (this.gathering) {
-      if (!seats.some((seat) => seat.awaited) || seats.some((seat) => this.isHolding(seat)))
+      if (!seats.some((seat) => seat.awaited) || seats.some((seat) => this.isHolding(seat, nowMs)))
         return Number.POSITIVE_INFINITY;
       this.gathering = false;
       this.anchor(nowMs + this.leadMs());
@@ -133,14 +138,15 @@ export class TurnClock {
     let atMs = this.dueAtMs - MAX_DELAY_MS;
     for (const seat of seats) {
       if (!this.scheduler.isLate(seat)) continue;
-      if (this.isHolding(seat)) return Number.POSITIVE_INFINITY;
+      if (this.isHolding(seat, nowMs)) return Number.POSITIVE_INFINITY;
       atMs = this.dueAtMs;
     }
     // If every player has fallen far behind, sealing on time would only leave them further behind, so the
     // room waits.
     const followed = this.scheduler.sealed - UNATTENDED_MS / this.timeline.stepMs;
     if (!seats.some((seat) => seat.awaited && seat.closed >= followed)) return Number.POSITIVE_INFINITY;
-    if (nowMs > this.dueAtMs + CATCH_UP_MS) this.anchor(nowMs - CATCH_UP_MS);
+    const earliestMs = nowMs - catchUpMs(seats.some((seat) => this.isSlowed(seat, nowMs)));
+    if (this.dueAtMs < earliestMs) this.anchor(earliestMs);
     return atMs;
   }
 
@@ -148,19 +154,27 @@ export class TurnClock {
   stalls(nowMs: number, isConnected: (player: number) => boolean): StallCause[] {
     if (this.pausedBy !== undefined) return [];
     return this.scheduler.seats
-      .filter((seat) => (this.gathering ? this.isHolding(seat) : this.scheduler.isLate(seat)))
+      .filter((seat) => (this.gathering ? this.isHolding(seat, nowMs) : this.scheduler.isLate(seat)))
       .filter((seat) => nowMs >= this.timeline.dueAt(seat.closed + 1) + NOTICE_MS)
-      .map(({ player, busy }) => ({
+      .map(({ player }) => ({
         player,
-        cause: isConnected(player) && (busy || this.gathering) ? 'cpu' : 'network',
+        cause: isConnected(player) && this.slowSeats.has(player, nowMs) ? 'cpu' : 'network',
       }));
   }
 
-  private isHolding(seat: Seat): boolean {
+  private isHolding(seat: Seat, nowMs: number): boolean {
     if (this.gathering) return seat.awaited && !this.entered.has(seat.player);
-    return (
-      this.settings.lateness === 'wait' && !this.budget.isSpent(seat.player) && this.scheduler.isLate(seat)
-    );
+    if (!this.scheduler.isLate(seat) || !this.mayHold(seat)) return false;
+    if (this.settings.lateness === 'wait' || this.slowSeats.has(seat.player, nowMs)) return true;
+    return (this.scheduler.sealed - seat.closed) * this.timeline.stepMs >= HICCUP_MS;
+  }
+
+  private mayHold({ player, awaited }: Seat): boolean {
+    return awaited && this.settings.lateness !== 'skip' && !this.budget.isSpent(player);
+  }
+
+  private isSlowed(seat: Seat, nowMs: number): boolean {
+    return this.mayHold(seat) && this.slowSeats.has(seat.player, nowMs);
   }
 
   private anchor(atMs: number, percent?: number): void {

@@ -23,7 +23,7 @@ export function drawSettings(random) {
     paddingBytes: random.int(0, 7) === 0 ? LARGE_PADDING_BYTES : 0,
     founders: random.int(1, 4),
     vacantSeats: random.pick([1, 1, 2]),
-    lateness: random.pick(['wait', 'skip']),
+    lateness: random.pick(['wait', 'skip', 'adaptive']),
     onDesync: random.pick(['repair', 'repair', 'repair', 'stop']),
     timeoutMs: random.pick([3000, 8000]),
     budgetMs: random.pick([2000, 300_000]),
