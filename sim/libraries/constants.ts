@@ -1,7 +1,16 @@
 import { LockstepError } from '../errors.ts';
 import { checksumOf } from '../hash.ts';
-import { encodeValue } from '../state/encode.ts';
+import { Encoder } from '../state/encode.ts';
 import { show } from '../state/walk.ts';
+import {
+  assertUnwritten,
+  type Constant,
+  contentsOf,
+  costOf,
+  hasIdentity,
+  isSliceIntact,
+  nameAt,
+} from './constant-contents.ts';
 
 export const MAX_CONSTANTS = 1_000_000;
 export const MAX_CONSTANT_NAME_LENGTH = 200;
@@ -10,45 +19,17 @@ export const MAX_FINGERPRINTS = 64;
 /** Each turn looks at this many values for a write, or at more if a whole round would take too long. */
 const LEAST_VALUES_A_TURN = 64;
 const MAX_ROUND_TURNS = 512;
-/** Hashing this much of a typed array costs about as much as comparing one value. */
-const BYTES_A_VALUE = 256;
+/** A longer array is looked at a slice at a time, so that a large map does not hold up one turn. */
+const SLICE_VALUES = 1024;
+/** A fingerprint hashes this many values at a time, which bounds its memory. Stored setups depend on it. */
+const CHUNK_VALUES = 4096;
 
 /** By name, a checksum of a constant and of the constants within it that have no entry of their own. */
 export type Fingerprints = Readonly<Record<string, number>>;
 
-interface Constant {
-  readonly object: object;
-  readonly name: string;
+interface GroupedConstant extends Constant {
   /** The place of the constant whose fingerprint covers this one. */
   readonly group: number;
-  /** Its keys and values in turn, as first seen. */
-  readonly contents: readonly unknown[];
-}
-
-const hasIdentity = (value: unknown): value is object =>
-  (typeof value === 'object' && value !== null) || typeof value === 'function';
-
-/** An object's keys and values in turn. Keys are sorted, since bundlers order a module's exports differently. */
-function contentsOf(object: object): unknown[] {
-  const contents: unknown[] = [];
-  if (ArrayBuffer.isView(object))
-    contents.push('(bytes)', checksumOf(new Uint8Array(object.buffer, object.byteOffset, object.byteLength)));
-  else if (object instanceof Map) for (const [key, value] of object) contents.push(key, value);
-  else if (Array.isArray(object) || object instanceof Set)
-    for (const item of object) contents.push(contents.length / 2, item);
-  else if (typeof object !== 'function')
-    for (const key of Object.keys(object).sort()) contents.push(key, Reflect.get(object, key));
-  return contents;
-}
-
-/** The name of the key (at an even place) or the value (at an odd one) in a constant's contents. */
-function nameAt({ object, name }: Constant, contents: readonly unknown[], at: number): string {
-  const key = contents[at - (at % 2)];
-  if (hasIdentity(key)) return `${name}.${at % 2 ? 'values' : 'keys'}()[${at >> 1}]`;
-  const literal = typeof key === 'string' ? JSON.stringify(key) : String(key);
-  if (object instanceof Map) return `${name}.get(${literal})`;
-  if (typeof key === 'string' && /^[A-Za-z_$(][\w$)]*$/.test(key)) return name ? `${name}.${key}` : key;
-  return `${name}[${literal}]`;
 }
 
 /**
@@ -61,48 +42,72 @@ export class Constants {
   readonly byName = new Map<string, object>();
   /** The names of the classes among the constants, by prototype. */
   readonly classNames = new Map<object, string>();
-  private readonly all: Constant[] = [];
+  private readonly all: GroupedConstant[] = [];
   private readonly valuesATurn: number;
+  /** Where the search for a write goes on: a place in `all`, and a place in that constant if it is an array. */
   private next = 0;
+  private nextItem = 0;
+  /** The values that may still be looked at on this turn. It is negative after a constant that cost more. */
   private credit = 0;
 
   constructor(root: object) {
     const { all } = this;
-    all.push({ object: root, name: '', group: 0, contents: contentsOf(root) });
+    this.add(root, '', 0);
     for (const holder of all) {
-      for (const [at, object] of holder.contents.entries())
-        if (hasIdentity(object)) this.add(object, nameAt(holder, holder.contents, at), holder.group);
+      const { keys, values, name, group } = holder;
+      for (let at = 0; at < values.length; at++) {
+        const [key, value] = [keys?.[at], values[at]];
+        if (hasIdentity(key)) this.add(key, `${name}.keys()[${at}]`, group);
+        if (hasIdentity(value)) this.add(value, nameAt(holder, at), group);
+      }
+      if (holder.object === root) this.addSimpleValues(holder);
     }
-    const values = all.reduce((sum, constant) => sum + costOf(constant), 0);
-    this.valuesATurn = Math.min(values, Math.max(LEAST_VALUES_A_TURN, values / MAX_ROUND_TURNS));
+    const cost = all.reduce((sum, constant) => sum + costOf(constant), 0);
+    this.valuesATurn = Math.min(cost, Math.max(LEAST_VALUES_A_TURN, cost / MAX_ROUND_TURNS));
   }
 
   /** Functions count by name alone, since minifiers change their source. */
   fingerprints(): Fingerprints {
-    const groups = this.all.slice(0, MAX_FINGERPRINTS).map((): string[] => []);
-    const text = (value: unknown): string => {
-      if (hasIdentity(value)) return this.names.get(value) ?? '';
-      return Object.is(value, -0) ? '-0' : `${typeof value} ${String(value)}`;
+    const encoder = new Encoder();
+    const checksum = (chunk: unknown[]): number => checksumOf(encoder.encode(chunk, { constants: chunk }));
+    const chunks = this.all.slice(0, MAX_FINGERPRINTS).map((): unknown[] => []);
+    const append = (group: number, value: unknown): void => {
+      const chunk = chunks[group];
+      // What the encoder cannot take is written as `undefined` and a text, and so is `undefined` itself.
+      if (hasIdentity(value)) chunk.push(undefined, this.names.get(value));
+      else if (value === undefined || typeof value === 'symbol' || Number.isNaN(value))
+        chunk.push(undefined, `(${String(value)})`);
+      else chunk.push(value);
+      if (chunk.length >= CHUNK_VALUES) chunks[group] = [checksum(chunk)];
     };
-    for (const { name, group, contents } of this.all) {
-      groups[group].push(name);
-      for (const value of contents) groups[group].push(text(value));
+    for (const { name, group, keys = [], values } of this.all) {
+      append(group, name);
+      append(group, values.length);
+      for (const key of keys) append(group, key);
+      for (const value of values) append(group, value);
     }
     // Deepest first, so that the first one to differ is the most exact.
-    const entries = groups.map((texts, at) => [this.all[at].name, checksumOf(encodeValue(texts))] as const);
-    return Object.fromEntries(entries.reverse());
+    return Object.fromEntries(chunks.map((chunk, at) => [this.all[at].name, checksum(chunk)]).reverse());
   }
 
   /** Looks at the next few constants, and throws `constant-written` if one has changed. */
   verifySome(): void {
-    for (this.credit += this.valuesATurn; this.credit > 0; this.next = (this.next + 1) % this.all.length) {
-      this.credit -= costOf(this.all[this.next]);
-      verify(this.all[this.next]);
+    this.credit += this.valuesATurn;
+    while (this.credit > 0) {
+      const constant = this.all[this.next];
+      const from = this.nextItem;
+      const isArray = Array.isArray(constant.object);
+      const end = isArray ? Math.min(from + SLICE_VALUES, constant.values.length) : constant.values.length;
+      if (!isArray || !isSliceIntact(constant, from, end)) assertUnwritten(constant);
+      const isDone = end === constant.values.length;
+      this.credit -= isDone ? costOf(constant) - from : SLICE_VALUES;
+      this.nextItem = isDone ? 0 : end;
+      if (isDone) this.next = (this.next + 1) % this.all.length;
     }
   }
 
   verifyAll(): void {
-    for (const constant of this.all) verify(constant);
+    for (const constant of this.all) assertUnwritten(constant);
   }
 
   private add(object: object, name: string, holderGroup: number): void {
@@ -116,29 +121,18 @@ export class Constants {
     this.names.set(object, name);
     if (typeof object === 'function' && object.prototype) this.classNames.set(object.prototype, name);
     const group = all.length < MAX_FINGERPRINTS ? all.length : holderGroup;
-    all.push({ object, name, group, contents: contentsOf(object) });
+    all.push({ object, name, group, ...contentsOf(object, name) });
   }
-}
 
-function costOf({ object, contents }: Constant): number {
-  return 1 + Math.ceil(ArrayBuffer.isView(object) ? object.byteLength / BYTES_A_VALUE : contents.length / 2);
-}
-
-function verify(constant: Constant): void {
-  const before = constant.contents;
-  const now = contentsOf(constant.object);
-  let at = 0;
-  while (at < now.length && at < before.length && Object.is(now[at], before[at])) at++;
-  if (at === now.length && at === before.length) return;
-  const isAdded = now.length > before.length;
-  let change = `${nameAt(constant, isAdded ? now : before, at)} was ${isAdded ? 'added' : 'removed'}`;
-  if (ArrayBuffer.isView(constant.object)) change = `${constant.name} changed`;
-  else if (at % 2 === 1)
-    change = `${nameAt(constant, now, at)} changed from ${show(before[at])} to ${show(now[at])}`;
-  throw new LockstepError(
-    'constant-written',
-    `the constant ${change}; keep what changes in the state, or in moduleState`,
-  );
+  /** Gives each number or text at the top a fingerprint of its own, so that one which differs can be named. */
+  private addSimpleValues(root: Constant): void {
+    const { all } = this;
+    for (let at = 0; at < root.values.length && all.length < MAX_FINGERPRINTS; at++) {
+      const [name, values] = [nameAt(root, at), [root.values[at]]];
+      if (!hasIdentity(values[0]) && name.length <= MAX_CONSTANT_NAME_LENGTH)
+        all.push({ object: values, name, group: all.length, values });
+    }
+  }
 }
 
 /** The name of the first constant that differs, if any does. */

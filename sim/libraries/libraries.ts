@@ -32,7 +32,8 @@ export class Libraries {
     const setup = setupOf(game, spec);
     const added = game.prepare && { prepared: (spec.preparation ?? preparationFor(game, setup)).value };
     this.setup = added ? Object.freeze({ ...setup, ...added }) : setup;
-    this.constants = (game.constants ?? added) && new Constants({ ...game.constants, ...added });
+    const constants = added ? { ...game.constants, ...added } : game.constants;
+    this.constants = constants && new Constants(constants);
     this.codecs = game.codecs && new Codecs(game.codecs);
     this.loaded = added && this.constants?.fingerprints();
     // The first object is the setup itself, which must be the one that the rules are given.

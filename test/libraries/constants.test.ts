@@ -49,6 +49,33 @@ test('a class among the constants needs no listing', () => {
   expect(simulation.state.value).toStrictEqual(new Tower());
 });
 
+test("a class's static objects and the constants object itself keep their identity", () => {
+  class Archer {
+    static stats = { hp: 40 };
+    shoot() {}
+  }
+  const constants = { Archer };
+  const simulation = holding(constants, [Archer.stats, constants]);
+  simulation.restore(simulation.snapshot());
+  expect(simulation.state.value[0]).toBe(Archer.stats);
+  expect(simulation.state.value[1]).toBe(constants);
+});
+
+test("a class's static counter may change, as module state does", () => {
+  class Archer {
+    static nextId = 0;
+    id = Archer.nextId++;
+  }
+  const simulation = holding({ Archer }, new Archer());
+  expect(new Archer().id).toBe(1);
+  expect(() => simulation.step()).not.toThrow();
+});
+
+test('a getter that throws is named by its holder', () => {
+  const kinds = Object.defineProperty({}, 'late', { get: () => kinds.not.yet, enumerable: true });
+  expect(thrownBy(() => holding({ kinds }, 0))).toMatchObject(coded('bad-game', /constant kinds threw/));
+});
+
 test('the size of a constant adds nothing to a snapshot', () => {
   const sizeWith = (length) => {
     const map = Array.from({ length }, (_, height) => ({ height }));
@@ -82,14 +109,57 @@ test.each([
   await expect(table.join({ game: gameOf(kinds) })).rejects.toMatchObject(coded('setup-mismatch', message));
 });
 
+const longList = (last) => [...Array(9999).fill(0), last];
 test.each([
+  ['a number', 1, 2],
+  ['a number and its text', 1, '1'],
+  ['a buffer', new Uint8Array([1]).buffer, new Uint8Array([2]).buffer],
+  ['a date', new Date(1), new Date(2)],
+  ['a pattern', /a/, /b/],
+  ['the end of a long list', longList(1), longList(2)],
+  ['the start of a long list', longList(1).reverse(), longList(2).reverse()],
+  ['NaN and undefined', [Number.NaN], [undefined]],
+])('a constant at the top that differs is named: %s', async (_, ours, theirs) => {
+  const gameWith = (value) => gameOf(kindsOf(), { constants: { value }, step() {} });
+  const table = virtualTable({ game: gameWith(ours) });
+  await table.seat(1, { players: 2, vacant: [1] });
+  await expect(table.join({ game: gameWith(theirs) })).rejects.toMatchObject(
+    coded('setup-mismatch', /: value differs/),
+  );
+});
+
+test('a write to a field of the constants object itself is named', () => {
+  const settings = { speed: 1 };
+  const simulation = holding(settings, 0);
+  settings.speed = 2;
+  expect(thrownBy(() => simulation.step()).message).toMatch(/constant speed changed from 1 to 2/);
+});
+
+test.each([0, 1023, 1024, 99_999, 100_000])('a write to item %i of a long list is found in time', (at) => {
+  const heights = Array(100_000).fill(0);
+  const simulation = holding({ heights }, 0);
+  for (let turn = 0; turn < 100; turn++) simulation.step();
+  heights[at] = 1;
+  const error = thrownBy(() => {
+    for (let turn = 0; turn < 512; turn++) simulation.step();
+  });
+  expect(error).toMatchObject(coded('constant-written', `heights\\[${at}\\]`));
+});
+
+test.each([
+  [(kinds) => new Uint8Array(kinds.buffer).fill(1), /kinds\.buffer changed/],
   [(kinds) => kinds.archer.hp--, /kinds\.archer\.hp changed from 40 to 39/],
   [(kinds) => Object.assign(kinds.wall, { open: true }), /kinds\.wall\.open was added/],
   [(kinds) => delete kinds.wall.hp, /kinds\.wall\.hp was removed/],
   [(kinds) => kinds.grid.fill(1, 3), /kinds\.grid changed/],
   [(kinds) => kinds.costs.set('bow', 3), /kinds\.costs\.get\("bow"\) changed from 2 to 3/],
 ])('a write to a constant is named: %#', (write, message) => {
-  const kinds = { ...kindsOf(), grid: new Uint8Array(9), costs: new Map([['bow', 2]]) };
+  const kinds = {
+    ...kindsOf(),
+    grid: new Uint8Array(9),
+    buffer: new ArrayBuffer(9),
+    costs: new Map([['bow', 2]]),
+  };
   const simulation = createSimulation(gameOf(kinds, { step: () => void write(kinds) }), { players: 1 });
   expect(thrownBy(() => simulation.step())).toMatchObject(coded('constant-written', message));
 });
