@@ -14,5 +14,6 @@ export const COMMANDS: ReadonlyMap<string, () => Promise<Command>> = new Map([
         .addCommand((await import('./demo/demo.ts')).viewCommand()),
   ],
   ['check', async () => (await import('./check/check.ts')).checkCommand()],
+  ['profile', async () => (await import('./profile/profile.ts')).profileCommand()],
   ['demo', async () => (await import('./demo/demo.ts')).demoCommand()],
 ]);

@@ -78,13 +78,14 @@ export class Controls {
   }
 
   get stats(): MatchStats {
-    const { source, playout, stepMs, now } = this.participant;
+    const { source, playout, stepMs, rulesMs, now } = this.participant;
     const { rttMs, delayMs, bytesUp: up, bytesDown: down } = source.figures;
     const stallMs = playout?.stallMs ?? 0;
     const seconds = Math.max(1, (this.endedAtMs ?? now()) - this.startedAtMs) / 1000;
     const [bytesUp, bytesDown] = [up - this.before.bytesUp, down - this.before.bytesDown];
     return {
-      ...{ rttMs, delayMs, stallMs, stepMs, bytesUp, bytesDown },
+      ...{ rttMs, delayMs, stallMs, stepMs, rulesMs, bytesUp, bytesDown },
+      engineMs: Math.max(0, stepMs - rulesMs),
       stallPercent: stallMs / seconds / 10,
       bytesUpPerSecond: bytesUp / seconds,
       bytesDownPerSecond: bytesDown / seconds,

@@ -31,8 +31,12 @@ export interface MatchStats {
   readonly bytesDown: number;
   readonly bytesUpPerSecond: number;
   readonly bytesDownPerSecond: number;
-  /** What a turn has lately cost to step and hash. */
+  /** What a turn has lately cost to step and hash: `rulesMs` plus `engineMs`. */
   readonly stepMs: number;
+  /** The part of `stepMs` that is spent in the game's `step`. */
+  readonly rulesMs: number;
+  /** The rest of `stepMs`: mostly the snapshot or digest, and its hash. */
+  readonly engineMs: number;
 }
 
 /** What a live match tells, beyond what any playback does. */

@@ -13,6 +13,7 @@ import { Decoder } from './state/decode.ts';
 import type { Difference } from './state/diff.ts';
 import { Encoder } from './state/encode.ts';
 import { isObject } from './state/walk.ts';
+import type { TurnTimer } from './turn-timer.ts';
 
 export type { TurnInput } from './game-instance.ts';
 export { snapshotTurn } from './snapshot.ts';
@@ -62,10 +63,10 @@ export class World {
     savedBy?: string,
   ) {
     this.libraries = new Libraries(game, spec);
-    const { setup, scope } = this.libraries;
+    const { setup, scope, digestScope } = this.libraries;
     this.setup = setup;
     this.encoder = new Encoder(scope);
-    this.digestEncoder = game.digest && new Encoder({ ...scope, codecs: undefined, use: 'digest' });
+    this.digestEncoder = game.digest && new Encoder(digestScope);
     this.instance = this.newInstance();
     this.log = this.newLog();
     if (snapshot && savedBy !== undefined) this.migrate(snapshot, savedBy);
@@ -110,15 +111,18 @@ export class World {
   }
 
   /** Runs the next turn, without hashing it, and returns its effects. The rules may keep the input's arrays. */
-  step(input: TurnInput): readonly unknown[] {
+  step(input: TurnInput, timer?: TurnTimer): readonly unknown[] {
     this.requireUndisposed();
     if (this.ended) throw new LockstepError('ended', `the match ended on turn ${this.turn}`);
     if (this.log && !this.isDigested) this.readDigest(this.instance);
     this.isDigested = false;
     this.log?.add(this.turn + 1, input);
+    timer?.lap('other');
     const effects = this.instance.step(input);
+    timer?.lap('rules');
     if (this.ended) this.libraries.constants?.verifyAll();
     else this.libraries.constants?.verifySome();
+    timer?.lap('other');
     return effects;
   }
 
@@ -128,7 +132,7 @@ export class World {
   }
 
   /** Encodes and hashes the world as it is now. State that cannot be saved throws `bad-state`. */
-  updateHash(): void {
+  updateHash(timer?: TurnTimer): void {
     if (this.isDisposed) return;
     const { instance, digestEncoder } = this;
     this.isSnapshot = this.libraries.isHashedWhole(instance);
@@ -136,9 +140,11 @@ export class World {
     // The digest of turn 0 is not hashed, but a bad one is refused before the match starts.
     if (digestEncoder && (!this.isSnapshot || this.turn === 0)) this.bytes = this.encodeDigest(instance);
     if (this.isSnapshot) this.bytes = this.encodeState();
+    timer?.lap(this.isSnapshot ? 'snapshot' : 'digest');
     this.isDigested = true;
     this.hashValue = hash64(this.bytes);
     this.checksum = checksumOfHash(this.hashValue);
+    timer?.lap('hash');
   }
 
   /** What `restore` takes to get to this turn. Call `updateHash` first. The next turn reuses its memory. */
@@ -184,7 +190,7 @@ export class World {
         unused.step(input);
         yield unused.turn / target.turn;
       }
-      const encoder = new Encoder({ ...this.libraries.scope, codecs: undefined, use: 'digest' });
+      const encoder = new Encoder(this.libraries.digestScope);
       if (checksumOf(this.encodeDigest(unused, encoder)) !== target.checksum) {
         const message = `running the log to turn ${target.turn} does not lead to its recorded hash`;
         throw new LockstepError('replay-mismatch', message);

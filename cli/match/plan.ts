@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, type MatchSettings } from '../../engine/protocol/sett
 import { type Bot, randomBot } from '../../sim/bot.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { type Game, MAX_PLAYERS, turnMsOf } from '../../sim/game.ts';
-import { gameFlag, jsonFlag, wholeIn } from '../support/flags.ts';
+import { gameFlag, jsonFlag, parseSeed, wholeIn } from '../support/flags.ts';
 import { loadGame } from '../support/load-game.ts';
 import { readText } from '../support/text-file.ts';
 import { readCommandTrace, type TraceRow } from './command-trace.ts';
@@ -131,7 +131,7 @@ export async function planFrom(flags: PlanFlags): Promise<Plan> {
     players:
       flags.players ?? rows?.reduce((most, { player }) => Math.max(most, player + 1), 1) ?? DEFAULT_PLAYERS,
     turns: flags.turns ?? (traceMs ? Math.ceil(traceMs / turnMsOf(game)) : DEFAULT_TURNS),
-    seed: String(Number(seed)) === seed && Number.isFinite(Number(seed)) ? Number(seed) : seed,
+    seed: parseSeed(seed),
     options: Object.keys(given).length > 0 ? { ...(own as object), ...given } : own,
   };
 }

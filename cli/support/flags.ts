@@ -16,6 +16,18 @@ export function wholeIn(min: number, max: number): (text: string) => number {
   };
 }
 
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It must be JSON.');
+  }
+}
+
+/** A seed that is written as a number is that number, as it would be in code. */
+export const parseSeed = (text: string): number | string =>
+  String(Number(text)) === text && Number.isFinite(Number(text)) ? Number(text) : text;
+
 export const gameFlag = (): Option =>
   new Option('--game <file>', 'a JS or TS module whose default export is the game (default: skirmish)');
 

@@ -64,6 +64,8 @@ export abstract class Participant<Events = object> implements SourceHost {
   abstract readonly turn: number;
   /** A moving mean of what a turn costs this program. */
   abstract readonly stepMs: number;
+  /** The part of `stepMs` that is spent in the game's `step`. */
+  abstract readonly rulesMs: number;
   /** Absent until there is a state to play on. */
   abstract readonly playout: Playout | undefined;
   abstract start(matchStart: MatchStart, needsSnapshot: number | undefined): void;

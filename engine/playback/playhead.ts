@@ -1,4 +1,5 @@
 import { type CommandCodec, commandCodec } from '../../sim/commands/codec.ts';
+import { TurnTimer } from '../../sim/turn-timer.ts';
 import type { World } from '../../sim/world.ts';
 import type { Ending } from '../lockstep/ending.ts';
 import { endOf, inputOf, type LogEnd, type SetupRecord, type Turn } from '../protocol/log.ts';
@@ -18,6 +19,9 @@ export interface PlayheadEvents extends PlaybackEvents {
   agreed: { readonly turn: number; readonly checksum: number };
 }
 
+/** The moving means follow about this many turns. */
+const MEAN_TURNS = 16;
+
 /** Runs a game from sealed turns, at their pace. Live play, replays and the referee share it. */
 export class Playhead implements TurnRunner {
   readonly codec: CommandCodec;
@@ -28,6 +32,9 @@ export class Playhead implements TurnRunner {
   beforeTurn: (() => void) | undefined;
   /** A moving mean of what a turn costs to step and hash. */
   stepMs = 0;
+  /** The part of `stepMs` that is spent in the game's `step`. */
+  rulesMs = 0;
+  private readonly timer: TurnTimer;
   private logEnd: LogEnd | undefined;
 
   constructor(
@@ -38,6 +45,7 @@ export class Playhead implements TurnRunner {
     readonly events = new Emitter<PlayheadEvents>(),
   ) {
     this.codec = commandCodec(world.game.commands);
+    this.timer = new TurnTimer(now);
     this.playout = new Playout(this, record.turnMs, now);
   }
 
@@ -54,19 +62,20 @@ export class Playhead implements TurnRunner {
 
   /** Runs the next turn now. An exception in the rules comes out as a `step-failed` error. */
   run(entries: Turn): void {
-    const { world, events } = this;
+    const { world, events, timer } = this;
     this.beforeTurn?.();
-    const startedAtMs = this.now();
+    timer.start();
     const input = inputOf(entries, this.codec);
     let effects: readonly unknown[];
     try {
-      effects = world.step(input);
-      world.updateHash();
+      effects = world.step(input, timer);
+      world.updateHash(timer);
     } catch (error) {
       events.emit('failed', { entries });
       throw error;
     }
-    this.stepMs += (this.now() - startedAtMs - this.stepMs) / 16;
+    this.stepMs += (timer.totalMs - this.stepMs) / MEAN_TURNS;
+    this.rulesMs += (timer.ms.rules - this.rulesMs) / MEAN_TURNS;
     this.logEnd = endOf(entries);
     const { turn } = world;
     events.emit('ran', { turn, entries });

@@ -49,6 +49,11 @@ export class Libraries {
       this.disposal = new Disposal(this.codecs, this.scope, game.snapshots !== false);
   }
 
+  /** A digest is plain data, so no codec applies to it. */
+  get digestScope(): Scope {
+    return { ...this.scope, codecs: undefined, use: 'digest' };
+  }
+
   /** Whether this turn's hash is that of the whole state, and not of the digest. */
   isHashedWhole({ turn, ended }: GameInstance): boolean {
     const { digest, snapshots } = this.game;

@@ -49,6 +49,11 @@ export class Encoder {
   /** Names the objects that belong to the cache, which state must not refer to. */
   setCache(cache: ReadonlySet<object>): void {
     this.cache = cache;
+    this.forget();
+  }
+
+  /** Makes every object new to the next encoding, which is slower for it. */
+  forget(): void {
     this.numbering.forget();
   }
 

@@ -86,6 +86,10 @@ export class Peer extends Participant<PeerEvents> {
     return this.playhead?.stepMs ?? 0;
   }
 
+  get rulesMs(): number {
+    return this.playhead?.rulesMs ?? 0;
+  }
+
   get playout(): Playout | undefined {
     return this.playhead?.playout;
   }

@@ -24,6 +24,7 @@ export class ThinClient extends Participant<ThinClientEvents> implements TurnRun
   turn = 0;
   /** A moving mean of what a view costs to decode. */
   stepMs = 0;
+  readonly rulesMs = 0;
   private readonly stream = new ViewStream();
   private readonly ask: (to: number, bytes: Uint8Array) => void;
   private readonly waiting: EncodedView[] = [];
