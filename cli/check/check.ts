@@ -15,7 +15,7 @@ import { CALL_KINDS, type CallKind } from '../../testkit/check/host-calls.ts';
 import { MAX_TURNS } from '../../testkit/check/scenario.ts';
 import type { Finding } from '../../testkit/check/shrink.ts';
 import { type Allowed, checkedAllowed } from '../../testkit/check/witness.ts';
-import { jsonFlag, wholeIn } from '../support/flags.ts';
+import { jsonFlag, parseJson, wholeIn } from '../support/flags.ts';
 import { ENGINES, type EngineName, findEngine } from './engine-programs.ts';
 import { FreshCopies } from './fresh-copies.ts';
 import { loadWatchedGame, type WatchedGame } from './watched-game.ts';
@@ -33,14 +33,6 @@ interface Flags extends Pick<CheckOptions, 'seed' | 'runs' | 'turns' | 'players'
 interface EngineResult {
   readonly engine: EngineName;
   readonly finding: Finding | undefined;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError('It must be JSON.');
-  }
 }
 
 function parseEngines(text: string): EngineName[] {

@@ -1,17 +1,18 @@
+import { register } from 'node:module';
+import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { inputOf } from '../../engine/protocol/log.ts';
-import { prepare } from '../../match/prepare.ts';
-import { withReader } from '../../replay/files.ts';
-import { entriesOf, requireGame } from '../../replay/playing/seek.ts';
+import { identityMismatch, identityOf, inputOf } from '../../engine/protocol/log.ts';
+import { openReader } from '../../replay/files.ts';
+import { entriesOf } from '../../replay/playing/seek.ts';
 import { type Bot, randomBot } from '../../sim/bot.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { type Game, MAX_PLAYERS } from '../../sim/game.ts';
+import { runPrepare } from '../../sim/libraries/prepare.ts';
 import { createRandom } from '../../sim/numbers/random.ts';
 import { type Profile, type ProfilePorts, profile } from '../../sim/profile/profile.ts';
-import type { SetupOptions } from '../../sim/spec.ts';
+import { type SetupOptions, type SetupSpec, setupOf } from '../../sim/spec.ts';
 import { finish, specFor, World } from '../../sim/world.ts';
-import { prepareForReplay } from '../replay/prepare-replay.ts';
 import { jsonFlag, parseJson, parseSeed, wholeIn } from '../support/flags.ts';
 import { type GameModule, loadGame } from '../support/load-game.ts';
 import { turnBar } from '../support/progress.ts';
@@ -25,6 +26,11 @@ interface Flags extends Partial<Pick<SetupOptions, 'players' | 'seed' | 'options
   readonly turns?: number;
   readonly replay?: string;
   readonly json?: boolean;
+}
+
+async function openWorld(game: Game, spec: SetupSpec, snapshot?: Uint8Array): Promise<World> {
+  const preparation = game.prepare && (await runPrepare(game, setupOf(game, spec)));
+  return finish(World.open(game, { ...spec, preparation }, snapshot));
 }
 
 function run(world: World, turns: number, nextInput: ProfilePorts['nextInput']): Profile {
@@ -64,28 +70,34 @@ async function profileBots({ game, bot, options, exports }: GameModule, flags: F
     options: flags.options ?? options,
     playerData: playerData?.slice(0, players),
   };
-  await prepare(game, setup);
-  const world = finish(World.open(game, specFor(setup)));
+  const world = await openWorld(game, specFor(setup));
   return run(world, turns, botInputs(world, bot ?? randomBot(game)));
 }
 
 async function profileReplay(game: Game, file: string, maxTurns = MAX_TURNS): Promise<Profile> {
-  await prepareForReplay(game, file);
-  return withReader(file, (reader) => {
-    requireGame(game, reader);
+  const [reader, close] = openReader(file);
+  try {
+    // Only the commands are needed, so a replay still serves after a change such as adding a digest.
+    const { version, traits } = reader.setup;
+    const mismatch = identityMismatch({ ...identityOf(game), version, traits }, reader.setup, 'the replay');
+    if (mismatch) throw new LockstepError(mismatch.code, mismatch.message);
     if (reader.damage) throw reader.damage;
     const [segment] = reader.segments;
-    const world = finish(World.open(game, reader.setup, segment.reset && reader.snapshot(segment.reset)));
+    const world = await openWorld(game, reader.setup, segment.reset && reader.snapshot(segment.reset));
     const [frames, codec] = [reader.frames(segment), commandCodec(game.commands)];
     return run(world, Math.min(maxTurns, segment.through - segment.after), () => {
       const frame = frames.next().value;
       return frame ? inputOf(entriesOf(frame), codec) : undefined;
     });
-  });
+  } finally {
+    close();
+  }
 }
 
 async function profileFile(file: string, flags: Flags): Promise<void> {
-  const module = await loadGame(file);
+  const module = await loadGame(file, () =>
+    register(`./plain-typescript-hooks${extname(import.meta.filename)}`, import.meta.url),
+  );
   const { game } = module;
   const result = await (flags.replay === undefined
     ? profileBots(module, flags)

@@ -7,7 +7,7 @@ import { cli } from './run-cli.ts';
 const folder = mkdtempSync(join(tmpdir(), 'profile-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-function writeGame(name, bot = "() => [{ type: 'say' }]") {
+function writeGame(name, { bot = "() => [{ type: 'say' }]", keys = '' } = {}) {
   const file = join(folder, `${name}.mjs`);
   writeFileSync(
     file,
@@ -19,6 +19,7 @@ function writeGame(name, bot = "() => [{ type: 'say' }]") {
        prepare: async ({ options }) => options.cells,
        init: ({ prepared }) => ({ map: new Uint8Array(prepared), said: [] }),
        step(state, { commands }) { for (const _ of commands) state.said.push('hello'); },
+       ${keys}
      });`,
   );
   return file;
@@ -32,7 +33,7 @@ test('profile prints the parts of a turn, the heavy paths and a remedy', async (
   expect(code).toBe(0);
 });
 
-test("it plays the module's bot, or a replay", async () => {
+test("it plays the module's bot, or a replay from before a change", async () => {
   const replay = join(folder, 'talk.lsr');
   const json = async (...words) => JSON.parse((await cli(...words, '--json')).stdout);
   expect(await json('profile', game, '--turns', '10', '--players', '3')).toMatchObject({
@@ -50,7 +51,8 @@ test("it plays the module's bot, or a replay", async () => {
     '--record',
     replay,
   );
-  expect(await json('profile', game, '--replay', replay)).toMatchObject({
+  const changed = writeGame('changed', { keys: "version: '2', digest: ({ said }) => said.length" });
+  expect(await json('profile', changed, '--replay', replay)).toMatchObject({
     turns: 90,
     state: {
       children: expect.arrayContaining([expect.objectContaining({ items: peers[0].commandsApplied })]),
@@ -58,8 +60,23 @@ test("it plays the module's bot, or a replay", async () => {
   });
 });
 
+test('TypeScript rules run as they were written, with no calls added to slow them', async () => {
+  const file = join(folder, 'typed.ts');
+  writeFileSync(
+    file,
+    `function init(): unknown { const made = (): number => 1; throw new Error(String(init).split('throw')[0]); }
+     export default { name: 'typed', version: '1', commands: {}, init, step() {} };`,
+  );
+  expect((await cli('profile', file)).stderr).toMatch(
+    /init threw: function init\(\) \{ const made = \(\) => 1;\s*$/,
+  );
+});
+
 test.each([
-  [[writeGame('bad-bot', "() => [{ type: 'shout' }]")], /^error: the bot failed after turn 0: .*shout.*\n$/],
+  [
+    [writeGame('bad-bot', { bot: "() => [{ type: 'shout' }]" })],
+    /^error: the bot failed after turn 0: .*shout.*\n$/,
+  ],
   [[game, '--replay', 'any.lsr', '--seed', '1'], /cannot be used with/],
 ])('bad input gets one line', async (words, line) => {
   expect(await cli('profile', ...words)).toEqual({
