@@ -83,7 +83,7 @@ export function joinView<G extends Game>(
   game: G,
   options: Omit<
     JoinOptions,
-    'seed' | 'spectator' | 'spectatorDelayMs' | 'onDesync' | 'guardState' | 'prepare' | 'onProgress'
+    'seed' | 'spectator' | 'spectatorDelayMs' | 'onDesync' | 'onTie' | 'guardState' | 'prepare' | 'onProgress'
   >,
 ): Promise<ViewMatch<G>> {
   return new Promise((resolve, reject) => {
@@ -92,7 +92,7 @@ export function joinView<G extends Game>(
         'bad-argument',
         "a thin room's seed is secret: pass it to referee, not to joinView",
       );
-    const { seed, spectator, spectatorDelayMs, onDesync, guardState, prepare, onProgress, ...rules } =
+    const { seed, spectator, spectatorDelayMs, onDesync, onTie, guardState, prepare, onProgress, ...rules } =
       JOIN_RULES;
     checkOptions('joinView', options, rules);
     drive(game, joinRequest(game, options, { thin: true }), options, {

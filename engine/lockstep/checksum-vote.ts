@@ -15,6 +15,8 @@ export interface Decision {
   readonly checksum: number | undefined;
   /** Absent when all agree. Otherwise the voters by checksum, the believed or largest group first. */
   readonly groups?: number[][];
+  /** The checksum of the first of those groups, for a match that repairs a tie from it. */
+  readonly leading?: number;
 }
 
 /** Decides one turn, from each voter's checksum in order of id. The referee outweighs all the rest. */
@@ -29,7 +31,8 @@ export function countVotes(votes: readonly (readonly [voter: number, checksum: n
     }))
     .sort((a, b) => weight(b.group) - weight(a.group));
   const believed = 2 * weight(sides[0].group) > votes.length;
-  return { checksum: believed ? sides[0].checksum : undefined, groups: sides.map(({ group }) => group) };
+  const leading = sides[0].checksum;
+  return { checksum: believed ? leading : undefined, groups: sides.map(({ group }) => group), leading };
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { Verdict } from '../protocol/messages.ts';
+import { REFEREE, type Verdict } from '../protocol/messages.ts';
 import type { MatchSettings } from '../protocol/settings.ts';
 
 /** A peer that desyncs more often than this within the window has a fault that no snapshot will cure. */
@@ -10,20 +10,30 @@ export function outvoted({ groups, tie }: Pick<Verdict, 'groups' | 'tie'>): numb
   return groups.slice(tie ? 0 : 1).flat();
 }
 
+/** Whether the first group is believed only because the match repairs ties. */
+export function isRepairedTie({ groups, tie }: Verdict): boolean {
+  return !tie && !groups[0].includes(REFEREE) && 2 * groups[0].length <= groups.flat().length;
+}
+
 /** Turns a split checksum vote into a verdict: who may repair their state, and who is stopped for good. */
 export class DesyncJudge {
   /** By peer, the turns of its recent desyncs. */
   private readonly recent = new Map<number, number[]>();
 
   constructor(
-    private readonly onDesync: MatchSettings['onDesync'],
+    private readonly settings: Pick<MatchSettings, 'onDesync' | 'onTie'>,
     private readonly turnMs: number,
   ) {}
 
   judge(turn: number, groups: number[][], tie: boolean): Verdict {
+    const { onDesync, onTie } = this.settings;
     const mayRepair = (peer: number): boolean =>
-      !tie && this.onDesync === 'repair' && this.countDesync(peer, turn) <= MAX_REPAIRS;
-    return { turn, groups, tie, stopped: outvoted({ groups, tie }).filter((peer) => !mayRepair(peer)) };
+      onDesync === 'repair' && this.countDesync(peer, turn) <= MAX_REPAIRS;
+    const stopped = outvoted({ groups, tie: false }).filter((peer) => !mayRepair(peer));
+    // A tie does not show who is wrong, so it never stops one side and lets the other play on.
+    if (tie && (onTie !== 'repair' || stopped.length > 0))
+      return { turn, groups, tie, stopped: groups.flat() };
+    return { turn, groups, tie: false, stopped };
   }
 
   private countDesync(peer: number, turn: number): number {

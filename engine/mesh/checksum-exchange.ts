@@ -1,6 +1,6 @@
 import { countVotes } from '../lockstep/checksum-vote.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
-import { MAX_FRAME_TURNS } from '../protocol/messages.ts';
+import { MAX_FRAME_TURNS, type Verdict } from '../protocol/messages.ts';
 import { ChecksumRun } from './checksum-run.ts';
 import type { MeshMessage, PeerMessage } from './messages.ts';
 
@@ -11,7 +11,8 @@ export interface ChecksumExchangePorts {
   send(to: number, message: MeshMessage): void;
   /** The last turn that this peer has closed. No peer can have run a later one. */
   closed(): number;
-  disputed(turn: number, groups: number[][], tie: boolean): void;
+  judge(turn: number, groups: number[][], tie: boolean): Verdict;
+  disputed(verdict: Verdict): void;
 }
 
 /**
@@ -242,21 +243,24 @@ export class ChecksumExchange {
       if (checksum !== undefined && !votes.has(run.seat)) votes.set(run.seat, checksum);
     }
     if (votes.size === 0 && !this.runs.some(({ isOpen }) => isOpen)) return false;
-    const { checksum, groups } = countVotes([...votes].sort(([a], [b]) => a - b));
-    if (votes.size === 0 || (checksum === undefined && this.isNewcomer)) {
+    const { checksum: believed, groups, leading } = countVotes([...votes].sort(([a], [b]) => a - b));
+    if (votes.size === 0 || (believed === undefined && this.isNewcomer)) {
       // Skip a turn that cannot be judged here. A newcomer needs only its snapshot's turn and later ones.
       this.agreed.restart(turn);
       return true;
     }
-    this.isTied = checksum === undefined;
-    if (groups && !this.isNewcomer) {
+    const verdict =
+      groups && !this.isNewcomer ? this.ports.judge(turn, groups, believed === undefined) : undefined;
+    this.isTied = verdict?.tie ?? false;
+    const checksum = this.isTied ? undefined : (believed ?? leading);
+    if (verdict) {
       for (const run of this.runs) {
         if ((run.checksums.at(turn) ?? checksum) === checksum) continue;
         run.close();
         run.laterSums = [];
         run.checksums.restart(turn);
       }
-      this.ports.disputed(turn, groups, this.isTied);
+      this.ports.disputed(verdict);
     }
     if (checksum !== undefined) this.agreed.push(checksum);
     return true;

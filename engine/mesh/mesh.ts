@@ -13,7 +13,7 @@ import type {
 } from '../lockstep/turn-source.ts';
 import type { PeerConnector } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
-import { type ClientMessage, EVERYONE } from '../protocol/messages.ts';
+import { type ClientMessage, EVERYONE, type Verdict } from '../protocol/messages.ts';
 import { type PeerConnection, sendToAll } from './connections/peer-connection.ts';
 import { PeerSet } from './connections/peer-set.ts';
 import { type EpochContext, type EpochRole, EpochSession } from './epoch-session.ts';
@@ -95,7 +95,7 @@ export class Mesh {
       heartbeat: (connection, heartbeat) => this.session.receiveHeartbeat(connection, heartbeat),
     });
     this.peers = peers;
-    this.desyncs = new DesyncJudge(settings.onDesync, turnMs);
+    this.desyncs = new DesyncJudge(settings, turnMs);
     this.context = {
       ...{ self: self.seat, peers, settings, turnMs, origin: opening.origin, now, wake, turnCostMs },
       lastTurn: settings.turns || Number.POSITIVE_INFINITY,
@@ -105,7 +105,8 @@ export class Mesh {
       checksumPorts: {
         send: (to, message) => peers.connectionTo(to)?.send(message),
         closed: () => this.session.turnLog.closed,
-        disputed: (turn, groups, tie) => this.judge(turn, groups, tie),
+        judge: (turn, groups, tie) => this.desyncs.judge(turn, groups, tie),
+        disputed: (verdict) => this.disputed(verdict),
       },
     };
     this.session = new EpochSession(this.context, peers.isMember ? 'admitted' : 'outside');
@@ -226,8 +227,7 @@ export class Mesh {
     this.peers.close();
   }
 
-  private judge(turn: number, groups: number[][], tie: boolean): void {
-    const verdict = this.desyncs.judge(turn, groups, tie);
+  private disputed(verdict: Verdict): void {
     for (const seat of verdict.stopped) this.session.detector.noteStopped(seat, this.ports.now());
     if (verdict.stopped.includes(this.self.seat)) this.leaveReason = 'desync';
     this.ports.verdict(verdict);

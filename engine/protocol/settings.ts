@@ -12,6 +12,11 @@ export interface MatchSettings {
   readonly lateness: 'wait' | 'skip' | 'adaptive';
   /** What a peer does when its state differs from the majority's. Default `repair`. */
   readonly onDesync: 'repair' | 'stop';
+  /**
+   * What happens when states differ and no majority agrees, as in any 1v1. `stop` (default) ends the match.
+   * `repair` keeps the state of the largest group or, among equals, of the one with the lowest seat.
+   */
+  readonly onTie?: 'stop' | 'repair';
   /** A player who is silent, or holds up one turn, for this long is dropped. Default 30,000. */
   readonly timeoutMs: number;
   /** Each player's time for pauses and stalls. With none left, they are skipped. Default 300,000. */
@@ -64,6 +69,7 @@ const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
   budgetMs: range(300_000, 0, 86_400_000),
   spectatorDelayMs: range(0, 0, 600_000),
   turns: range(0, 0, 2 ** 40),
+  onTie: { ...choice(['stop', 'repair']), since: 1 },
 };
 
 type Values = Record<string, unknown>;

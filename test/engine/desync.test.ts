@@ -144,6 +144,38 @@ test('a tie blames nobody, and stops the match with both states kept', async () 
   expect(table.network.registry.rooms.size).toBe(0);
 });
 
+test.each([0, 1])(
+  "with onTie 'repair' a 1v1 goes on from seat 0's state, and says so (%i differs)",
+  async (odd) => {
+    const table = virtualTable({ game: army });
+    const peers = await table.seat(2, { onTie: 'repair' });
+    table.clock.run(1000);
+    const turn = wound(peers[odd]);
+    table.clock.run(3000);
+    for (const { match, heard } of peers) {
+      expect(heard.desync).toMatchObject([{ turn, odd: [], repairedFrom: [0] }]);
+      expect(heard.desync[0].message).toMatch(/hp is .*; with no majority, the state of player 0 is kept/);
+      expect([match.status.kind, match.state.units.columns.hp[16]]).toEqual(['playing', odd === 0 ? 40 : 35]);
+    }
+    expect(peers.map(({ heard }) => heard.reset)).toMatchObject([[], [{ cause: 'repair' }]]);
+    expect(commonHashes(peers).size).toBe(1);
+  },
+);
+
+test('a tie that keeps coming back ends the match for both, and blames neither', async () => {
+  const table = virtualTable({ game: army });
+  const peers = await table.seat(2, { onTie: 'repair' });
+  for (let round = 0; round < 4; round++) {
+    table.clock.run(2000);
+    wound(peers[0]);
+  }
+  table.clock.run(2000);
+  for (const { match, heard } of peers) {
+    expect(heard.desync.map(({ repairedFrom }) => repairedFrom)).toEqual([[0], [0], [0], undefined]);
+    expect([match.ending.reason, heard.desync[3].odd]).toEqual(['desync', []]);
+  }
+});
+
 test('a peer that keeps differing is dropped', async () => {
   const table = virtualTable({ game: army });
   const [a, , odd] = await table.seat(3);

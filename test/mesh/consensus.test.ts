@@ -30,6 +30,7 @@ function decisionsOf(seed) {
         now: () => nowMs,
         send: (to, message) => inFlight.push({ from: self, to, message }),
         isLive: (seat) => seat === self || random.chance(0.6),
+        hasRestarted: () => false,
         leaveNotices: () => [...leaveNotices[self]],
         roundMs: () => 100,
         localState: () => ({ log: log(self), hasState: true, suspicions: [], joiners: [] }),

@@ -41,6 +41,18 @@ test('a difference that heals by itself is found, though no heartbeat of its tur
   for (const { heard } of peers) expect(heard.desync).toMatchObject([{ turn: 31 }]);
 });
 
+test("with onTie 'repair', seat 1 takes seat 0's state", async () => {
+  const { seat, clock } = meshTable({ link: { rttMs: 80, loss: 0.2 } });
+  const peers = await seat(2, { onTie: 'repair' });
+  corrupt(peers[0], 20);
+  clock.run(5000);
+  for (const { heard, match } of peers) {
+    expect(heard.desync).toMatchObject([{ turn: 21, odd: [], repairedFrom: [0] }]);
+    expect([match.status.kind, match.state.comings]).toEqual(['playing', 1]);
+  }
+  expect(commonHashes(peers).size).toBe(1);
+});
+
 test('a tie blames nobody and stops both', async () => {
   const { seat, clock } = meshTable({ link: { rttMs: 80, loss: 0.2 } });
   const peers = await seat(2);

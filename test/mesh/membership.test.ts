@@ -170,6 +170,27 @@ test('a restarted process takes its seat back at once, and a wrong secret does n
   expect(back.match).toMatchObject({ player: 0, state: { counts: [2, 0, 0], comings: 2 } });
 });
 
+test.each([
+  [0, 0],
+  [0, 20_000],
+  [1, 0],
+])('of two players, seat %i reloads after %i ms and both play on', async (reloading, awayMs) => {
+  const { seat, clock, join } = meshTable();
+  const peers = await seat(2);
+  const [gone] = peers.splice(reloading, 1);
+  gone.match.send({ type: 'add', n: 1 });
+  clock.run(3000);
+  gone.machine.crash(true);
+  clock.run(awayMs);
+  const startedAtMs = clock.now();
+  const back = await join({ secret: gone.match.secret });
+  expect(clock.now() - startedAtMs).toBeLessThan(3000);
+  back.match.send({ type: 'add', n: 1 });
+  clock.run(500);
+  expectPlaying(clock, [back, ...peers]);
+  expect([back.match.state.counts[reloading], peers[0].heard.reset]).toEqual([2, []]);
+});
+
 test('a player whose budget is spent is dropped long before the timeout', async () => {
   const { seat, clock } = meshTable();
   const [a, b, c] = await seat(3, { budgetMs: 500 });

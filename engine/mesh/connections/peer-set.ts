@@ -56,6 +56,11 @@ export class PeerSet {
     return this.isMember && connection.epochNumber === this.epoch.number && this.includes(connection);
   }
 
+  /** For a member's connection: whether another program than that member has said hello on it. */
+  hasRestarted(connection: PeerConnection): boolean {
+    return connection.incarnation !== undefined && !this.includes(connection);
+  }
+
   hasLeft({ seat, incarnation }: PeerConnection): boolean {
     return incarnation !== undefined && this.noticesBySeat.get(seat)?.incarnation === incarnation;
   }

@@ -13,6 +13,8 @@ export interface ConsensusPorts {
   send(to: number, message: MeshMessage): void;
   /** Whether the member can take part: it was heard within the timeout, and is neither banned nor restarted. */
   isLive(seat: number): boolean;
+  /** Whether another program has said hello from this member's seat. */
+  hasRestarted(seat: number): boolean;
   /** The notices of the members that have left for good. */
   leaveNotices(): readonly PeerMessage<'leave'>[];
   /** A generous time for a request and its answer. */
@@ -43,6 +45,9 @@ const MAX_BALLOT_LEAP = 2 ** 20;
  * A member that has left is not counted towards a quorum. That is safe because it votes no more, and its leave
  * notice says what it had accepted: any two quorums either share a seat, or the later one knows what a leaver
  * in the earlier one accepted.
+ *
+ * In a match of two seats, a member that has restarted is not counted either. It may have decided something
+ * alone, but that went with its program, since there was no third one to tell.
  */
 export class MembershipConsensus {
   promised = 0;
@@ -72,9 +77,11 @@ export class MembershipConsensus {
 
   private get voters(): number[] {
     const left = this.ports.leaveNotices();
+    const hasTwoSeats = this.epoch.log.seats.length === 2;
     return this.epoch.members
       .map(({ seat }) => seat)
-      .filter((seat) => !left.some((each) => each.seat === seat));
+      .filter((seat) => !left.some((each) => each.seat === seat))
+      .filter((seat) => !(hasTwoSeats && this.ports.hasRestarted(seat)));
   }
 
   request(): void {
@@ -110,10 +117,7 @@ export class MembershipConsensus {
     const leaveNotices = this.ports.leaveNotices();
     const ballotMs = this.timeoutMs + 2 * this.ports.roundMs();
     const earlier = this.proposal;
-    if (
-      earlier &&
-      (earlier.leaveNotices.length !== leaveNotices.length || nowMs > earlier.startedAtMs + ballotMs)
-    )
+    if (earlier && (earlier.voters.length !== this.voters.length || nowMs > earlier.startedAtMs + ballotMs))
       this.proposal = undefined;
     if (!this.proposal && this.hasQuorum && nowMs >= this.proposeAtMs(ballotMs))
       this.propose(leaveNotices, nowMs);

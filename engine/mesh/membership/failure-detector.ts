@@ -131,8 +131,7 @@ export class FailureDetector {
 
   /** Whether a member can vote on the next epoch. One that is suspected only of being slow still can. */
   isLive(connection: PeerConnection): boolean {
-    const hasRestarted = connection.incarnation !== undefined && !this.context.peers.includes(connection);
-    return !hasRestarted && !this.isSilent(connection) && !connection.isBanned;
+    return !this.context.peers.hasRestarted(connection) && !this.isSilent(connection) && !connection.isBanned;
   }
 
   /** For the roster. A member whose first link has not opened yet counts as connected until it times out. */

@@ -58,6 +58,7 @@ export class Membership {
         const connection = peers.connectionTo(seat);
         return connection ? detector.isLive(connection) : peers.isMember;
       },
+      hasRestarted: (seat) => peers.others.some((each) => each.seat === seat && peers.hasRestarted(each)),
       leaveNotices: () => peers.leaveNotices,
       roundMs: () => this.roundMs(),
       localState: () => ({

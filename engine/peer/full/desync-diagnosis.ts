@@ -1,3 +1,4 @@
+import { isRepairedTie } from '../../lockstep/desync-verdict.ts';
 import type { TurnSource } from '../../lockstep/turn-source.ts';
 import type { Playhead } from '../../playback/playhead.ts';
 import type { SnapshotHistory, StateDump } from '../../playback/snapshot-history.ts';
@@ -17,6 +18,7 @@ export type Alone = Pick<LoneDispute, 'agreed' | 'waitMs'>;
 
 interface Dispute {
   readonly verdict: Verdict;
+  readonly repairedFrom: readonly number[] | undefined;
   readonly ours: StateDump | undefined;
   readonly other: number;
   /**
@@ -66,6 +68,7 @@ export class DesyncDiagnosis {
     const connected = otherSide.filter((id) => !this.isGone(id));
     const dispute: Dispute = {
       verdict,
+      repairedFrom: !alone && isRepairedTie(verdict) ? believed : undefined,
       ours,
       other: speaker(alone && connected.length > 0 ? connected : otherSide),
       restored: this.ports.hasRestored(),
@@ -138,13 +141,14 @@ export class DesyncDiagnosis {
     this.open = this.open.filter((each) => each !== dispute);
     dispute.cancelFetch?.();
     const { self, members } = this.source;
-    const { verdict, other, lone } = dispute;
+    const { verdict, repairedFrom, other, lone } = dispute;
     lone?.close();
     const { ours, theirs } = lone?.found ?? dispute;
     const { notes } = this.ports;
     const restored = [...notes.restoredBy(verdict.turn), ...(dispute.restored ? [self] : [])];
     const facts = {
       verdict,
+      repairedFrom,
       ours,
       other,
       theirs,

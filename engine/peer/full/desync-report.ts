@@ -27,6 +27,8 @@ export interface DesyncReport {
   readonly odd: readonly number[];
   /** The peers, grouped by hash. Unless it is a tie, the first group is believed. */
   readonly groups: readonly (readonly number[])[];
+  /** Only in a tie that `onTie: 'repair'` settled: the players whose state the match goes on with. */
+  readonly repairedFrom?: readonly number[];
   /** The first fields that differ: `ours` is the value of the peer that the message names first. */
   readonly differences: readonly Difference[];
   /** The JavaScript engine of each peer in `groups`. */
@@ -39,6 +41,7 @@ export interface DesyncReport {
 
 export interface DisputeFacts {
   readonly verdict: Verdict;
+  readonly repairedFrom: readonly number[] | undefined;
   readonly self: number;
   readonly members: readonly RosterEntry[];
   readonly ours: StateDump | undefined;
@@ -95,11 +98,11 @@ function compare(playhead: Playhead, { base, turns }: StateDump, pair: readonly 
 }
 
 export function writeReport(playhead: Playhead, facts: DisputeFacts): DesyncReport {
-  const { verdict, self, members, ours, other, theirs, refereeEngine } = facts;
+  const { verdict, repairedFrom, self, members, ours, other, theirs, refereeEngine } = facts;
   const { turn, groups, tie } = verdict;
   // Both sides of a dispute word it alike: the odd peers first or, in a tie, the later groups.
   const subject = outvoted({ groups, tie: false }).sort((a, b) => a - b);
-  const odd = tie ? [] : subject;
+  const odd = tie || repairedFrom ? [] : subject;
   const states = ours ? [{ peer: self, turn: snapshotTurn(ours.snapshot), snapshot: ours.snapshot }] : [];
   let differences: Difference[] = [];
   if (ours && theirs) {
@@ -128,6 +131,7 @@ export function writeReport(playhead: Playhead, facts: DisputeFacts): DesyncRepo
     restored
       ? `; only peers that restored a snapshot differ (${namePeers(restored)}), so ${RESTORING_CAUSE}`
       : '',
+    repairedFrom ? `; with no majority, the state of ${namePeers(repairedFrom)} is kept` : '',
     distinct.length > 1 ? `; engines: ${distinct.join(', ')}` : '',
   ].join('');
   const evidence = ours && {
@@ -136,5 +140,15 @@ export function writeReport(playhead: Playhead, facts: DisputeFacts): DesyncRepo
     turns: ours.turns.map(encodeTurn),
     states,
   };
-  return { turn, message, odd, groups, differences, engines, ...(restored && { restored }), evidence };
+  return {
+    turn,
+    message,
+    odd,
+    groups,
+    differences,
+    engines,
+    ...(restored && { restored }),
+    ...(repairedFrom && { repairedFrom }),
+    evidence,
+  };
 }

@@ -131,7 +131,7 @@ export class Peer extends Participant<PeerEvents> {
 
   start(matchStart: MatchStart, needsSnapshot: number | undefined): void {
     this.matchStart = matchStart;
-    this.desyncs = new DesyncJudge(matchStart.settings.onDesync, matchStart.setup.turnMs);
+    this.desyncs = new DesyncJudge(matchStart.settings, matchStart.setup.turnMs);
     this.loader = new StateLoader(matchStart, this, this.transfers, (world, cause) =>
       this.loaded(world, cause),
     );

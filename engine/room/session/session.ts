@@ -68,7 +68,7 @@ export class Session {
     this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin, keepAllBytes);
     this.vote = new ChecksumVote(origin);
     this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, nowMs);
-    this.desyncs = new DesyncJudge(settings.onDesync, turnMs);
+    this.desyncs = new DesyncJudge(settings, turnMs);
     this.stallNotices = new StallNotices(roster);
     if (ports.referee) this.vote.enrol(REFEREE, origin);
     if (stored) this.restore(stored, nowMs);
@@ -274,9 +274,9 @@ export class Session {
     const { vote } = this;
     if (this.hasTied) return;
     for (let decision = vote.decide(); decision; decision = vote.decide()) {
-      const { checksum, groups } = decision;
-      if (groups) this.judge(groups, checksum === undefined);
-      if (checksum === undefined) return;
+      const { groups, leading, checksum = leading } = decision;
+      if (groups) this.judge(groups, decision.checksum === undefined);
+      if (this.hasTied || checksum === undefined) return;
       this.tail.addChecksum(checksum);
       this.referee?.agreed(vote.decided);
     }
@@ -286,8 +286,8 @@ export class Session {
     const verdict = this.desyncs.judge(this.vote.decided, groups, tie);
     this.roster.announce({ kind: 'verdict', ...verdict });
     this.referee?.verdict(verdict);
-    this.hasTied = tie;
-    if (tie && !this.hasEnded) this.seal('desync');
+    this.hasTied = verdict.tie;
+    if (verdict.tie && !this.hasEnded) this.seal('desync');
     for (const player of outvoted(verdict)) this.sitOut(player);
     for (const player of verdict.stopped) {
       this.dismiss(player, 'desync');

@@ -31,7 +31,7 @@ export class Cluster {
 
   constructor(seed: number) {
     this.random = createRandom(`mesh faults ${seed}`);
-    this.scenario = drawScenario(this.random);
+    this.scenario = drawScenario(this.random, seed);
     this.network = new VirtualNetwork(seed);
     this.datagrams = new VirtualDatagrams(this.network);
     this.datagrams.duplication = this.scenario.duplication;

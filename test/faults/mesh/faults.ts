@@ -117,6 +117,8 @@ export function injectFaults(cluster: Cluster) {
     strike(cluster, victim, victim && SUDDEN);
     victim = runToWeakMoment(cluster);
   }
+  // Of two players, the lower seat is a quorum by itself, so its restart is the hard one.
+  if (scenario.players === 2 && random.chance(0.5)) strike(cluster, cluster.running[0], ['restart']);
   // Now and then the cuts last until whoever is on the wrong side of them has given up.
   if (cluster.outages.length > 0 && random.chance(0.02))
     cluster.run(2 * scenario.settings.timeoutMs + 15_000);

@@ -29,7 +29,18 @@ function hadQuorum(cluster: Cluster, program: Program, members: Program[]) {
   const isKnownToHaveLeft = (member: Program) =>
     member.stoppedAtMs < cluster.nowMs - GRACE_MS &&
     program.mesh.peers.leaveNotices.some((notice) => member.is(notice));
-  const voters = members.filter((member) => !isKnownToHaveLeft(member));
+  // With two seats, a program that is replaced takes all that it alone knew with it.
+  const isKnownToBeReplaced = (member: Program) =>
+    cluster.scenario.players === 2 &&
+    cluster.network.relay.machine.isAlive &&
+    cluster.running.some(
+      (each) =>
+        each.seat === member.seat &&
+        each.id > member.id &&
+        each.startedAtMs < cluster.nowMs - GRACE_MS &&
+        (each === program || wereConnected(cluster, each, program)),
+    );
+  const voters = members.filter((member) => !isKnownToHaveLeft(member) && !isKnownToBeReplaced(member));
   const alive = voters.filter((voter) => voter === program || voter.isRunning);
   for (let bits = 1; bits < 2 ** alive.length; bits++) {
     const group = alive.filter((_, index) => bits & (1 << index));

@@ -7,6 +7,8 @@ const MAX_REPAIRS = 3;
 /** From the manual: this often, a game with a digest compares its whole state. */
 const WHOLE_HASH_MS = 2000;
 
+const isLeading = ([first, ...others]) =>
+  others.every((other) => (first.length - other.length || Math.min(...other) - Math.min(...first)) > 0);
 const summary = ({ members, log }) => `${members.map(({ seat }) => seat)} ${lastTurnOf(log)}`;
 
 /**
@@ -14,13 +16,24 @@ const summary = ({ members, log }) => `${members.map(({ seat }) => seat)} ${last
  * was corrupted, who holds a state, and which links were cut when.
  */
 export class Judge {
-  readonly counts = { epochs: 0, rejoins: 0, repairs: 0, ties: 0, voided: 0, gaveUp: 0, finished: 0 };
+  readonly counts = {
+    epochs: 0,
+    rejoins: 0,
+    repairs: 0,
+    ties: 0,
+    repairedTies: 0,
+    voided: 0,
+    gaveUp: 0,
+    finished: 0,
+  };
   private readonly epochs = new Map();
   /** By turn, the digest of the log that the peers agreed on. */
   private readonly agreed = new Map<number, number>();
   /** The programs, and the seats, that a justified verdict has stopped. */
   private readonly stopped = new Set<Program>();
   private readonly barredSeats = new Set<number>();
+  /** The seats that a repaired tie told to take the other side's state, which may be the corrupted one. */
+  private readonly overruledSeats = new Set<number>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -38,7 +51,7 @@ export class Judge {
     events.on('reset', ({ cause }) => {
       this.counts[cause === 'repair' ? 'repairs' : 'rejoins']++;
       if (cause === 'repair')
-        cluster.demand(program.corruptions.length > 0, `seat ${program.seat} repaired a state that was good`);
+        cluster.demand(this.mayRepair(program), `seat ${program.seat} repaired a state that was good`);
     });
     events.on('refused', () => cluster.demand(program.peer.ending, 'a command was refused in mid-match'));
     events.on('end', (ending) => this.ended(program, ending));
@@ -72,6 +85,10 @@ export class Judge {
     return { ...counts, epochs: this.epochs.size, finished: Number(finishers.length > 0) };
   }
 
+  private mayRepair(program: Program) {
+    return program.corruptions.length > 0 || this.overruledSeats.has(program.seat);
+  }
+
   private noteEpoch(epoch) {
     const known = this.epochs.get(epoch.number) ?? epoch;
     this.cluster.demand(summary(known) === summary(epoch), `epoch ${epoch.number} was decided twice`);
@@ -96,7 +113,7 @@ export class Judge {
     if (!program.corruptions.includes(taint)) return;
     const rival = this.votersFor(program, turn).find((each) => {
       const theirs = each.history.get(turn).taint;
-      return theirs !== taint && !each.corruptions.includes(theirs);
+      return theirs !== taint && !each.corruptions.includes(theirs) && !this.overruledSeats.has(each.seat);
     });
     cluster.demand(!rival, `seat ${program.seat} kept a corrupted turn ${turn} against seat ${rival?.seat}`);
   }
@@ -108,16 +125,27 @@ export class Judge {
     );
     cluster.demand(corrupted.length > 0, `a desync on turn ${turn}, where nothing was corrupted`);
     const outvoted = groups.slice(tie ? 0 : 1).flat();
-    if (tie) {
-      this.counts.ties++;
+    const { onTie, onDesync } = cluster.scenario.settings;
+    const isRepairedTie = !tie && 2 * groups[0].length <= groups.flat().length;
+    if (tie || isRepairedTie) {
+      this.counts[tie ? 'ties' : 'repairedTies']++;
       const good = this.votersFor(program, turn).filter((each) => !corrupted.includes(each)).length;
       cluster.demand(
         good <= corrupted.length,
         `a tie on turn ${turn}, though ${good} peers had the right state`,
       );
-      this.stopped.add(program);
+      const corruptions = cluster.programs.flatMap((each) => each.corruptions).length;
+      const repairsTies = onTie === 'repair' && onDesync === 'repair';
+      cluster.demand(
+        tie
+          ? !repairsTies || corruptions > MAX_REPAIRS
+          : repairsTies && isLeading(groups) && stopped.length === 0,
+        `the tie on turn ${turn} was not settled as the settings say`,
+      );
+      if (tie) this.stopped.add(program);
+      else for (const seat of outvoted) this.overruledSeats.add(seat);
     }
-    for (const seat of tie ? [] : outvoted) {
+    for (const seat of tie || isRepairedTie ? [] : outvoted) {
       const odd = corrupted.filter((each) => each.seat === seat);
       cluster.demand(odd.length > 0, `seat ${seat} was outvoted on turn ${turn} with a good state`);
       const desyncs = cluster.programs.flatMap((each) => (each.seat === seat ? each.corruptions : [])).length;
@@ -157,7 +185,7 @@ export class Judge {
       error?.code === 'desync'
         ? this.stopped.has(program) ||
           this.barredSeats.has(program.seat) ||
-          (program.corruptions.length > 0 && isForced(cluster, program, 'no-donor'))
+          (this.mayRepair(program) && isForced(cluster, program, 'no-donor'))
         : isForced(cluster, program, error?.code);
     cluster.demand(isExcused, `seat ${program.seat} ended with ${error?.code ?? reason}: ${error?.message}`);
   }

@@ -23,6 +23,7 @@ export class Program {
   sent = 0;
   /** The simulation made it call `leave`. */
   hasLeft = false;
+  readonly startedAtMs: number;
   stoppedAtMs = Number.POSITIVE_INFINITY;
   /** It has loaded a state, and has not been told since that the state is wrong or outdated. */
   hasState = false;
@@ -41,6 +42,7 @@ export class Program {
     const { scenario, network, datagrams, random } = cluster;
     const { players, vacant, settings, turnMs, isTaintHidden, variant } = scenario;
     this.copy = new GameCopy(numbers(turnMs, isTaintHidden), variant, machine, random);
+    this.startedAtMs = cluster.nowMs;
     const { game } = this.copy;
     const request = joinRequest(game, {
       room: 'r',

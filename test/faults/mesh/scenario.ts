@@ -8,7 +8,7 @@ export type Scenario = ReturnType<typeof drawScenario>;
  * Draws the match and its network. A seed's cost grows with the timeout and with the square of the players,
  * so most seeds have few players and the shortest timeout.
  */
-export function drawScenario(random: Random) {
+export function drawScenario(random: Random, seed: number) {
   // In these matches the only fault is that a minority of the players vanish, one after another.
   const isAttrition = random.chance(0.012);
   const hasDefaultTimings = isAttrition || random.chance(0.04);
@@ -31,6 +31,7 @@ export function drawScenario(random: Random) {
       timeoutMs: hasDefaultTimings ? DEFAULT_SETTINGS.timeoutMs : 1000,
       budgetMs: !isAttrition && random.chance(0.1) ? 1000 : DEFAULT_SETTINGS.budgetMs,
       onDesync: random.chance(0.15) ? 'stop' : 'repair',
+      onTie: seed % 3 === 1 ? 'repair' : 'stop',
       // Some matches reach their last turn while the faults go on.
       turns: !hasDefaultTimings && random.chance(0.1) ? random.int(3, 15) : 0,
     },

@@ -70,8 +70,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'any difference of checksums is taken for a tie',
     file: 'engine/mesh/checksum-exchange.ts',
-    find: 'this.isTied = checksum === undefined;',
-    replace: 'this.isTied = groups !== undefined;',
+    find: 'this.ports.judge(turn, groups, believed === undefined)',
+    replace: 'this.ports.judge(turn, groups, true)',
   },
   {
     name: 'a new epoch is not sent to the peers outside it',

@@ -8,7 +8,15 @@ test('whole matches survive seeded faults of every kind', { timeout: 240_000 }, 
   const runs = Array.from({ length: testSeeds }, (_, seed) => runRoomFaults(seed));
   const count = (kind) => runs.filter((seen) => seen.has(kind)).length;
   // The faults must have an effect, or the simulation shows nothing.
-  const kinds = ['reload', 'repair', 'tie', 'donor died', 'departure: timeout', 'departure: left'];
+  const kinds = [
+    'reload',
+    'repair',
+    'tie',
+    'tie repaired',
+    'donor died',
+    'departure: timeout',
+    'departure: left',
+  ];
   for (const kind of kinds) expect(count(kind), kind).toBeGreaterThan(2);
   for (const hashing of ['state', 'digest', 'digest without snapshots'])
     expect(count(`played on, hashing the ${hashing}`), hashing).toBeGreaterThan(testSeeds / 10);

@@ -28,6 +28,7 @@ export function drawSettings(random) {
     timeoutMs: random.pick([3000, 8000]),
     budgetMs: random.pick([2000, 300_000]),
     variant: drawVariant(random),
+    onTie: random.pick(['stop', 'repair']),
   };
 }
 

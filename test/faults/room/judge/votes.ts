@@ -30,6 +30,13 @@ export function checkAgreed(tap: LinkTap, turn, checksum) {
   tap.relay.published?.(facts);
 }
 
+/** With no majority. A tie may stand, although the match repairs ties, if one of the others is past repair. */
+function sideToRepairFrom({ facts, judge }: LinkTap, groups, tie) {
+  if (judge.settings.onTie !== 'repair' || judge.settings.onDesync !== 'repair') return undefined;
+  const [side, ...others] = groups.toSorted((a, b) => b.length - a.length || Math.min(...a) - Math.min(...b));
+  return tie && others.flat().some((id) => facts.seats[id].timesOutvoted >= MAX_REPAIRS) ? undefined : side;
+}
+
 function checkCount(tap: LinkTap, { turn, groups, tie }) {
   const votes = tap.facts.votes.get(turn);
   const voters = groups.flat();
@@ -40,10 +47,12 @@ function checkCount(tap: LinkTap, { turn, groups, tie }) {
   assert.ok(isByChecksum, `the verdict on turn ${turn} does not group the players by their votes`);
   const majority = groups.find((group) => 2 * group.length > voters.length);
   const believed = tie ? undefined : groups[0];
+  const due = majority ?? sideToRepairFrom(tap, groups, tie);
   assert.ok(
-    believed === majority,
-    `on turn ${turn} the room believed ${believed ?? 'nobody'}, but the majority was ${majority ?? 'nobody'}`,
+    believed === due,
+    `on turn ${turn} the room believed ${believed ?? 'nobody'}, but had to believe ${due ?? 'nobody'}`,
   );
+  if (believed && !majority) tap.judge.seen.add('tie repaired');
 }
 
 /** The room sent a verdict on a link. */
