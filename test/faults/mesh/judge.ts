@@ -27,6 +27,8 @@ export class Judge {
     finished: 0,
   };
   private readonly epochs = new Map();
+  /** By number, the programs that have had an epoch. */
+  private readonly knowers = new Map<number, Set<Program>>();
   /** By turn, the digest of the log that the peers agreed on. */
   private readonly agreed = new Map<number, number>();
   /** The programs, and the seats, that a justified verdict has stopped. */
@@ -56,8 +58,8 @@ export class Judge {
     events.on('refused', () => cluster.demand(program.peer.ending, 'a command was refused in mid-match'));
     events.on('end', (ending) => this.ended(program, ending));
     before(program.peer, 'start', () => {
-      this.noteEpoch(program.epoch);
-      before(program.mesh.peers, 'install', (epoch) => this.noteEpoch(epoch));
+      this.noteEpoch(program, program.epoch);
+      before(program.mesh.peers, 'install', (epoch) => this.noteEpoch(program, epoch));
     });
     before(program.peer, 'verdict', (verdict) => this.heardVerdict(program, verdict));
   }
@@ -89,7 +91,23 @@ export class Judge {
     return program.corruptions.length > 0 || this.overruledSeats.has(program.seat);
   }
 
-  private noteEpoch(epoch) {
+  /**
+   * Of two seats, the lower decides by itself. If its program then stops before the other has heard, the other
+   * decides that epoch again, and the turns that the first played alone are lost.
+   */
+  private forgetIfLost({ number, log }) {
+    const [knower, ...others] = this.knowers.get(number) ?? [];
+    if (this.cluster.scenario.players !== 2 || !knower || knower.isRunning || others.length > 0) return;
+    const sharedTurn = Math.min(lastTurnOf(log), lastTurnOf(this.epochs.get(number).log));
+    for (const known of [this.epochs, this.knowers])
+      for (const later of known.keys()) if (later >= number) known.delete(later);
+    for (const turns of [this.agreed, ...knower.histories])
+      for (const turn of turns.keys()) if (turn > sharedTurn) turns.delete(turn);
+  }
+
+  private noteEpoch(program: Program, epoch) {
+    if (summary(this.epochs.get(epoch.number) ?? epoch) !== summary(epoch)) this.forgetIfLost(epoch);
+    this.knowers.set(epoch.number, new Set(this.knowers.get(epoch.number)).add(program));
     const known = this.epochs.get(epoch.number) ?? epoch;
     this.cluster.demand(summary(known) === summary(epoch), `epoch ${epoch.number} was decided twice`);
     this.epochs.set(epoch.number, known);
