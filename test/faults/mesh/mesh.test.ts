@@ -6,6 +6,15 @@ test('peers still in a mesh never differ, and it goes on once the faults end', {
   const runs = Array.from({ length: SIMULATIONS.mesh.testSeeds }, (_, seed) => runMeshFaults(seed));
   const total = (name) => runs.reduce((sum, run) => sum + run[name], 0);
   // The faults must bite, or the simulation shows nothing.
-  const least = { epochs: 300, rejoins: 60, repairs: 25, ties: 10, voided: 8, gaveUp: 40, finished: 200 };
+  const least = {
+    epochs: 300,
+    rejoins: 60,
+    repairs: 25,
+    ties: 5,
+    repairedTies: 2,
+    voided: 8,
+    gaveUp: 40,
+    finished: 200,
+  };
   for (const [name, count] of Object.entries(least)) expect(total(name), name).toBeGreaterThan(count);
 });

@@ -2,6 +2,18 @@ import type { PlantedBug } from './bugs.ts';
 
 export const BUGS: PlantedBug[] = [
   {
+    name: 'of two players, the one that restarted is still needed for a quorum',
+    file: 'engine/mesh/membership/consensus.ts',
+    find: 'this.epoch.log.seats.length === 2;',
+    replace: 'false;',
+  },
+  {
+    name: 'a tie is repaired from the highest seat',
+    file: 'engine/lockstep/checksum-vote.ts',
+    find: 'weight(b.group) - weight(a.group));',
+    replace: 'weight(b.group) - weight(a.group) || b.group[0] - a.group[0]);',
+  },
+  {
     name: 'a peer gives up on the next epoch after a fixed time, although a quorum is in reach',
     file: 'engine/mesh/membership/epoch-deadline.ts',
     find: 'this.blockedMs = isBlocked ? this.blockedMs + elapsedMs : 0;',

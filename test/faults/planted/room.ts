@@ -2,6 +2,12 @@ import type { PlantedBug } from './bugs.ts';
 
 export const BUGS: PlantedBug[] = [
   {
+    name: 'a tie ends a match that repairs ties',
+    file: 'engine/lockstep/desync-verdict.ts',
+    find: "onTie !== 'repair' ||",
+    replace: 'true ||',
+  },
+  {
     name: 'the room believes the corrupted minority',
     file: 'engine/lockstep/checksum-vote.ts',
     find: 'const believed = 2 * weight(sides[0].group) > votes.length;',
