@@ -3,7 +3,7 @@ import { Libraries } from '../../sim/libraries/libraries.ts';
 import { traitsOf } from '../../sim/libraries/traits.ts';
 import { decodeValue } from '../../sim/state/decode.ts';
 import { encodeValue } from '../../sim/state/encode.ts';
-import type { Assignment, Deviation } from '../../testkit/check/copy.ts';
+import { type Assignment, type Deviation, RELOAD } from '../../testkit/check/copy.ts';
 import type { Fault } from '../../testkit/check/fault.ts';
 import type { Reference } from '../../testkit/check/reference.ts';
 import { type Subject, specOf } from '../../testkit/check/scenario.ts';
@@ -46,7 +46,12 @@ export class CopyLink {
 
   readonly receive = (bytes: Uint8Array): void => this.answer(decodeValue(bytes));
 
-  async play(assignment: Assignment, limitMs: number): Promise<Deviation | undefined> {
+  /** Whether the copy has loaded the game anew. */
+  async reload(): Promise<boolean> {
+    return (await this.play(RELOAD, MAX_LOAD_MS)) === undefined;
+  }
+
+  async play(assignment: Assignment | typeof RELOAD, limitMs: number): Promise<Deviation | undefined> {
     const message = (await this.loadFailure) ?? this.stopped;
     if (message !== undefined) return { turn: 0, error: { message } };
     this.send(encodeValue(assignment));

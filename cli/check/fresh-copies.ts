@@ -1,7 +1,8 @@
 // What a module sets once and keeps is the same in every later playing, so one process cannot find it. Each batch
-// of matches is therefore repeated by copies of the game in new processes, whose histories differ from ours:
+// of matches is therefore repeated by fresh copies of the game in other processes, whose histories differ from ours:
 //
 // - The joiner only ever joins late, so it never runs `init` or the first turns.
+// - A newcomer plays one match, and has played nothing before.
 // - The veteran first plays a match with another setup, and then the batch from last to first.
 // - If modules called the host as they loaded, two probes get false results from those calls.
 import { fork } from 'node:child_process';
@@ -60,6 +61,8 @@ function warmUpsFor({ subject, reference }: Played): Assignment[] {
   return [...withOptions, { options, ...reseated }, reseeded];
 }
 
+type Trial = (copy: CopyLink) => Promise<Finding | undefined>;
+
 const findingOf = ({ reference }: Played, fault: Fault | undefined): Finding | undefined =>
   fault && { fault, scenario: reference.scenario, needsWholeCheck: true };
 
@@ -88,8 +91,9 @@ export class FreshCopies {
     this.batch.push(played);
     if (isLast || this.batch.length === BATCH_MATCHES) {
       finding = await this.joining;
+      if (!this.loadFailure)
+        finding ??= (await this.playAsNewcomers()) ?? (await this.playAsVeteran()) ?? (await this.probe());
       await this.close();
-      if (!this.loadFailure) finding ??= (await this.playAsVeteran()) ?? (await this.probe());
       this.batch = [];
     }
     this.startedAtMs = performance.now();
@@ -121,39 +125,51 @@ export class FreshCopies {
     );
   }
 
-  private async playAsVeteran(warmUps = warmUpsFor(this.batch[0])): Promise<Finding | undefined> {
-    const how = 'in a freshly loaded copy of the game that has played other matches first';
-    const copy = this.start();
-    let failed = 0;
-    let finding: Finding | undefined;
+  private async inNewProcess(trial: Trial, distortion?: Distortion): Promise<Finding | undefined> {
+    await this.close();
+    const copy = this.start(distortion);
     try {
-      const limitMs = LEAST_WARM_UP_MS + WARM_UP_PATIENCE * this.batch[0].elapsedMs;
-      while (failed < warmUps.length && copy.isRunning && (await copy.play(warmUps[failed], limitMs)))
-        failed++;
-      finding = await repeatAll(
-        copy,
-        this.batch.toReversed(),
-        { ...KEPT_IN_A_MODULE, how },
-        { isGuarded: true },
-      );
+      return await trial(copy);
     } finally {
       await copy.close();
     }
+  }
+
+  /** Starting a process is slow, so the joiner's loads the game again. Only a new process is believed if it differs. */
+  private async inFreshCopy(trial: Trial): Promise<Finding | undefined> {
+    const { joiner } = this;
+    const isSame = joiner && (await joiner.reload()) && !(await trial(joiner));
+    return isSame ? undefined : this.inNewProcess(trial);
+  }
+
+  /** There is one for each match, since a value that is set once may by chance be the same in two. */
+  private async playAsNewcomers(): Promise<Finding | undefined> {
+    const cause = { ...KEPT_IN_A_MODULE, how: 'in a freshly loaded copy of the game' };
+    for (const played of this.batch.toReversed()) {
+      const finding = await this.inFreshCopy((copy) => repeatAll(copy, [played], cause));
+      if (finding || !this.joiner) return finding;
+    }
+    return undefined;
+  }
+
+  private async playAsVeteran(warmUps = warmUpsFor(this.batch[0])): Promise<Finding | undefined> {
+    const how = 'in a freshly loaded copy of the game that has played other matches first';
+    const limitMs = LEAST_WARM_UP_MS + WARM_UP_PATIENCE * this.batch[0].elapsedMs;
+    let failed = 0;
+    const finding = await this.inFreshCopy(async (copy) => {
+      failed = 0;
+      while (failed < warmUps.length && copy.isRunning && (await copy.play(warmUps[failed], limitMs)))
+        failed++;
+      return repeatAll(copy, this.batch.toReversed(), { ...KEPT_IN_A_MODULE, how });
+    });
     // A match that threw half way may have left a module in a state that no finished turn leaves.
     return finding && failed > 0 ? this.playAsVeteran(warmUps.slice(failed)) : finding;
   }
 
-  private async playDistorted(
-    distortion: Distortion,
-    batch: readonly Played[],
-  ): Promise<Finding | undefined> {
+  private playDistorted(distortion: Distortion, batch: readonly Played[]): Promise<Finding | undefined> {
     const { what, ...site } = (this.watch.sites.get(distortion.sites[0]) as Site).sighting;
-    const copy = this.start(distortion);
-    try {
-      return await repeatAll(copy, batch, { ...site, how: `with another result where ${what}` });
-    } finally {
-      await copy.close();
-    }
+    const cause = { ...site, how: `with another result where ${what}` };
+    return this.inNewProcess((copy) => repeatAll(copy, batch, cause, { isGuarded: false }), distortion);
   }
 
   private async probe(): Promise<Finding | undefined> {
@@ -184,7 +200,7 @@ async function repeatAll(
   copy: CopyLink,
   batch: readonly Played[],
   cause: Cause,
-  how?: Partial<Assignment>,
+  how: Partial<Assignment> = { isGuarded: true },
 ): Promise<Finding | undefined> {
   for (const played of batch) {
     const finding = findingOf(played, await copy.repeat(played, cause, how));

@@ -2,6 +2,7 @@
 // The wrappers stay for the life of the process, which is why only the command does this.
 import Module, { createRequire, register } from 'node:module';
 import { extname } from 'node:path';
+import { checkedGame, type Game } from '../../sim/game.ts';
 import type { LoadedGame } from '../../testkit/check/copy.ts';
 import { fxGuards } from '../../testkit/check/fx-guards.ts';
 import { HostHook, hostPatches } from '../../testkit/check/host-calls.ts';
@@ -9,20 +10,24 @@ import { install, patch, uninstall } from '../../testkit/check/patches.ts';
 import { type GameModule, loadGame } from '../support/load-game.ts';
 import { type Distortion, LoadWatch } from './load-watch.ts';
 import { LOWER_POWERS, mayHavePowers, POWER, redirectPowers } from './power-hooks.ts';
+import { Reloader } from './reloader.ts';
 
 export interface WatchedGame {
   readonly module: GameModule;
   readonly loaded: LoadedGame;
   readonly watch: LoadWatch;
+  /** Another copy of the game, after which the earlier ones must not be played. */
+  reload(): Promise<LoadedGame>;
 }
 
 function lowerPowers(hook: HostHook): void {
   Object.defineProperty(globalThis, POWER, { value: hook.power });
   register(`./power-hooks${extname(import.meta.filename)}`, import.meta.url);
+  let esbuild: typeof import('esbuild') | undefined;
   function lowered(source: string, sourcefile: string): string {
     if (!mayHavePowers(source) || /[\\/]node_modules[\\/]esbuild[\\/]/.test(sourcefile)) return source;
-    const { transformSync }: typeof import('esbuild') = createRequire(import.meta.url)('esbuild');
-    const { code } = transformSync(source, { ...LOWER_POWERS, sourcefile });
+    esbuild ??= createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
+    const { code } = esbuild.transformSync(source, { ...LOWER_POWERS, sourcefile });
     return redirectPowers(source, code, false) ?? source;
   }
   // Module hooks never see the source of what `require` loads.
@@ -40,17 +45,26 @@ function lowerPowers(hook: HostHook): void {
 
 export async function loadWatchedGame(file: string, distortion?: Distortion): Promise<WatchedGame> {
   const hook = new HostHook();
-  const watch = new LoadWatch(distortion);
+  const reloader = new Reloader(file);
   // These are in place only while modules can capture them, since they slow every playing down.
   const capturable = fxGuards((sighting) => hook.listener?.report?.(sighting));
-  async function watching<Result>(job: () => Promise<Result>): Promise<Result> {
+
+  async function watching<Result>(watch: LoadWatch | undefined, job: () => Promise<Result>): Promise<Result> {
+    hook.listener = watch;
     try {
       return await job();
     } finally {
       hook.listener = undefined;
     }
   }
-  const module = await watching(() =>
+
+  function loadedOf(game: Game, watch: LoadWatch): LoadedGame {
+    watch.isPreparing = true;
+    return { game, hook, aroundPrepare: (job) => watching(watch, job) };
+  }
+
+  const watch = new LoadWatch(distortion);
+  const module = await watching(undefined, () =>
     loadGame(file, () => {
       lowerPowers(hook);
       install([...hostPatches(hook), ...capturable]);
@@ -58,10 +72,12 @@ export async function loadWatchedGame(file: string, distortion?: Distortion): Pr
     }),
   );
   uninstall(capturable);
-  watch.isPreparing = true;
-  function aroundPrepare<Result>(job: () => Promise<Result>): Promise<Result> {
-    hook.listener = watch;
-    return watching(job);
+
+  async function reload(): Promise<LoadedGame> {
+    const again = new LoadWatch(distortion);
+    const exports = await watching(again, () => reloader.reload());
+    return loadedOf(checkedGame(exports[module.exportName] as Game), again);
   }
-  return { module, watch, loaded: { game: module.game, hook, aroundPrepare } };
+
+  return { module, watch, loaded: loadedOf(module.game, watch), reload };
 }

@@ -15,6 +15,9 @@ import { copyOf, type Reading, readingOf } from './reading.ts';
 import { actsByTurn, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { Witness } from './witness.ts';
 
+/** Asks a copy to load the game again. */
+export const RELOAD = 'reload';
+
 /** A match for a copy to play. */
 export interface Assignment extends Pick<Subject, 'options' | 'playerData' | 'allow'> {
   readonly scenario: Scenario;
@@ -75,18 +78,23 @@ async function play(loaded: LoadedGame, assignment: Assignment): Promise<Deviati
   }
 }
 
-/** Loads the game and sends a first `Deviation` for that, then one for each `Assignment`. Undefined means all is well. */
+/**
+ * Loads the game, and then takes each message as an `Assignment`, or as `RELOAD`. Every one of those steps is
+ * answered with a `Deviation`, or with undefined if all is well.
+ */
 export async function serveAssignments(
   load: () => Promise<LoadedGame>,
   send: (bytes: Uint8Array) => void,
   listen: (receive: (bytes: Uint8Array) => void) => void,
 ): Promise<void> {
-  const reply = (deviation?: Deviation) => send(encodeValue(deviation));
-  try {
-    const loaded = await load();
-    listen(async (bytes) => reply(await play(loaded, decodeValue(bytes) as Assignment).catch(deviationOf)));
-    reply();
-  } catch (thrown) {
-    reply(deviationOf(thrown));
+  let loaded: LoadedGame;
+  async function obey(request: Assignment | typeof RELOAD): Promise<Deviation | undefined> {
+    if (request !== RELOAD) return play(loaded, request);
+    loaded = await load();
+    return undefined;
   }
+  const answer = async (request: Assignment | typeof RELOAD) =>
+    send(encodeValue(await obey(request).catch(deviationOf)));
+  listen((bytes) => answer(decodeValue(bytes) as Assignment | typeof RELOAD));
+  await answer(RELOAD);
 }

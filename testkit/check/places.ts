@@ -10,6 +10,9 @@ const OUR_FOLDERS = ['sim', 'engine', 'replay', 'transport', 'match', 'testkit',
 const NEAR_FRAMES = 16;
 const FAR_FRAMES = 64;
 
+/** What module hooks add to a file's address. */
+const SUFFIX = /(\?|#lockstep-)[^:]*/;
+
 const pathOf = (place: string) =>
   place.startsWith('file://') ? decodeURI(place.slice('file://'.length)) : place;
 
@@ -27,7 +30,7 @@ export function packageOf(place: string): string | undefined {
 function placesOf(error: unknown): string[] {
   const stack = error instanceof Error ? (error.stack ?? '') : '';
   return [...stack.matchAll(/^\s+at (?:[^(\n]*\()?(.+:\d+:\d+)\)?$/gm)]
-    .map(([, frame]) => pathOf(frame).replace(/\?[^:]*/, ''))
+    .map(([, frame]) => pathOf(frame).replace(SUFFIX, ''))
     .filter((place) => !place.startsWith('node:') && !isOurs(place));
 }
 
@@ -59,7 +62,7 @@ export function currentCaller(): string {
   try {
     const frames: unknown = withFrames(NEAR_FRAMES, () => new Error().stack);
     for (const frame of Array.isArray(frames) ? (frames as NodeJS.CallSite[]) : []) {
-      const file = frame.getFileName();
+      const file = frame.getFileName()?.replace(SUFFIX, '');
       if (file && !isOurs(file)) return `${file}:${frame.getLineNumber()}:${frame.getColumnNumber()}`;
     }
     return '';
