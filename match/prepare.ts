@@ -1,9 +1,11 @@
 import type { Prepare } from '../engine/peer/full/state-loader.ts';
 import { ReplayReader } from '../replay/format/reader.ts';
+import { LockstepError } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
 import { awaitPrepare, runPrepare } from '../sim/libraries/prepare.ts';
 import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import { SETUP_RULES, type SetupOptions, setupOf, specFor } from '../sim/spec.ts';
+import { show } from '../sim/state/walk.ts';
 import { JOIN_RULES } from './option-rules.ts';
 import type { JoinOptions } from './request.ts';
 
@@ -13,8 +15,10 @@ import type { JoinOptions } from './request.ts';
  */
 export async function prepare(
   game: Game,
-  setup: Partial<SetupOptions> | Uint8Array | ArrayBuffer = {},
+  setup: (Partial<SetupOptions> & Pick<JoinOptions, 'from'>) | Uint8Array | ArrayBuffer = {},
 ): Promise<void> {
+  if (typeof game?.step !== 'function')
+    throw new LockstepError('bad-argument', `prepare needs a game first, not ${show(game)}`);
   const isBytes = setup instanceof ArrayBuffer || setup instanceof Uint8Array;
   // The options of the entry that follows may be passed as they are.
   if (!isBytes)
@@ -27,6 +31,7 @@ export async function prepare(
       onMatch: ANY,
     });
   if (!game.prepare) return;
+  if (!isBytes && setup.from) return prepare(game, setup.from);
   const spec = isBytes
     ? new ReplayReader(setup instanceof ArrayBuffer ? new Uint8Array(setup) : setup).setup
     : specFor({ ...setup, players: setup.players ?? Math.max(1, setup.playerData?.length ?? 1) });

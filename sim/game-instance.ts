@@ -2,7 +2,7 @@ import type { Command } from './commands/field.ts';
 import { LockstepError, messageOf } from './errors.ts';
 import type { Departure, Game, Setup } from './game.ts';
 import { withMatchGlobals } from './libraries/match-globals.ts';
-import { initialModuleState, withModuleState } from './libraries/module-state.ts';
+import { copyOfModuleState, initialModuleState, withModuleState } from './libraries/module-state.ts';
 import { createRandom, type RandomGenerator } from './numbers/random.ts';
 import { isObject } from './state/walk.ts';
 
@@ -78,11 +78,11 @@ export class GameInstance {
 
   /**
    * Runs game code that only some peers run, such as a codec or the making of a cache. It sees the match's
-   * module state, but what it does to that is dropped, and it cannot draw from the match's generator.
+   * module state, but a new value that it leaves there is dropped, and it cannot draw from the match's generator.
    */
-  besideRules<Result>(job: () => Result): Result {
+  besideRules<Result>(job: () => Result, value = this.moduleState): Result {
     const { moduleState } = this.game;
-    return moduleState ? withModuleState(moduleState, this.moduleState, job) : job();
+    return moduleState ? withModuleState(moduleState, value, job) : job();
   }
 
   /** Runs game code that changes the match. */
@@ -95,7 +95,10 @@ export class GameInstance {
   }
 
   private makeCache(): { value: unknown } {
-    const value = this.besideRules(() => this.game.cache?.(this.setup));
+    const { game } = this;
+    // Peers make their caches on different turns, so a change that this makes in place must not reach the match.
+    const moduleState = game.cache && game.moduleState && copyOfModuleState(this.moduleState);
+    const value = this.besideRules(() => game.cache?.(this.setup), moduleState);
     this.onCache(value);
     return { value };
   }

@@ -6,6 +6,7 @@ import { type Ended, GameInstance, type TurnInput } from './game-instance.ts';
 import { checksumOf, checksumOfHash, hash64, hexOf } from './hash.ts';
 import { InputLog, inputsIn, readLogSnapshot } from './libraries/input-log.ts';
 import { Libraries } from './libraries/libraries.ts';
+import { migratedState } from './libraries/migrate.ts';
 import { createRandom } from './numbers/random.ts';
 import { diffSnapshots, type Extras, fillRoot, snapshotFrom, snapshotTurn } from './snapshot.ts';
 import type { SetupSpec } from './spec.ts';
@@ -266,10 +267,10 @@ export class World {
     this.load(snapshot, { isForeign: true });
     const owned = libraries.ownedBy(instance);
     try {
-      instance.state = instance.inRules(() => game.migrate?.(instance.state, { version })) ?? instance.state;
+      instance.state = instance.inRules(() => migratedState(game, instance.state, version));
     } catch (cause) {
       libraries.dispose(instance, owned);
-      const message = `migrate threw on a save of version ${JSON.stringify(version)}: ${messageOf(cause)}`;
+      const message = `migrate failed on a save of version ${JSON.stringify(version)}: ${messageOf(cause)}`;
       throw new LockstepError('migrate-failed', message, { cause });
     }
     libraries.disposeDropped(instance, owned);

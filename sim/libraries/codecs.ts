@@ -33,6 +33,13 @@ export class Codecs {
 
   constructor(codecs: Readonly<Record<string, Codec>>) {
     this.codecs = new Map(Object.entries(codecs));
+    // The engine's own lists go through the same encoder as the state.
+    const greedy = this.nameFor([]) ?? this.nameFor({});
+    if (greedy !== undefined)
+      throw new LockstepError(
+        'bad-game',
+        `codecs.${greedy} takes any array or object; give it a type or a test that only its own objects pass`,
+      );
   }
 
   canLoad(name: string): boolean {
@@ -62,6 +69,7 @@ export class Codecs {
         );
       const saved = codec.save(object);
       if (saved === object) throw new Error('it returns the very object that it was given');
+      if (saved instanceof Promise) throw new Error('it returns a promise; it cannot be async');
       if (!this.tried.has(name)) this.refuseEndlessSave(name, saved, () => codec.save?.(object));
       this.noteSaved(name, saved);
       return saved;

@@ -69,6 +69,7 @@ export class Libraries {
       throw new Error(`digest threw: ${messageOf(cause)}`, { cause });
     }
     if (digest === undefined) throw new Error('digest returns nothing; return the values to compare');
+    if (digest instanceof Promise) throw new Error('digest returns a promise; it cannot be async');
     return digest;
   }
 

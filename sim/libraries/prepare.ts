@@ -69,7 +69,7 @@ export function preparationFor(game: Game, setup: Setup): Preparation {
   const fields = remembered?.at(0)?.fields;
   const which = fields ? `the same ${fields.join(', ')}` : 'the same options';
   const remedy = remembered
-    ? `await prepare(game, { … }) first, with ${which}`
+    ? `await prepare(game, { … }) first, with ${which}, or with the bytes of the replay or save`
     : 'pass it through defineGame';
   throw new LockstepError('not-prepared', `${game.name} has not been prepared for this setup: ${remedy}`);
 }

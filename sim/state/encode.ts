@@ -4,11 +4,9 @@ import * as format from './format.ts';
 import { bytesOf, findNaN, type Scope, TYPED_ARRAYS, type TypedArray } from './format.ts';
 import { type Entry, Numbering, Shapes } from './memo.ts';
 import { MAX_ONE_BYTE, Output } from './output.ts';
-import { classFault, findOverlap, objectFault, remedyFor } from './refusals.ts';
+import { classFault, findOverlap, libraryRemedy, objectFault, remedyFor } from './refusals.ts';
 import type { TableParts } from './table.ts';
 import { keyStep, pathTo, tableParts } from './walk.ts';
-
-const NAN_FAULT = 'is NaN, whose bits differ from run to run';
 
 /** Thrown inside the encoder, which does not track paths; `encode` then looks for the culprit. */
 class Refusal {
@@ -82,6 +80,10 @@ export class Encoder {
     }
   }
 
+  private get nanFault(): string {
+    return `is NaN, whose bits differ from run to run${libraryRemedy(this.scope)}`;
+  }
+
   private savedPath(culprit: unknown): string {
     return pathTo(this.saved, culprit).replace(/^(.*?)\[\d+\]/, 'codecs.$1.save()');
   }
@@ -93,7 +95,8 @@ export class Encoder {
     const sharer = pathTo(named, culprit)
       ? culprit
       : this.views.find((each) => each.buffer === culprit.buffer && this.numbering.find(each));
-    throw new Refusal(sharer, 'shares memory with another typed array or a table; copy it with slice()');
+    const fault = 'shares memory with another typed array or a table; copy it with slice()';
+    throw new Refusal(sharer, fault + libraryRemedy(this.scope));
   }
 
   private value(value: unknown): void {
@@ -103,7 +106,7 @@ export class Encoder {
 
   private rareValue(value: unknown): void {
     const { out } = this;
-    if (typeof value === 'number') throw new Refusal(value, NAN_FAULT);
+    if (typeof value === 'number') throw new Refusal(value, this.nanFault);
     if (typeof value === 'string') {
       this.limit(value, value.length, format.MAX_STRING_LENGTH, 'characters');
       out.byte(format.STRING);
@@ -161,7 +164,7 @@ export class Encoder {
     else if (tag >= format.TYPED_ARRAY) {
       const array = object as TypedArray;
       const nan = findNaN(array, array.length);
-      if (nan >= 0) throw new Refusal(array, NAN_FAULT, `[${nan}]`);
+      if (nan >= 0) throw new Refusal(array, this.nanFault, `[${nan}]`);
       out.uint(array.length);
       this.elements(array, array.length);
     }
@@ -298,7 +301,7 @@ export class Encoder {
     this.elements(ids, size);
     for (let index = 0; index < arrays.length; index++) {
       const nan = findNaN(arrays[index], size);
-      if (nan >= 0) throw new Refusal(table, NAN_FAULT, `[id ${ids[nan]}]${keyStep(names[index])}`);
+      if (nan >= 0) throw new Refusal(table, this.nanFault, `[id ${ids[nan]}]${keyStep(names[index])}`);
       this.elements(arrays[index], size);
     }
   }
@@ -314,7 +317,8 @@ export class Encoder {
   }
 
   private limit(culprit: unknown, count: number, max: number, unit: string): void {
-    if (count > max) throw new Refusal(culprit ?? this, `has more than ${max} ${unit}`);
+    if (count > max)
+      throw new Refusal(culprit ?? this, `has more than ${max} ${unit}${libraryRemedy(this.scope)}`);
   }
 }
 

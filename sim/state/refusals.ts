@@ -32,6 +32,13 @@ export function remedyFor(value: unknown, scope: Scope | undefined): string {
   return `; ${constant}give the object that holds it a codec, ${last}`;
 }
 
+/** For a fault that the game's author cannot mend if it lies in a library's object, as the end of a message. */
+export function libraryRemedy(scope: Scope | undefined): string {
+  return scope?.use === 'state'
+    ? "; if a library's object holds it, give that a codec or set snapshots: false"
+    : '';
+}
+
 /** Why an object cannot be saved, and what to do instead. `listedFault` is that of its class, if that is listed. */
 export function objectFault(
   object: object,
@@ -43,9 +50,18 @@ export function objectFault(
   const subject = `is ${show(object)}, which`;
   if (object instanceof Promise)
     return `${subject} cannot be state; init and step cannot be async, so load it in prepare`;
-  if (object instanceof Date) return `${subject} cannot be state; keep a turn number instead`;
-  const unlisted = scope && scope.use !== 'digest' ? "is not in the game's classes" : 'is not plain data';
-  return `${subject} ${listedFault ?? unlisted}${listedFault || scope?.use !== 'state' ? '' : '; list it there'}${remedyFor(object, scope)}`;
+  if (object instanceof Date)
+    return `${subject} cannot be state; keep a turn number instead${scope?.use === 'state' ? ', or give it a codec' : ''}`;
+  const remedy = remedyFor(object, scope);
+  if (listedFault) return `${subject} ${listedFault}${remedy}`;
+  if (!scope || scope.use === 'digest') return `${subject} is not plain data${remedy}`;
+  if (scope.use === 'view') return `${subject} is not in the game's classes`;
+  // Listing a class that could not be saved would only bring a second refusal.
+  const prototype = Object.getPrototypeOf(object);
+  const fault = Object.hasOwn(prototype, 'constructor')
+    ? classFault(prototype.constructor)
+    : 'has a prototype that belongs to no class; make it a plain object';
+  return `${subject} ${fault ?? "is not in the game's classes; list it there"}${remedy}`;
 }
 
 /** One of `views` that shares bytes with another, or with one of `fixed`. */

@@ -137,3 +137,30 @@ test('each match has its own module state, which is saved, and the page keeps it
   expect(restored.hash).toBe(first.hash);
   expect(library.nextId).toBe(500);
 });
+
+test.each([
+  ['replaces the object', (library) => [() => library.ids, (ids) => Object.assign(library, { ids })]],
+  ['writes into the object', (library) => [() => library.ids, (ids) => Object.assign(library.ids, ids)]],
+  [
+    'writes into a part of it',
+    (library) => [() => ({ ...library }), ({ ids }) => Object.assign(library.ids, ids)],
+  ],
+])('module state stays apart for each match, the cache and the page if load %s', (_, methodsFor) => {
+  const ofThePage = { next: 1 };
+  const library = { ids: ofThePage };
+  const [save, load] = methodsFor(library);
+  const game = defineGame({
+    name: 'ids',
+    version: '1',
+    commands: {},
+    moduleState: { save, load },
+    cache: () => library.ids.next++,
+    init: () => [library.ids.next++],
+    step: (ids) => void ids.push(library.ids.next++),
+  });
+  const [first, second] = [start(game), start(game)];
+  for (const each of [first, second, first, second]) each.step();
+  for (const { state } of [first, second]) expect(state).toEqual([1, 2, 3]);
+  expect(library.ids).toBe(ofThePage);
+  expect(ofThePage.next).toBe(1);
+});

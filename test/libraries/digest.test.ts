@@ -134,7 +134,7 @@ test.each([
   [{ digest: () => ({ think() {} }) }, 'bad-state', /digest\.think is a function/],
   [{ digest() {} }, 'bad-state', /digest returns nothing/],
   [{ digest: (state) => state.missing.x }, 'bad-state', /digest threw/],
-  [{ digest: async () => 1 }, 'bad-state', /digest is .*Promise/],
+  [{ digest: async () => 1 }, 'bad-state', /digest returns a promise/],
   [{ digest: [] }, 'bad-game', /digest must be a function/],
   [{ snapshots: false }, 'bad-game', /needs a digest/],
 ])('a game that cannot be hashed is refused before its first turn: %#', (keys, code, message) => {

@@ -72,7 +72,7 @@ test('a save opens under new rules with more commands, and meets what has gone',
 test.each([
   [undefined, 'version-mismatch', /version "1".*version "2".*give the game a migrate/],
   [(state) => state, 'bad-state', /units\[1\] is "kinds\.slinger" of the save.*replace it in migrate/],
-  [(state) => state.nothing.here, 'migrate-failed', /migrate threw on a save of version "1"/],
+  [(state) => state.nothing.here, 'migrate-failed', /migrate failed on a save of version "1"/],
 ])('a save that cannot be opened says why: %#', async (migrate, code, message) => {
   const { from } = await played(first);
   expect(thrownBy(() => startLocal(second(migrate), { from }))).toMatchObject(coded(code, message));
@@ -108,5 +108,15 @@ test('the save of a game without snapshots holds no state to migrate', async () 
   const game = countingGame(nativeLibrary(), { ...keys, version: '2', migrate: (state) => state });
   expect(thrownBy(() => startLocal(game, { from }))).toMatchObject(
     coded('version-mismatch', /holds commands/),
+  );
+});
+
+test.each([
+  [(state) => state.units.push(archer), /it returns 4; return the state, or nothing/],
+  [async (state) => state, /cannot be async/],
+])('a migrate that returns something other than a state is refused: %#', async (migrate, message) => {
+  const { from } = await played(first);
+  expect(thrownBy(() => startLocal(second(migrate), { from }))).toMatchObject(
+    coded('migrate-failed', message),
   );
 });

@@ -177,3 +177,18 @@ test("awaiting the game's own prepare for a setup counts", async () => {
   });
   expect(createSimulation(game, { players: 1, options: 'ice' }).setup.prepared.name).toBe('ice');
 });
+
+test('prepare takes the same options as startLocal does to open a save', async () => {
+  const [{ match }] = await virtualTable({ game: gameOf() }).seat(1, { options: 'ice' });
+  const [game, options] = [gameOf(), { from: match.save() }];
+  await prepare(game, options);
+  const opened = startLocal(game, options);
+  opened.leave();
+  expect(opened.setup.prepared.name).toBe('ice');
+});
+
+test('prepare without a game is refused', async () => {
+  await expect(prepare({ options: 'ice' })).rejects.toMatchObject(
+    coded('bad-argument', /needs a game first/),
+  );
+});

@@ -40,6 +40,7 @@ test('nothing is said of what a codec, a constant or the log covers', async () =
     expect(await warningsOf(gameOf({ init, ...keys }))).toEqual([]);
 });
 
+const bytes = new Uint8Array(2);
 class Secretive {
   #n = 0;
   next = () => this.#n++;
@@ -47,8 +48,13 @@ class Secretive {
 test.each([
   [() => {}, /is a function.*constants.*codec.*snapshots: false/],
   [Symbol('s'), /is a symbol.*codec.*snapshots: false/],
-  [new Secretive(), /not in the game's classes; list it there.*codec.*constants.*snapshots: false/],
-  [new WeakMap(), /codec.*snapshots: false/],
+  [new (class Unit {})(), /not in the game's classes; list it there.*codec.*constants.*snapshots: false/],
+  [new Secretive(), /has #private members.*codec.*constants.*snapshots: false/],
+  [new WeakMap(), /a built-in class.*codec.*snapshots: false/],
+  [Object.create({ hp: 1 }), /belongs to no class.*codec.*snapshots: false/],
+  [new Date(0), /turn number.*codec/],
+  [Number.NaN, /is NaN.*codec.*snapshots: false/],
+  [[bytes, bytes.subarray(1)], /shares memory.*codec.*snapshots: false/],
   [Promise.resolve(), /load it in prepare/],
 ])('a refused state names its remedy: %#', (value, message) => {
   const error = thrownBy(() => createSimulation(gameOf({ init: () => ({ value }) }), { players: 1 }));
@@ -73,4 +79,13 @@ test.each([
   [{ prepare() {}, constants: { prepared: {} } }, /named prepared/],
 ])('a definition that cannot work is refused at once: %#', (keys, message) => {
   expect(thrownBy(() => gameOf(keys))).toMatchObject(coded('bad-game', message));
+});
+
+const set = { type: Set, save: (items) => [...items], load: (items) => new Set(items) };
+test.each([
+  [{ codecs: { all: { ...set, type: Object } } }, 'bad-game', /codecs\.all takes any array or object/],
+  [{ codecs: { set: { ...set, save: async () => [] } } }, 'codec-failed', /set\.save.*cannot be async/],
+])('a codec that cannot work is refused before the first turn: %#', (keys, code, message) => {
+  const game = gameOf({ init: () => new Set(), ...keys });
+  expect(thrownBy(() => createSimulation(game, { players: 1 }))).toMatchObject(coded(code, message));
 });
