@@ -13,6 +13,8 @@ export function drawVariant(random: Random) {
   };
 }
 
+export const MAX_STEP_MS = 4;
+
 const KINDS = [{ speed: 1 }, { speed: 2 }];
 
 /** Like a physics world, it hides its contents and must be freed exactly once. */
@@ -76,7 +78,7 @@ export class GameCopy {
   private withLibrary(rules, digest) {
     const { library, machine } = this;
     // Turns that take time make a peer run a log in several slices, between which faults can strike.
-    const stepMs = this.random.pick([0, 0, 4]);
+    const stepMs = this.random.pick([0, 0, MAX_STEP_MS]);
     return {
       constants: { KINDS },
       codecs: {

@@ -1,4 +1,5 @@
 // One seed drives a mesh and its faults. Safety is judged throughout; then the network heals and progress is demanded.
+import { MAX_STEP_MS } from '../game-copy.ts';
 import { Cluster } from './cluster.ts';
 import { FOLLOW_UP_MS, injectFaults } from './faults.ts';
 import { Judge } from './judge.ts';
@@ -20,7 +21,7 @@ function healAndFinish(cluster: Cluster) {
     isPlaying &&
     match.pending.length === 0 &&
     match.status.kind === 'playing' &&
-    machine.trueMs <= cluster.nowMs &&
+    machine.trueMs <= cluster.nowMs + MAX_STEP_MS &&
     consensus.requestedAtMs === undefined;
   const hasRecovered = () => {
     const { running } = cluster;
