@@ -158,3 +158,17 @@ test('a peer that hashes in another way is refused, and told how', async () => {
     coded('setup-mismatch', /with digest/),
   );
 });
+
+test('without snapshots, a joiner whose timers are slow still compares its checksums', async () => {
+  const table = virtualTable({ game: gameWith(logOnly), link: { rttMs: 300 } });
+  await table.seat(2);
+  table.clock.run(3000);
+  const machine = table.network.machine({ rttMs: 20 });
+  const after = machine.after.bind(machine);
+  machine.after = (delayMs, callback) => after(Math.max(delayMs, 500), callback);
+  const watcher = await table.join({ spectator: true }, machine);
+  table.clock.run(2000);
+  watcher.match.state.gold++;
+  table.clock.run(3000);
+  expect(watcher.heard.desync).toHaveLength(1);
+});
