@@ -22,6 +22,11 @@ const MIN_FALL = 0.01;
 const FALL_MS = 2000;
 const MAX_LAG_MS = 1000;
 /**
+ * The longest delay while only the hello has measured the way to the room. A relay may have held the hello for
+ * seconds, and a turn that was closed too early cannot be opened again.
+ */
+const MAX_PROVISIONAL_DELAY_MS = 2000;
+/**
  * After a stall, playback catches up: each turn is shortened by `LAG_SQUEEZE` of its length, and by
  * `CATCH_UP_SHARE` for every further turn that is already waiting.
  */
@@ -111,7 +116,7 @@ export class Pacer {
     }
     if (!this.running || !this.placed) this.settle();
     // The player cannot see that turns close earlier, so this rise need not be gradual.
-    this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), MAX_DELAY_MS - this.downMs);
+    this.upMs = Math.min(Math.max(this.upMs, this.up.targetMs), this.maxUpMs);
   }
 
   pace({ turn, atMs, percent, running, pausedBy }: ServerMessage<'pace'>): void {
@@ -140,9 +145,13 @@ export class Pacer {
     this.upMs -= fallMs(Math.max(0, this.upMs - this.up.targetMs), stepMs);
   }
 
+  private get maxUpMs(): number {
+    return (this.isUpProvisional ? MAX_PROVISIONAL_DELAY_MS : MAX_DELAY_MS) - this.downMs;
+  }
+
   private settle(): void {
-    this.upMs = this.up.targetMs;
     this.downMs = this.down.targetMs;
+    this.upMs = Math.min(this.up.targetMs, this.maxUpMs);
     this.lagMs = 0;
   }
 }

@@ -76,6 +76,19 @@ describe('coming back', () => {
     expect([b.match.status.kind, b.match.stats.delayMs < 200]).toEqual(['playing', true]);
   });
 
+  test('a player who reconnects to a frozen relay does not close turns seconds ahead', async () => {
+    const table = virtualTable();
+    const [{ match, machine, heard }] = await table.seat(1);
+    table.clock.run(1000);
+    machine.cut();
+    table.clock.run(100);
+    table.network.relay.machine.spend(7500);
+    table.clock.run(10_000);
+    match.send({ type: 'add', n: 1 });
+    table.clock.run(2200);
+    expect(heard.effect).toEqual([1]);
+  });
+
   test('a second program with the secret replaces the first', async () => {
     const table = virtualTable();
     const [, first] = await table.seat(2);
