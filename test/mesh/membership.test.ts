@@ -76,6 +76,23 @@ test('five of eight play on after three close their pages, each before the last 
   expect(departures(peers[1])).toEqual([0, 6, 7].map((player) => ({ player, reason: 'timeout' })));
 }, 60_000);
 
+test('a member that missed the schedule of a failed leader is not dropped with it', async () => {
+  const { seat, datagrams, clock } = meshTable();
+  const peers = await seat(7, { timeoutMs: 5000 });
+  peers[3].match.pause();
+  clock.run(2000);
+  datagrams.cut(peers[0].machine, peers[6].machine);
+  peers[3].match.resume();
+  // Each next proposer fails before it would propose.
+  for (const [failing, afterMs] of [300, 4000, 4000].entries()) {
+    clock.run(afterMs);
+    peers[failing].machine.crash();
+  }
+  clock.run(15_000);
+  expectPlaying(clock, peers.slice(3));
+  expect(departures(peers[3]).map(({ player }) => player)).toEqual([0, 1, 2]);
+}, 60_000);
+
 test('a joiner waits for as long as the members are busy dropping others', async () => {
   const { seat, clock, enter } = meshTable();
   const peers = await seat(5, { players: 6, vacant: [5] });

@@ -155,8 +155,11 @@ export class FailureDetector {
     const { seat } = connection;
     if (connection.isBanned) return 'misbehaved';
     if (nowMs > this.health[seat].stoppedAtMs + STOPPED_MS) return 'desync';
-    const isTooSlow = this.holdsTooLong(seat) || this.lagsTooFar(seat) || this.neverStarts(seat);
-    return isTooSlow || !this.isLive(connection) ? 'timeout' : undefined;
+    if (!this.isLive(connection)) return 'timeout';
+    // A member may be slow only because it lacks a bundle or the schedule from one that has failed, and deciding
+    // to drop that one can take several timeouts. So slowness counts only while all the others are live.
+    if (!this.context.peers.others.every((other) => this.isLive(other))) return undefined;
+    return this.holdsTooLong(seat) || this.lagsTooFar(seat) || this.neverStarts(seat) ? 'timeout' : undefined;
   }
 
   private holdsTooLong(seat: number): boolean {
