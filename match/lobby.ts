@@ -7,6 +7,7 @@ import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type OptionsOf } from '../sim/
 import { subscriptionCheck } from '../sim/misuse/events.ts';
 import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import { membersOf } from './controls.ts';
+import { ENCODED_OPTIONS, type LobbyInternals } from './internals.ts';
 import { startPeer } from './join.ts';
 import type { Match, Member } from './match.ts';
 import { JOIN_RULES } from './option-rules.ts';
@@ -51,7 +52,11 @@ export interface Lobby<G extends Game = Game> {
 
 const EVENTS = { change: true, chat: true };
 
-function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Promise<Match<G>>): Lobby<G> {
+function lobbyOf<G extends Game>(
+  peer: Peer,
+  controls: LobbyControls,
+  match: Promise<Match<G>>,
+): Lobby<G> & LobbyInternals {
   const { game, source, request } = peer;
   const profile = { name: request.hello.name, data: request.hello.data };
   let validated: { payload: SetupPayload; options: unknown } | undefined;
@@ -62,6 +67,7 @@ function lobbyOf<G extends Game>(peer: Peer, controls: LobbyControls, match: Pro
     return controls;
   };
   return {
+    [ENCODED_OPTIONS]: () => controls.payload?.options,
     match,
     get members() {
       return membersOf(source);

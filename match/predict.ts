@@ -4,6 +4,7 @@ import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import type { Game, StateOf } from '../sim/game.ts';
 import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import type { World } from '../sim/world.ts';
+import { PREDICTED_WORLD, type PredictionInternals } from './internals.ts';
 import type { Match } from './match.ts';
 
 /** The bounds of a prediction. Past either, it runs fewer turns ahead and sets `fallback`. */
@@ -55,7 +56,8 @@ export function predict<G extends Game>(match: Match<G>, options: PredictOptions
     unlisten();
   };
   const unlisten = playhead.events.on('disposing', stop);
-  return {
+  const prediction: Prediction<G> & PredictionInternals = {
+    [PREDICTED_WORLD]: world,
     get state() {
       return world().state as StateOf<G>;
     },
@@ -76,4 +78,5 @@ export function predict<G extends Game>(match: Match<G>, options: PredictOptions
     },
     stop,
   };
+  return prediction;
 }

@@ -48,7 +48,8 @@ export function errorCodes(root) {
       const valueAt = (name) => node.properties.find(({ key }) => nameOf(key) === name)?.value;
       return valueAt('message') ? [valueAt('code')] : [];
     }
-    if (node.callee?.type === 'Super') return [node.arguments[0]];
+    if (nameOf(node.superClass)?.endsWith('Error'))
+      return [...nodesOf(node)].flatMap((each) => (each.callee?.type === 'Super' ? each.arguments[0] : []));
     return takers
       .filter(({ name }) => name === nameOf(node.callee))
       .map(({ position }) => node.arguments[position]);

@@ -12,6 +12,7 @@ const LAYERS = [
   'match',
   'server',
   'testkit',
+  'integrations',
   'examples',
   'cli',
   'exports',

@@ -1,0 +1,99 @@
+// How each member of a match or a lobby gets to the page. When the type checker says that one is missing here,
+// add it: 'call' for a method, 'copy' for a property that holds plain data. Nothing else needs to change.
+// 'custom' is for the rest, such as whatever holds a game's objects, and needs code in `worker/` and `page/`.
+import type { ViewMatch, ViewMatchEvents } from '../../../match/join-view.ts';
+import type { Lobby } from '../../../match/lobby.ts';
+import type { Match, MatchEvents } from '../../../match/match.ts';
+import type { EventNames } from '../../../sim/misuse/events.ts';
+
+type Members<Subject> = {
+  readonly [Name in keyof Subject]-?: Subject[Name] extends (...parameters: never) => unknown
+    ? 'call' | 'custom'
+    : 'copy' | 'custom';
+};
+
+/** The names in a table of members that cross in this way. */
+export type NamesOf<Table, Way> = {
+  [Name in keyof Table]: Table[Name] extends Way ? Name : never;
+}[keyof Table];
+
+/** A lobby's events are named only by the overloads of its `on`. */
+type LobbyEvent = Lobby['on'] extends {
+  (name: infer First, listener: never): unknown;
+  (name: infer Second, listener: never): unknown;
+  (name: infer Third, listener: never): unknown;
+  (name: infer Fourth, listener: never): unknown;
+}
+  ? (First | Second | Third | Fourth) & string
+  : never;
+
+/** What a match and a thin client's match share. */
+export const CONTROLS = {
+  turn: 'copy',
+  player: 'copy',
+  secret: 'copy',
+  members: 'copy',
+  status: 'copy',
+  stats: 'copy',
+  speed: 'copy',
+  pause: 'call',
+  resume: 'call',
+  setSpeed: 'call',
+  chat: 'call',
+  leave: 'call',
+  alpha: 'custom',
+  pending: 'custom',
+  ending: 'custom',
+  send: 'custom',
+  on: 'custom',
+} as const;
+
+export const MEMBERS = {
+  match: {
+    ...CONTROLS,
+    hash: 'copy',
+    save: 'call',
+    state: 'custom',
+    setup: 'custom',
+    dispose: 'custom',
+  } satisfies Members<Match>,
+  view: { ...CONTROLS, view: 'custom', previous: 'custom', predicted: 'custom' } satisfies Members<ViewMatch>,
+  lobby: {
+    members: 'copy',
+    self: 'copy',
+    owner: 'copy',
+    progress: 'copy',
+    setReady: 'call',
+    setProfile: 'call',
+    setOptions: 'call',
+    kick: 'call',
+    start: 'call',
+    chat: 'call',
+    leave: 'call',
+    options: 'custom',
+    match: 'custom',
+    on: 'custom',
+  } satisfies Members<Lobby>,
+} as const;
+
+export type Kind = keyof typeof MEMBERS;
+
+const CONTROL_EVENTS = {
+  turn: true,
+  chat: true,
+  refused: true,
+  status: true,
+  members: true,
+  end: true,
+} as const;
+
+/** An event that is added here is copied to the page, so it must be plain data. */
+export const EVENTS = {
+  match: { ...CONTROL_EVENTS, effect: true, reset: true, desync: true } satisfies EventNames<MatchEvents>,
+  view: { ...CONTROL_EVENTS, view: true } satisfies EventNames<ViewMatchEvents>,
+  lobby: { change: true, chat: true } satisfies Record<LobbyEvent, true>,
+};
+
+export function namesOf(kind: Kind, way: 'copy' | 'call'): string[] {
+  return Object.entries(MEMBERS[kind]).flatMap(([name, each]) => (each === way ? name : []));
+}

@@ -1,0 +1,57 @@
+import type { Match } from '../../../match/match.ts';
+import { packError } from '../protocol/errors.ts';
+import type { Kind } from '../protocol/members.ts';
+import type { ControlsFrame, Phase } from '../protocol/messages.ts';
+import type { ValueCodec } from '../protocol/values.ts';
+import { Feed, type PostFrame } from './feed.ts';
+
+/** No event tells of a change of `stats`, so they are sent this often even while no turn runs. */
+const REFRESH_MS = 250;
+
+type Controls = Pick<Match, 'pending' | 'ending' | 'leave'> & Feed['subject'];
+
+export const phaseOf = (alpha: number, spanMs: number): Phase => ({ alpha, spanMs, atMs: Date.now() });
+
+/** What the feeds of a match and of a thin client share. */
+export abstract class ControlsFeed<Custom extends ControlsFrame> extends Feed<Custom> {
+  private received = 0;
+  private isEndSent = false;
+
+  constructor(
+    kind: Kind,
+    private readonly controls: Controls,
+    protected readonly values: ValueCodec,
+    post: PostFrame,
+  ) {
+    super(kind, controls, post);
+    this.repeat(REFRESH_MS, () => this.changed());
+  }
+
+  override invoke(method: string, parameters: readonly unknown[]): unknown {
+    if (method === 'send') this.received++;
+    return super.invoke(method, parameters);
+  }
+
+  protected override heard(name: string, event: unknown): void {
+    // The page has the ending from the frame.
+    this.push(name, name === 'end' ? undefined : event);
+  }
+
+  /** Runs a job again and again until the match ends, or until the returned function is called. */
+  protected repeat(everyMs: number, job: () => void): () => void {
+    const timer = setInterval(() => (this.controls.ending ? clearInterval(timer) : job()), everyMs);
+    return () => clearInterval(timer);
+  }
+
+  protected captureControls(): ControlsFrame {
+    const { received, failure } = this;
+    const { pending, ending } = this.controls;
+    if (!ending || this.isEndSent) return { pending, received };
+    this.isEndSent = true;
+    const { reason, turn, error } = failure
+      ? { ...ending, reason: 'error' as const, error: failure }
+      : ending;
+    const result = 'result' in ending ? this.values.encode('result', () => ending.result) : undefined;
+    return { pending, received, ending: { reason, turn, result, error: error && packError(error) } };
+  }
+}

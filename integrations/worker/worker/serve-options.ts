@@ -1,0 +1,17 @@
+import type { Match } from '../../../match/match.ts';
+import type { Prediction, PredictOptions } from '../../../match/predict.ts';
+import type { Recording } from '../../../replay/recording/record.ts';
+import type { Game, SetupOf, StateOf } from '../../../sim/game.ts';
+import type { Port } from '../protocol/channel.ts';
+
+/** What a worker does with each match that it hands to the page. */
+export interface ServeOptions<G extends Game = Game, State = unknown> {
+  /** What the page gets as `state`, in place of all of it. A spectator's `player` is -1. It must change nothing. */
+  view?(state: StateOf<G>, player: number, setup: SetupOf<G>): State;
+  /** Pass `record`, or a function that calls it with options. It is called before the match's first turn here. */
+  record?(match: Match<G>): Recording;
+  /** Pass `predict`, to let the page call `match.predict()`. */
+  predict?(match: Match<G>, options?: PredictOptions): Prediction<G>;
+  /** Where the page is. By default the worker's global scope. */
+  readonly port?: Port;
+}

@@ -1,0 +1,87 @@
+import { defineGame, openLobby } from 'lockstep-rts';
+import { verifyReplay } from 'lockstep-rts/replay';
+import { expect, test } from 'vitest';
+import { ledger } from '../support/ledger.ts';
+import { heard, rig } from './rig.ts';
+
+class Terms {
+  constructor(public size) {}
+}
+const game = defineGame({
+  ...ledger,
+  options({ size = 1 } = {}) {
+    if (size > 9) throw new Error('too large');
+    return new Terms(size);
+  },
+});
+
+async function twoInLobby({ pageOwns }) {
+  const all = await rig(game);
+  const ours = () => all.until(all.worker.lobby({ name: 'page' }));
+  const theirs = () => all.until(openLobby(game, all.place({ name: 'other' })));
+  if (pageOwns) return { ...all, lobby: await ours(), other: await theirs() };
+  return { ...all, other: await theirs(), lobby: await ours() };
+}
+
+test('a lobby on the page has every member of the one in the worker', async () => {
+  const { lobby, real, run, frames } = await twoInLobby({ pageOwns: true });
+  const changes = heard(lobby, 'change');
+  await lobby.setOptions({ size: 4 });
+  await run(300);
+  frames.length = 0;
+  await lobby.setProfile({ name: 'Ada' });
+  await run(300);
+  for (const [name, value] of Object.entries(real.lobby)) {
+    if (typeof value === 'function') expect(lobby[name], name).toBeTypeOf('function');
+    else if (name !== 'match') expect(lobby[name], name).toStrictEqual(value);
+  }
+  expect(lobby.options).toStrictEqual(new Terms(4));
+  expect(lobby.members.map(({ name }) => name)).toEqual(['Ada', 'other']);
+  expect(changes.length).toBeGreaterThan(1);
+  expect(frames.filter(({ custom }) => custom.options)).toEqual([]);
+});
+
+test('a match starts while the page is busy, and the page misses no chat and no turn', async () => {
+  const { lobby, other, run, runBusy, settle } = await twoInLobby({ pageOwns: false });
+  const lines = heard(lobby, 'chat');
+  const started = lobby.match.then((match) => ({
+    match,
+    turns: heard(match, 'turn'),
+    linesBefore: lines.length,
+  }));
+  await lobby.setReady();
+  await run(300);
+  for (const text of ['ready?', 'go']) {
+    other.chat(text);
+    await runBusy(100);
+  }
+  other.start();
+  await runBusy(2000);
+  expect((await other.match).turn).toBeGreaterThan(30);
+  const { match, turns, linesBefore } = await started;
+  await settle();
+  expect(linesBefore).toBe(2);
+  expect(turns.map(({ turn }) => turn)).toEqual(Array.from({ length: match.turn }, (_, at) => at + 1));
+  expect(match.turn).toBeGreaterThan(30);
+  await match.recording.stop();
+  expect(verifyReplay(game, await match.recording.bytes()).ok).toBe(true);
+});
+
+test("a lobby's errors keep their codes", async () => {
+  const { lobby, other, until, run } = await twoInLobby({ pageOwns: false });
+  await run(200);
+  await expect(lobby.start()).rejects.toMatchObject({ code: 'not-owner' });
+  await expect(lobby.setOptions({ size: 10 })).rejects.toMatchObject({ code: 'bad-options' });
+  other.kick(lobby.self);
+  await expect(until(lobby.match)).rejects.toMatchObject({ code: 'kicked' });
+  await expect(lobby.setReady()).rejects.toMatchObject({ code: 'closed' });
+  await expect(lobby.leave()).resolves.toBeUndefined();
+});
+
+test('leaving a lobby frees its seat, and raises nothing unless its match is awaited', async () => {
+  const { lobby, other, run } = await twoInLobby({ pageOwns: true });
+  await lobby.leave();
+  await run(300);
+  expect(other.members.map(({ name }) => name)).toEqual(['other']);
+  await expect(lobby.match).rejects.toMatchObject({ code: 'left' });
+});
