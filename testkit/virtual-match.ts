@@ -50,6 +50,7 @@ const LINK_RULES: Rules<LinkConditions> = {
   jitterMs: ofType('number', always),
   loss: ofType('number', (value) => !(Number(value) >= 1)),
   burst: ofType('number', always),
+  burstMs: ANY,
   trace: {
     expected: 'a list of { ms, rttMs }',
     fits: (trace) => Array.isArray(trace) && trace.every((sample) => sample?.rttMs !== undefined),
@@ -75,7 +76,8 @@ export function playVirtually<G extends Game>(
   wholeNumber('players', players, 1, MAX_PLAYERS);
   wholeNumber('turns', turns, 1, 2 ** 40);
   for (const link of 'length' in links ? links : [links]) {
-    const { bytesPerSecond, queueBytes } = link ?? {};
+    const { burstMs, bytesPerSecond, queueBytes } = link ?? {};
+    if (burstMs !== undefined) wholeNumber('links.burstMs', burstMs, 1, 2 ** 40);
     if (bytesPerSecond !== undefined) wholeNumber('links.bytesPerSecond', bytesPerSecond, 1, 2 ** 40);
     if (queueBytes !== undefined) wholeNumber('links.queueBytes', queueBytes, 0, 2 ** 40);
   }

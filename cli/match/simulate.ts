@@ -1,10 +1,10 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Match } from '../../match/match.ts';
 import { prepare } from '../../match/prepare.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { LinkConditions } from '../../testkit/network/virtual-path.ts';
 import { playVirtually } from '../../testkit/virtual-match.ts';
-import { numberIn } from '../support/flags.ts';
+import { numberIn, wholeIn } from '../support/flags.ts';
 import { turnBar } from '../support/progress.ts';
 import { readLatencyTrace } from './latency-trace.ts';
 import { printMatch } from './match-output.ts';
@@ -17,6 +17,7 @@ interface SimulateFlags extends PlanFlags {
   readonly jitter?: number;
   readonly loss?: number;
   readonly burst?: number;
+  readonly burstMs?: number;
   readonly trace?: ReadonlyMap<number, string>;
 }
 
@@ -29,7 +30,7 @@ function addTrace(text: string, earlier: ReadonlyMap<number, string> = new Map()
 }
 
 function linksFrom(
-  { rtt = [0], jitter, loss, burst, trace = new Map() }: SimulateFlags,
+  { rtt = [0], jitter, loss, burst, burstMs, trace = new Map() }: SimulateFlags,
   players: number,
 ): LinkConditions[] {
   if (rtt.length !== 1 && rtt.length !== players) {
@@ -48,7 +49,7 @@ function linksFrom(
     const file = trace.get(player);
     return file
       ? { trace: readLatencyTrace(file) }
-      : { rttMs: rtt[player] ?? rtt[0], jitterMs: jitter, loss, burst };
+      : { rttMs: rtt[player] ?? rtt[0], jitterMs: jitter, loss, burst, burstMs };
   });
 }
 
@@ -94,6 +95,11 @@ export function simulateCommand(): Command {
       '--burst <packets>',
       'the mean length of a run of losses (default: independent)',
       numberIn(1, 1000),
+    )
+    .addOption(
+      new Option('--burst-ms <ms>', 'losses come as outages of this length')
+        .argParser(wholeIn(1, 60_000))
+        .conflicts('burst'),
     )
     .option(
       '--trace <player=file>',

@@ -1,31 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { VirtualDatagrams } from '../../testkit/network/virtual-datagram.ts';
-import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
-
-function pair(seed, conditions) {
-  const network = new VirtualNetwork(seed);
-  const datagrams = new VirtualDatagrams(network);
-  const sides = [0, 1].map((self) => {
-    const machine = network.machine(conditions);
-    const connector = datagrams.connector(machine)({ self });
-    const side = { machine, connector, heard: [], link: undefined, opens: 0, closed: undefined };
-    side.connect = () => {
-      side.link = connector.connect(1 - self, {
-        open: () => side.opens++,
-        message: (bytes) => side.heard.push({ bytes, atMs: network.clock.now() }),
-        latest: (bytes) => side.heard.push({ bytes, atMs: network.clock.now(), isLatest: true }),
-        close: (reason) => {
-          side.closed = reason;
-        },
-      });
-    };
-    side.connect();
-    return side;
-  });
-  const { clock, random } = network;
-  expect(clock.run(20_000, () => sides.every(({ opens }) => opens === 1))).toBe(true);
-  return { clock, random, datagrams, sides };
-}
+import { pair } from './link-pair.ts';
 
 function numbered(number, size, isBulk = false) {
   const bytes = new Uint8Array(size).fill(number);
@@ -83,7 +57,7 @@ describe('a datagram link', () => {
     },
   );
 
-  test('spends under 30 bytes a turn at 25% loss, and a loss costs a turn and not a round trip', () => {
+  test('spends under 50 bytes a turn at 25% loss, and a loss costs far less than a round trip', () => {
     const { clock, sides } = pair(1, { rttMs: 100, loss: 0.25 });
     const sentAtMs = [];
     for (let turn = 0; turn < 2000; turn++) {
@@ -94,12 +68,12 @@ describe('a datagram link', () => {
       }
       clock.run(50);
     }
-    expect(sides[0].link.traffic.up / 2000).toBeLessThan(27);
+    expect(sides[0].link.traffic.up / 2000).toBeLessThan(50);
     const waits = sides[1].heard
       .filter(({ isLatest }) => !isLatest)
       .map(({ atMs }, at) => atMs - sentAtMs[at]);
-    // One way is 50 ms, and a third of a repeat is needed on average.
-    expect(waits.reduce((sum, ms) => sum + ms) / waits.length).toBeLessThan(72);
+    // One way is 50 ms. Waiting for the next turn's packet would add 17 ms on average.
+    expect(waits.reduce((sum, ms) => sum + ms) / waits.length).toBeLessThan(58);
   });
 
   test.each([

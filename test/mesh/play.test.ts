@@ -32,9 +32,9 @@ describe('a whole match', { timeout: 60_000 }, () => {
     const peers = play({ turns: 800, links: { rttMs: 100, loss: 0.25 } });
     expectOneMatch(peers, 800);
     for (const peer of peers) {
-      expect(peer.stallPercent).toBeLessThan(2);
-      expect(peer.latencyMs.mean).toBeLessThanOrEqual(350);
-      expect(peer.bytesUpPerSecond).toBeLessThan(2000);
+      expect(peer.stallPercent).toBeLessThan(1);
+      expect(peer.latencyMs.mean).toBeLessThanOrEqual(180);
+      expect(peer.bytesUpPerSecond).toBeLessThan(3470);
     }
   });
 });

@@ -172,8 +172,8 @@ export class VirtualDatagrams {
     let rttMs = 0;
     const shared = new VirtualPath(() => {
       const [a, b] = [from.conditions, to.conditions];
-      const { loss, burst } = (a.loss ?? 0) >= (b.loss ?? 0) ? a : b;
-      return { rttMs, loss, burst, jitterMs: Math.max(a.jitterMs ?? 0, b.jitterMs ?? 0) };
+      const { loss, burst, burstMs } = (a.loss ?? 0) >= (b.loss ?? 0) ? a : b;
+      return { rttMs, loss, burst, burstMs, jitterMs: Math.max(a.jitterMs ?? 0, b.jitterMs ?? 0) };
     }, random);
     return (nowMs) => {
       rttMs = (one.transitMs(nowMs) ?? Number.NaN) + (other.transitMs(nowMs) ?? Number.NaN);

@@ -16,6 +16,8 @@ export interface LinkConditions {
   readonly loss?: number;
   /** The mean length of a run of lost packets. By default losses are independent. */
   readonly burst?: number;
+  /** In place of `burst`: losses come as outages of this length, at random times, however many packets are sent. */
+  readonly burstMs?: number;
   /** Round trips in time order, in place of `rttMs`. Each holds until the next, and the trace repeats. */
   readonly trace?: readonly TraceSample[];
   /** The link's rate each way, with IP, TCP and UDP headers. By default it has no limit. */
@@ -42,6 +44,8 @@ export class VirtualPath {
   /** The round trip of the last packet that got through. */
   rttMs = 0;
   private isLosing = false;
+  /** When the present or next outage begins. */
+  private burstAtMs: number | undefined;
 
   constructor(
     private readonly conditions: () => LinkConditions,
@@ -55,13 +59,26 @@ export class VirtualPath {
 
   /** How long a packet sent at this time takes, or nothing if it is lost. */
   transitMs(nowMs: number): number | undefined {
-    const { rttMs: steadyMs = 0, jitterMs = 0, loss = 0, burst, trace } = this.conditions();
+    const { rttMs: steadyMs = 0, jitterMs = 0, loss = 0, burst, burstMs, trace } = this.conditions();
     const rttMs = trace?.length ? trace[sampleIndexAt(trace, nowMs)].rttMs : steadyMs;
-    // Two states, whose odds give the wanted share of losses and the wanted length of runs.
-    const odds = burst === undefined ? loss : this.isLosing ? 1 - 1 / burst : loss / (1 - loss) / burst;
-    this.isLosing = loss > 0 && this.random.float() < odds;
+    this.isLosing =
+      loss > 0 && (burstMs ? this.isInBurst(nowMs, loss, burstMs) : this.losesNext(loss, burst));
     if (rttMs === null || this.isLosing) return undefined;
     this.rttMs = rttMs;
     return Math.max(0, rttMs / 2 + (jitterMs > 0 ? (2 * this.random.float() - 1) * jitterMs : 0));
+  }
+
+  /** Two states, whose odds give the wanted share of losses and the wanted length of runs. */
+  private losesNext(loss: number, burst: number | undefined): boolean {
+    const odds = burst === undefined ? loss : this.isLosing ? 1 - 1 / burst : loss / (1 - loss) / burst;
+    return this.random.float() < odds;
+  }
+
+  /** The gaps between outages are exponential, so one may follow another at once. */
+  private isInBurst(nowMs: number, loss: number, burstMs: number): boolean {
+    const gapMs = (): number => (-Math.log(1 - this.random.float()) * burstMs * (1 - loss)) / loss;
+    this.burstAtMs ??= nowMs + gapMs();
+    while (nowMs >= this.burstAtMs + burstMs) this.burstAtMs += burstMs + gapMs();
+    return nowMs >= this.burstAtMs;
   }
 }

@@ -16,6 +16,7 @@ import {
   type Signer,
   writePacket,
 } from './packet.ts';
+import { Redundancy } from './redundancy.ts';
 
 /** Just over a usual turn, so that repeats and acknowledgements ride on packets that go anyway. */
 const REPEAT_MS = 60;
@@ -60,6 +61,7 @@ export class DatagramLink implements PeerLink {
   private readonly ordinary = new Assembler();
   private readonly bulk = new BulkQueue();
   private readonly latest = new LatestQueue();
+  private readonly redundancy = new Redundancy();
   private readonly alarm: Alarm;
   private number = 0;
   private sentAtMs = Number.NEGATIVE_INFINITY;
@@ -153,7 +155,10 @@ export class DatagramLink implements PeerLink {
     const { pieces, latest } = packet;
     this.silentMs = 0;
     this.freezes.tick(nowMs);
-    this.outbound.acknowledge(widen(packet.ack, this.number), packet.mask, nowMs);
+    const ack = widen(packet.ack, this.number);
+    this.outbound.acknowledge(ack, packet.mask, nowMs);
+    this.redundancy.acknowledged(ack, packet.mask);
+    this.redundancy.received(this.arrivals.newest, this.arrivals.mask);
     if (latest || pieces.length > 0)
       this.ackAtMs = Math.min(this.ackAtMs, nowMs + (packet.wantsMask ? PROMPT_ACK_MS : REPEAT_MS));
     for (const piece of pieces) (piece.isBulk ? this.bulk.assembler : this.ordinary).add(piece);
@@ -193,7 +198,8 @@ export class DatagramLink implements PeerLink {
     const isWaiting = this.outbound.repeats || !this.isOpen;
     // Repeats slow down during a silence, since a long one means an outage and not a lost packet.
     const waitMs = isWaiting ? Math.max(REPEAT_MS, this.silentMs / 16) : KEEP_ALIVE_MS;
-    return Math.min(this.ackAtMs, this.sentAtMs + waitMs);
+    const copyAtMs = isWaiting ? this.redundancy.dueAtMs : Number.POSITIVE_INFINITY;
+    return Math.min(this.ackAtMs, this.sentAtMs + waitMs, copyAtMs);
   }
 
   private deadline(): number {
@@ -214,16 +220,16 @@ export class DatagramLink implements PeerLink {
   }
 
   private emit(sign: Signer, nowMs: number, isPrimary: boolean): void {
-    const { arrivals, outbound, givesUpAtMs } = this;
+    const { arrivals, outbound, redundancy, givesUpAtMs } = this;
     const closes = isPrimary && givesUpAtMs !== undefined && (outbound.isEmpty || nowMs >= givesUpAtMs);
     const number = ++this.number;
     const contents = outbound.fill(number, nowMs, isPrimary);
-    const packet = writePacket(
-      { number, ack: arrivals.newest, mask: arrivals.mask, closes, ...contents },
-      sign,
-    );
+    const mask = redundancy.takeReport() || arrivals.isMaskWanted ? arrivals.mask : 0;
+    const packet = writePacket({ number, ack: arrivals.newest, mask, closes, ...contents }, sign);
     if (closes) this.closesSent++;
     if (isPrimary) this.sentAtMs = nowMs;
+    if (this.hasUrgentData) redundancy.sentNew(packet.length, !!contents.latest, nowMs);
+    else if (isPrimary && nowMs >= redundancy.dueAtMs) redundancy.sentCopy(nowMs);
     this.hasUrgentData = false;
     this.ackAtMs = Number.POSITIVE_INFINITY;
     this.traffic.up += packet.length;

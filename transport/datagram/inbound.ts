@@ -1,35 +1,31 @@
 import { widen } from '../../engine/protocol/serial-number.ts';
 import { Reader, sameBytes } from '../../sim/bytes.ts';
-import { joined, type Latest, MAX_PIECE_BYTES, type Piece } from './packet.ts';
+import { joined, type Latest, MASK_PACKETS, MAX_PIECE_BYTES, type Piece } from './packet.ts';
 
 /** Pieces of one kind that may be on their way at once, and so the most that a receiver holds out of order. */
 export const WINDOW_PIECES = 512;
-const MASK_PACKETS = 32;
 const FENCE_BYTES = 4;
 
 /** Which packets have arrived. */
 export class Arrivals {
   newest = 0;
   /** Bit n: packet `newest - 1 - n` has arrived. */
-  private earlier = 0;
+  mask = 0;
   private maskWantedThrough = -1;
 
-  /**
-   * The acknowledgement mask to send. It is 0, and so left out, unless one of the packets that it covers
-   * asked for it.
-   */
-  get mask(): number {
-    return this.newest <= this.maskWantedThrough ? this.earlier : 0;
+  /** Whether one of the packets that the mask covers asked for it. */
+  get isMaskWanted(): boolean {
+    return this.newest <= this.maskWantedThrough;
   }
 
   /** Returns why the packet must be dropped, if it must. */
   admit(number: number, wantsMask: boolean): 'stale' | 'replayed' | undefined {
     const age = this.newest - number;
     if (age > MASK_PACKETS) return 'stale';
-    if (age === 0 || (age > 0 && (this.earlier >>> (age - 1)) & 1)) return 'replayed';
-    if (age > 0) this.earlier |= 1 << (age - 1);
+    if (age === 0 || (age > 0 && (this.mask >>> (age - 1)) & 1)) return 'replayed';
+    if (age > 0) this.mask |= 1 << (age - 1);
     else {
-      this.earlier = -age > MASK_PACKETS ? 0 : ((this.earlier << 1) | 1) << (-age - 1);
+      this.mask = -age > MASK_PACKETS ? 0 : ((this.mask << 1) | 1) << (-age - 1);
       this.newest = number;
     }
     if (wantsMask) this.maskWantedThrough = Math.max(this.maskWantedThrough, number + MASK_PACKETS);

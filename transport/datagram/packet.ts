@@ -8,6 +8,8 @@ export const MAX_LATEST_BYTES = 1024;
 /** The most that a packet spends on anything but its pieces and its latest-wins message. */
 export const MAX_FRAMING_BYTES = 23;
 export const MAX_PIECE_FRAMING_BYTES = 4;
+/** How many packets before the acknowledged one a mask covers. */
+export const MASK_PACKETS = 32;
 /** A first byte from here up starts a handshake message, not a link's packet. */
 export const HANDSHAKE = 0x80;
 const TAG_BYTES = 4;

@@ -7,14 +7,14 @@ import type { Heartbeat, Report } from '../messages.ts';
  * How much delay is worth avoiding one late arrival. Higher than in a room, since any one link can stall a
  * mesh.
  */
-const LATENESS_COST_MS = 8000;
+const LATENESS_COST_MS = 2500;
 /**
  * The jitter seen so far understates the worst to come, so a margin above that of a quiet link is raised by
  * this share.
  */
-const HEADROOM = 0.5;
-const MAX_HEADROOM_MS = 50;
-const QUIET_MARGIN_MS = 40;
+const HEADROOM = 0.7;
+const MAX_HEADROOM_MS = 130;
+const QUIET_MARGIN_MS = 48;
 /** A longer run of lost heartbeats is an outage, which no delay should try to cover. */
 const MAX_LOST_HEARTBEATS = 12;
 /** So that one delayed heartbeat is not taken for the link's own transit. */
