@@ -68,7 +68,9 @@ export class Encoder {
       this.value(root);
       for (let entry = numbering.head; entry !== numbering.last; ) {
         entry = entry.next as Entry;
-        this.contents(entry.object, entry.tag);
+        // Plain objects are the most common by far, so they skip a call.
+        if (entry.tag === format.OBJECT) this.fields(entry.object as Record<string, unknown>);
+        else this.contents(entry.object, entry.tag);
       }
       if (this.viewsChanged) this.checkViews(named);
       return out.bytes;
@@ -236,7 +238,7 @@ export class Encoder {
     let at = out.length;
     for (let index = 0; index < array.length; index++) {
       const item = array[index];
-      const end = out.simpleAt(at, item);
+      const end = this.expectedAt(at, item) ? at + 1 : out.simpleAt(at, item);
       if (end >= 0) at = end;
       else if (item !== undefined || index in array) at = this.valueAt(at, item);
       else {
@@ -247,6 +249,17 @@ export class Encoder {
     out.length = at;
   }
 
+  /** A short way through `object`, for a plain object or array that comes where it came in the last encoding. */
+  private expectedAt(at: number, value: unknown): boolean {
+    const { numbering } = this;
+    const entry = numbering.last.next;
+    if (entry === undefined || entry.object !== value || entry.round !== numbering.round - 1) return false;
+    if (entry.tag > format.BARE_OBJECT || numbering.count >= format.MAX_OBJECTS) return false;
+    if (!this.out.byteAt(at, entry.tag)) return false;
+    numbering.append(entry);
+    return true;
+  }
+
   /**
    * One for-in loop finds the shape and writes the values, since engines read fields by position in such a loop
    * and make no list of keys. The shape comes first in the bytes, so a byte is kept free for its number.
@@ -254,7 +267,6 @@ export class Encoder {
   private fields(object: Record<string, unknown>): void {
     const { out, shapes } = this;
     const start = out.length;
-    out.byte(0);
     let at = start + 1;
     let shape = shapes.empty;
     for (const key in object) {
@@ -267,11 +279,9 @@ export class Encoder {
     }
     out.length = at;
     const number = shapes.meet(shape);
-    if (number > 0 && number <= MAX_ONE_BYTE) out.setByte(start, number);
-    else {
-      this.shape(object, number);
-      out.replaceByte(start, at);
-    }
+    if (number > 0 && number <= MAX_ONE_BYTE && out.byteAt(start, number)) return;
+    this.shape(object, number);
+    out.replaceByte(start, at);
   }
 
   /** A new shape is written as 0 and its keys. */

@@ -38,39 +38,39 @@ export class Output {
    * keep their position in a local variable and set `length` afterwards.
    */
   simpleAt(at: number, value: unknown): number {
-    const { buffer } = this;
+    const { view } = this;
     if (at > this.lastSimpleStart) return -1;
     if (typeof value === 'number') {
       const whole = value | 0;
       if (whole !== value || (whole === 0 && 1 / value < 0)) {
         if (Number.isNaN(value)) return -1;
-        buffer[at] = FLOAT64;
-        this.view.setFloat64(at + 1, value, true);
+        view.setUint8(at, FLOAT64);
+        view.setFloat64(at + 1, value, true);
         return at + 9;
       }
       if (whole >= 0 && whole < SMALL_INTS) {
-        buffer[at] = SMALL_INT + whole;
+        view.setUint8(at, SMALL_INT + whole);
         return at + 1;
       }
-      buffer[at] = INT32;
-      this.view.setInt32(at + 1, whole, true);
+      view.setUint8(at, INT32);
+      view.setInt32(at + 1, whole, true);
       return at + 5;
     }
     if (typeof value === 'string') {
       const count = value.length;
       if (count > MAX_ONE_BYTE) return -1;
-      buffer[at] = STRING;
-      buffer[at + 1] = count;
+      view.setUint8(at, STRING);
+      view.setUint8(at + 1, count);
       let bits = 0;
       for (let index = 0; index < count; index++) {
         const unit = value.charCodeAt(index);
-        buffer[at + 2 + index] = unit;
+        view.setUint8(at + 2 + index, unit);
         bits |= unit;
       }
       return bits > MAX_ONE_BYTE ? -1 : at + 2 + count;
     }
     if (value !== true && value !== false && value !== null) return -1;
-    buffer[at] = value === null ? NULL : value ? TRUE : FALSE;
+    view.setUint8(at, value === null ? NULL : value ? TRUE : FALSE);
     return at + 1;
   }
 
@@ -97,8 +97,11 @@ export class Output {
     this.length += bytes.length;
   }
 
-  setByte(at: number, value: number): void {
-    this.buffer[at] = value;
+  /** Writes a byte at `at` unless the buffer is nearly full, and returns whether it did. */
+  byteAt(at: number, value: number): boolean {
+    if (at > this.lastSimpleStart) return false;
+    this.view.setUint8(at, value);
+    return true;
   }
 
   /** Moves what was written from `from` on, to stand in place of the byte at `at`. */
