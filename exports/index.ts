@@ -1,5 +1,6 @@
 export type { Ending } from '../engine/lockstep/ending.ts';
 export type { DesyncReport } from '../engine/peer/full/desync-report.ts';
+export type { RequestFailure } from '../engine/peer/request-failure.ts';
 export type { MatchStatus } from '../engine/peer/status.ts';
 export type { Playback, PlaybackEvents, TurnEvent } from '../engine/playback/playback.ts';
 export type { ChatMessage } from '../engine/protocol/chat.ts';

@@ -3,7 +3,7 @@ import type { LinkFigures, TurnSource } from '../engine/lockstep/turn-source.ts'
 import type { AnyParticipant, ParticipantEvents } from '../engine/peer/participant.ts';
 import type { MatchStatus } from '../engine/peer/status.ts';
 import { MAX_SPEED_PERCENT, MIN_SPEED_PERCENT } from '../engine/protocol/log.ts';
-import { type ClientMessage, FIRST_SPECTATOR } from '../engine/protocol/messages.ts';
+import { type ControlRequest, FIRST_SPECTATOR } from '../engine/protocol/messages.ts';
 import type { Command } from '../sim/commands/field.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { MatchStats, Member } from './match.ts';
@@ -152,10 +152,10 @@ export class Controls {
     return [...this.subscriptions].some((subscription) => subscription.name === name);
   }
 
-  private request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
+  private request(request: ControlRequest): void {
     this.assertSeated();
-    if (this.ending) return;
-    this.participant.source.request(request);
+    if (this.ending) this.participant.requestFailed(request, 'the match has ended');
+    else this.participant.source.request(request);
     this.wake();
   }
 

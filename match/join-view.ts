@@ -12,7 +12,7 @@ import { type JoinOptions, joinRequest } from './request.ts';
 
 /** What a thin client tells. There are no hashes and no effects, since either could give away what is hidden. */
 export interface ViewMatchEvents<G extends Game = Game>
-  extends Pick<MatchEvents<G>, 'chat' | 'refused' | 'status' | 'members' | 'end'> {
+  extends Pick<MatchEvents<G>, 'chat' | 'refused' | 'requestFailed' | 'status' | 'members' | 'end'> {
   /** A turn has passed, with or without a view. */
   turn: { readonly turn: number };
   /** `view` is now that of this turn. */
@@ -42,6 +42,7 @@ const EVENTS: EventNames<ViewMatchEvents> = {
   view: true,
   chat: true,
   refused: true,
+  requestFailed: true,
   status: true,
   members: true,
   end: true,

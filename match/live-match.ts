@@ -14,6 +14,7 @@ const EVENTS: EventNames<MatchEvents> = {
   desync: true,
   chat: true,
   refused: true,
+  requestFailed: true,
   status: true,
   members: true,
 };

@@ -1,5 +1,6 @@
 import type { LobbyControls } from '../engine/lockstep/turn-source.ts';
 import type { Peer } from '../engine/peer/full/peer.ts';
+import type { RequestFailure } from '../engine/peer/request-failure.ts';
 import type { ChatMessage } from '../engine/protocol/chat.ts';
 import type { SetupPayload } from '../engine/protocol/messages.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
@@ -41,18 +42,22 @@ export interface Lobby<G extends Game = Game> {
   setOptions(options: unknown): void;
   /** For the owner. */
   kick(id: number): void;
-  /** For the owner: starts as soon as every other player is ready. Seats up to `players` stay vacant. */
+  /**
+   * For the owner: starts as soon as every other player is ready, unless they all go first. Seats up to
+   * `players` stay vacant.
+   */
   start(options?: { players?: number }): void;
   chat(text: string): void;
   leave(): void;
   /** Subscribes, and returns a function that unsubscribes. */
   on(name: 'change', listener: () => void): () => void;
   on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
+  on(name: 'requestFailed', listener: (failure: RequestFailure) => void): () => void;
 }
 
-const EVENTS = { change: true, chat: true };
+const EVENTS = { change: 'roster', chat: 'chat', requestFailed: 'requestFailed' } as const;
 
-function lobbyOf<G extends Game>(
+export function lobbyOf<G extends Game>(
   peer: Peer,
   controls: LobbyControls,
   match: Promise<Match<G>>,
@@ -112,9 +117,9 @@ function lobbyOf<G extends Game>(
     },
     chat: (text) => peer.say(text),
     leave: () => peer.stop('left'),
-    on(name: keyof typeof EVENTS, listener: (message: ChatMessage) => void) {
+    on(name: keyof typeof EVENTS, listener: (event: never) => void) {
       checkSubscription(name, listener);
-      return peer.events.on(name === 'change' ? 'roster' : 'chat', listener as () => void);
+      return peer.events.on(EVENTS[name], listener as () => void);
     },
   };
 }

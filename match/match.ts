@@ -1,5 +1,6 @@
 import type { Ending } from '../engine/lockstep/ending.ts';
 import type { DesyncReport } from '../engine/peer/full/desync-report.ts';
+import type { RequestFailure } from '../engine/peer/request-failure.ts';
 import type { MatchStatus } from '../engine/peer/status.ts';
 import type { Playback, PlaybackEvents } from '../engine/playback/playback.ts';
 import type { ChatMessage } from '../engine/protocol/chat.ts';
@@ -45,6 +46,8 @@ export interface MatchEvents<G extends Game = Game> extends PlaybackEvents<G> {
   chat: ChatMessage;
   /** One of this player's commands will not be applied. */
   refused: { readonly command: CommandOf<G>; readonly reason: string };
+  /** A call of `pause`, `resume`, `setSpeed` or `chat` did not take effect. */
+  requestFailed: RequestFailure;
   status: MatchStatus;
   members: readonly Member[];
 }
@@ -72,7 +75,7 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   resume(): void;
   /** From 0.1 to 8, for everyone. */
   setSpeed(speed: number): void;
-  /** Up to 500 characters, to all who are connected. It also works during a pause. */
+  /** Up to 500 characters, to all in the room. It also works during a pause. */
   chat(text: string): void;
   /** A replay that holds only the present state. Pass it as `from` to continue. */
   save(): Uint8Array<ArrayBuffer>;

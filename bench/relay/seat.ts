@@ -31,7 +31,12 @@ export class Seat {
     isBare = false,
   ) {
     const send = (message: ToRoom): void => this.send(message);
-    const lobbyClient = new LobbyClient(request, { now: () => 0, send, changed() {} });
+    const lobbyClient = new LobbyClient(request, {
+      now: () => 0,
+      send,
+      requests: { add() {} },
+      changed() {},
+    });
     const hello = { ...request.hello, room, players, seat, secret: `seat ${seat}` };
     this.started = new Promise((start, fail) => {
       this.link = dial({

@@ -3,9 +3,9 @@ import { checksumOf } from '../../sim/hash.ts';
 import type { JoinRequest, LobbyControls } from '../lockstep/turn-source.ts';
 import { MAX_OPTIONS_BYTES } from '../protocol/log.ts';
 import {
-  type ClientMessage,
   MAX_SNAPSHOT_BYTES,
   ROOM,
+  type RoomRequest,
   type ServerMessage,
   type SetupPayload,
   setupPayloadShape,
@@ -13,6 +13,7 @@ import {
 } from '../protocol/messages.ts';
 import { pack, unpack } from '../protocol/shape.ts';
 import { Transfers } from '../protocol/transfers.ts';
+import type { RequestQueue } from './request-queue.ts';
 
 const PAYLOAD_WAIT_MS = 30_000;
 
@@ -31,22 +32,29 @@ export class LobbyClient implements LobbyControls {
    */
   started = false;
   /** The name and data last set, which a new connection's hello repeats. */
-  profile: ClientMessage<'profile'> | undefined;
+  profile: RoomRequest<'profile'> | undefined;
   private offer: Uint8Array;
+  /** The owner's new payload, until the room has fetched it or given up. */
+  private revised: Uint8Array | undefined;
   private heldChecksum: number | undefined;
   private wantsReady: boolean;
   private fetching: { checksum: number; cancel(): void } | undefined;
 
   constructor(
     private readonly request: JoinRequest,
-    private readonly ports: { now(): number; send(message: ToRoom): void; changed(): void },
+    private readonly ports: {
+      readonly requests: Pick<RequestQueue, 'add'>;
+      now(): number;
+      send(message: ToRoom): void;
+      changed(): void;
+    },
   ) {
     this.offer = pack(setupPayloadShape, request.payload);
     this.wantsReady = !request.hello.lobby;
     this.transfers = new Transfers({
       now: ports.now,
       send: (_, bytes) => ports.send({ kind: 'side', peer: ROOM, bytes }),
-      serve: () => () => this.offer,
+      serve: () => () => this.revised ?? this.offer,
     });
   }
 
@@ -57,21 +65,27 @@ export class LobbyClient implements LobbyControls {
   setReady(ready: boolean): void {
     this.wantsReady = ready;
     if (this.payload && this.heldChecksum !== undefined)
-      this.ports.send({ kind: 'ready', payload: this.heldChecksum, ready });
+      this.ports.send({ kind: 'ready', payload: this.heldChecksum, ready, round: this.roster.round });
   }
 
   setPayload(payload: SetupPayload): void {
-    this.offer = pack(setupPayloadShape, payload);
-    this.ports.send({ kind: 'revise' });
+    const packed = pack(setupPayloadShape, payload);
+    this.revised = packed;
+    this.ports.requests.add({ kind: 'revise' }, (isDone) => {
+      if (isDone) this.offer = packed;
+      if (this.revised === packed) this.revised = undefined;
+    });
   }
 
-  ask(request: ClientMessage<'profile' | 'kick' | 'start'>): void {
+  ask(request: RoomRequest<'profile' | 'kick' | 'start'>): void {
     if (request.kind === 'profile') this.profile = request;
-    this.ports.send(request);
+    this.ports.requests.add(request);
   }
 
   /** Throws if this peer cannot play with the room's setup. */
   update(roster: ServerMessage<'roster'>): void {
+    if (this.request.hello.lobby && !this.started && roster.round !== this.roster.round)
+      this.wantsReady = false;
     this.roster = roster;
     const checksum = roster.payload;
     if (checksum === undefined) return;

@@ -12,7 +12,7 @@ import type {
   TurnSource,
 } from '../lockstep/turn-source.ts';
 import { setupFrom, type Turn } from '../protocol/log.ts';
-import type { ClientMessage, RosterEntry } from '../protocol/messages.ts';
+import type { ControlRequest, RoomRequest, RosterEntry } from '../protocol/messages.ts';
 import { settingsFrom } from '../protocol/settings.ts';
 
 /** When a turn is later than this, the match goes on from it instead of racing to catch up. */
@@ -91,7 +91,8 @@ export class LocalSource implements TurnSource {
     this.outbox.add(command);
   }
 
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
+  request(request: ControlRequest | RoomRequest<'chat'>): void {
+    if (request.kind === 'chat') return;
     const player = this.self;
     if (request.kind === 'speed') {
       if (request.percent === this.timeline.percent) return;

@@ -11,11 +11,12 @@ import type {
 import type { Dial } from '../protocol/link.ts';
 import { setupFrom, type Turn } from '../protocol/log.ts';
 import {
-  type ClientMessage,
+  type ControlRequest,
   FIRST_SPECTATOR,
   type Hello,
   PROTOCOL_VERSION,
   ROOM,
+  type RoomRequest,
   type RosterEntry,
   type ServerMessage,
   type ToPeer,
@@ -29,6 +30,7 @@ import { Connection, MIN_PATIENCE_MS } from './connection.ts';
 import { LobbyClient } from './lobby-client.ts';
 import { Pacer } from './pacer.ts';
 import { ReceivedLog } from './received-log.ts';
+import { RequestQueue } from './request-queue.ts';
 
 /** A tick this much later than planned shows that this program was busy, and left messages unread. */
 const BUSY_MS = 15;
@@ -57,6 +59,7 @@ export class RoomClient implements TurnSource {
   readonly lobby: LobbyClient;
   stalls: readonly StallCause[] = [];
   private readonly connection: Connection<ToRoom, ToPeer>;
+  private readonly requests: RequestQueue;
   private readonly pacer: Pacer;
   private readonly outbox: Outbox;
   private readonly bundler: Bundler;
@@ -85,12 +88,18 @@ export class RoomClient implements TurnSource {
       lost: () => {
         this.stage = 'connecting';
         this.stalls = [];
+        this.requests.lost();
       },
-      fail: (error) => host.fail(error),
+      fail: (error) => {
+        this.requests.close(error.message);
+        host.fail(error);
+      },
       wake: () => host.wake(),
     });
+    this.requests = new RequestQueue((message) => this.connection.send(message), host, now);
     this.lobby = new LobbyClient(join, {
       now,
+      requests: this.requests,
       send: (message) => this.connection.send(message),
       changed: () => this.lobbyChanged(),
     });
@@ -144,8 +153,8 @@ export class RoomClient implements TurnSource {
     this.outbox.add(command);
   }
 
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
-    this.connection.send(request);
+  request(request: ControlRequest | RoomRequest<'chat'>): void {
+    this.requests.add(request);
   }
 
   sendSide(to: number, bytes: Uint8Array): void {
@@ -202,6 +211,7 @@ export class RoomClient implements TurnSource {
 
   leave(): void {
     if (this.isPlaying) this.bundler.flush(this.now());
+    this.requests.leave();
     this.connection.send({ kind: 'leave' });
     this.connection.stop();
   }
@@ -234,12 +244,14 @@ export class RoomClient implements TurnSource {
       kind: 'hello',
       protocol: PROTOCOL_VERSION,
       claim: this.connection.wasUp ? 'again' : hello.claim,
+      numbers: this.requests.numbers,
       resume: this.start && this.log.position,
       clockMs: this.bundler.restartClock(this.now()),
     };
   }
 
   private receive(message: ToPeer): void {
+    this.requests.receive(message);
     switch (message.kind) {
       case 'turns':
         this.follow(message);

@@ -1,5 +1,6 @@
 /** A stall shorter than this is not worth telling the players about. */
 export const NOTICE_MS = 250;
+export const BUDGET_SPENT = 'this player has no time left in their budget';
 
 /** A stretch of time to bill, and what the match was doing at its end. */
 export interface BillingPeriod {

@@ -2,7 +2,14 @@
 // play.
 import type { LockstepError } from '../../sim/errors.ts';
 import type { SetupRecord, Turn } from '../protocol/log.ts';
-import type { ClientMessage, Hello, RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
+import type {
+  ControlRequest,
+  Hello,
+  RoomRequest,
+  RosterEntry,
+  SetupPayload,
+  Verdict,
+} from '../protocol/messages.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { Ending } from './ending.ts';
 
@@ -62,6 +69,10 @@ export interface SourceHost {
   gap(minTurn: number): void;
   verdict(verdict: Verdict): void;
   refused(command: Uint8Array, reason: string): void;
+  /** Without a `name`, the speaker has the one in `members`. */
+  chat(from: number, text: string, name?: string): void;
+  /** A request did not take effect, or the source cannot know whether it did. */
+  requestFailed(request: RoomRequest, reason: string): void;
   side(from: number, bytes: Uint8Array): void;
   /** The time that this machine has lately needed for a turn. */
   turnCostMs(): number;
@@ -80,7 +91,7 @@ export interface LobbyControls {
   readonly progress: number;
   setReady(ready: boolean): void;
   setPayload(payload: SetupPayload): void;
-  ask(request: ClientMessage<'profile' | 'kick' | 'start'>): void;
+  ask(request: RoomRequest<'profile' | 'kick' | 'start'>): void;
 }
 
 /** Sealed turns, and when to play them. */
@@ -115,7 +126,8 @@ export interface TurnSource extends TurnFeed {
   /** A turn that `take` has not yet handed over, if it is here. It stays to be taken. */
   peek(turn: number): Turn | undefined;
   send(command: Uint8Array): void;
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void;
+  /** It takes effect once, whatever happens to a link, or else the host hears `requestFailed`. */
+  request(request: ControlRequest | RoomRequest<'chat'>): void;
   /** To a peer's id or `EVERYONE`. It may be lost if a link breaks. */
   sendSide(to: number, bytes: Uint8Array): void;
   /** The peer now holds a good state at this turn: the first state, or a verified snapshot. */

@@ -1,5 +1,6 @@
 import type { DepartureReason } from '../../sim/game.ts';
-import type { ClientMessage } from '../protocol/messages.ts';
+import { BUDGET_SPENT } from '../lockstep/stall-budget.ts';
+import type { ControlRequest } from '../protocol/messages.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { ChecksumExchange, type ChecksumExchangePorts } from './checksum-exchange.ts';
 import { type PeerConnection, sendToAll } from './connections/peer-connection.ts';
@@ -92,14 +93,17 @@ export class EpochSession {
     return this.heartbeats.hasCaughtUp;
   }
 
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
+  /** Returns why the request is refused, if it is. */
+  request(request: ControlRequest): string | undefined {
     const { timeSync, turnLog } = this;
     if (request.kind === 'speed') turnLog.unacked.request(request);
     else if (request.kind === 'resume') this.resume();
-    else if (timeSync.pausedBy === undefined && !this.detector.budget.isSpent(this.context.self)) {
+    else if (timeSync.pausedBy === undefined) {
+      if (this.detector.budget.isSpent(this.context.self)) return BUDGET_SPENT;
       this.askedPause = Math.max(turnLog.inputs.pause.number, timeSync.resumed) + 1;
       turnLog.unacked.request({ kind: 'pause', number: this.askedPause });
     }
+    return undefined;
   }
 
   /** This peer has loaded a good state of this turn. */

@@ -11,14 +11,22 @@ import type {
 } from '../lockstep/turn-source.ts';
 import type { PeerConnector, Signalling } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
-import { type ClientMessage, MAX_MESH_PLAYERS, type RosterEntry } from '../protocol/messages.ts';
+import {
+  type ControlRequest,
+  MAX_MESH_PLAYERS,
+  type RoomRequest,
+  type RosterEntry,
+} from '../protocol/messages.ts';
 import { SideChannel } from '../protocol/side-channel.ts';
 import { Mesh, type MeshOpening } from './mesh.ts';
+import { MeshChat } from './mesh-chat.ts';
 
 /** A mesh peer's way to the others through the signalling service. */
 export interface MeshSignalling {
   readonly self: number;
   readonly lobby: LobbyControls;
+  /** For the lobby's chat. */
+  readonly requests: { add(request: RoomRequest): void };
   /** From the start on, those who hold a seat. `connected` says who is registered with the service. */
   readonly members: readonly RosterEntry[];
   readonly isRegistered: boolean;
@@ -30,7 +38,8 @@ export interface MeshSignalling {
   leave(): void;
 }
 
-export interface MeshSignallingEvents extends Pick<SourceHost, 'roster' | 'side' | 'fail' | 'wake'> {
+export interface MeshSignallingEvents
+  extends Pick<SourceHost, 'roster' | 'chat' | 'requestFailed' | 'side' | 'fail' | 'wake'> {
   /** Called once. A founder plays from the first turn; anyone else must be let in by the members. */
   start(matchStart: MatchStart, opening: MeshOpening, isFounder: boolean): void;
 }
@@ -57,6 +66,8 @@ export class MeshSource implements TurnSource {
   started: Mesh | undefined;
   private readonly signalling: MeshSignalling;
   private readonly relayed: SideChannel;
+  private readonly side = new SideChannel((to, bytes) => this.sendSide(to, bytes));
+  private readonly chat: MeshChat;
   private roster: readonly RosterEntry[] = [];
   private hasOpened = false;
 
@@ -74,12 +85,24 @@ export class MeshSource implements TurnSource {
       start: (matchStart, opening, isFounder) => this.start(matchStart, opening, isFounder),
       side: (from, bytes) => {
         this.relayed.receive(from, bytes);
-        host.side(from, bytes);
+        this.receiveSide(from, bytes);
       },
+      chat: (from, text, name) => host.chat(from, text, name),
+      requestFailed: (request, reason) => host.requestFailed(request, reason),
       fail: (error) => host.fail(error),
       wake: () => host.wake(),
     });
     this.relayed = new SideChannel((to, bytes) => this.signalling.sendSide(to, bytes));
+    this.chat = new MeshChat(this.side, hello.incarnation, {
+      now,
+      listeners: () =>
+        this.mesh.seats.flatMap(({ isMember, connected }, seat) =>
+          seat !== this.self && (isMember || connected) ? seat : [],
+        ),
+      chat: (from, text) => host.chat(from, text),
+      requestFailed: (request, reason) => host.requestFailed(request, reason),
+      wake: () => host.wake(),
+    });
   }
 
   get self(): number {
@@ -135,8 +158,10 @@ export class MeshSource implements TurnSource {
     this.mesh.send(command);
   }
 
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
-    this.mesh.request(request);
+  request(request: ControlRequest | RoomRequest<'chat'>): void {
+    if (!this.started) this.signalling.requests.add(request);
+    else if (request.kind === 'chat') this.chat.say(request);
+    else this.started.request(request);
   }
 
   /** Goes through the signalling service only to peers that there is no open link to. */
@@ -173,10 +198,15 @@ export class MeshSource implements TurnSource {
   }
 
   tick(): number {
-    return Math.min(this.signalling.tick(), this.started?.tick() ?? Number.POSITIVE_INFINITY);
+    return Math.min(
+      this.signalling.tick(),
+      this.started?.tick() ?? Number.POSITIVE_INFINITY,
+      this.chat.tick(),
+    );
   }
 
   leave(): void {
+    this.chat.leave();
     this.started?.leave();
     this.signalling.leave();
   }
@@ -205,12 +235,18 @@ export class MeshSource implements TurnSource {
       roster: () => this.refreshRoster(),
       verdict: (verdict) => host.verdict(verdict),
       refused: (command, reason) => host.refused(command, reason),
-      side: (from, bytes) => host.side(from, bytes),
+      requestFailed: (request, reason) => host.requestFailed(request, reason),
+      side: (from, bytes) => this.receiveSide(from, bytes),
       fail: (error) => host.fail(error),
       wake: () => host.wake(),
       turnCostMs: () => host.turnCostMs(),
     });
     if (isFounder) open(undefined);
+  }
+
+  private receiveSide(from: number, bytes: Uint8Array): void {
+    this.side.receive(from, bytes);
+    this.host.side(from, bytes);
   }
 
   /** Names come from the signalling service. Who is connected, and who holds a state, comes from the mesh. */

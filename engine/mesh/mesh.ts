@@ -13,7 +13,7 @@ import type {
 } from '../lockstep/turn-source.ts';
 import type { PeerConnector } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
-import { type ClientMessage, EVERYONE, type Verdict } from '../protocol/messages.ts';
+import { type ControlRequest, EVERYONE, type Verdict } from '../protocol/messages.ts';
 import { type PeerConnection, sendToAll } from './connections/peer-connection.ts';
 import { PeerSet } from './connections/peer-set.ts';
 import { type EpochContext, type EpochRole, EpochSession } from './epoch-session.ts';
@@ -24,7 +24,10 @@ import type { Epoch, MeshMember, MeshMessage } from './messages.ts';
 const SWEEP_MS = 100;
 
 export interface MeshPorts
-  extends Pick<SourceHost, 'verdict' | 'refused' | 'side' | 'fail' | 'wake' | 'turnCostMs'> {
+  extends Pick<
+    SourceHost,
+    'verdict' | 'refused' | 'requestFailed' | 'side' | 'fail' | 'wake' | 'turnCostMs'
+  > {
   now(): number;
   isAtRelay(seat: number): boolean;
   /** This peer has been admitted, and needs a snapshot of `minTurn` or later. */
@@ -48,6 +51,7 @@ export interface MeshOpening {
 export interface SeatState {
   /** Another peer has said hello from this seat. */
   readonly isKnown: boolean;
+  readonly isMember: boolean;
   readonly connected: boolean;
   /** It holds a good state, and so can give a snapshot. */
   readonly ready: boolean;
@@ -99,7 +103,7 @@ export class Mesh {
     this.context = {
       ...{ self: self.seat, peers, settings, turnMs, origin: opening.origin, now, wake, turnCostMs },
       lastTurn: settings.turns || Number.POSITIVE_INFINITY,
-      unacked: new UnackedInputs(self.seat, ports.refused),
+      unacked: new UnackedInputs(self.seat, ports),
       misbehaved: (seat) => peers.connectionTo(seat)?.ban(),
       decided: (epoch) => this.install(epoch),
       checksumPorts: {
@@ -153,6 +157,7 @@ export class Mesh {
       const connection = this.peers.connectionTo(seat);
       return {
         isKnown: connection?.incarnation !== undefined,
+        isMember: this.peers.epoch.members.some((member) => member.seat === seat),
         connected: !connection || this.session.detector.isConnected(connection, this.ports.now()),
         ready: this.session.exchange.holdsState(seat),
       };
@@ -191,8 +196,9 @@ export class Mesh {
     return this.session.exchange.agreedAt(turn);
   }
 
-  request(request: ClientMessage<'pause' | 'resume' | 'speed'>): void {
-    this.session.request(request);
+  request(request: ControlRequest): void {
+    const failure = this.session.request(request);
+    if (failure) this.ports.requestFailed(request, failure);
   }
 
   loaded(turn: number): void {

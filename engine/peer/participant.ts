@@ -6,14 +6,17 @@ import type { Ending } from '../lockstep/ending.ts';
 import type { JoinRequest, MatchStart, OpenSource, SourceHost, TurnSource } from '../lockstep/turn-source.ts';
 import { Emitter } from '../playback/emitter.ts';
 import type { Playout } from '../playback/playout.ts';
-import { type ChatMessage, openChat } from '../protocol/chat.ts';
-import type { Verdict } from '../protocol/messages.ts';
+import { assertMaySay, type ChatMessage, ChatRate, chatLine, speakerRates } from '../protocol/chat.ts';
+import type { RoomRequest, Verdict } from '../protocol/messages.ts';
+import { tryUnpack } from '../protocol/shape.ts';
 import { SideChannel } from '../protocol/side-channel.ts';
+import { failureOf, type RequestFailure } from './request-failure.ts';
 import { type MatchStatus, statusOf } from './status.ts';
 
 export interface ParticipantEvents {
   chat: ChatMessage;
   refused: { readonly command: Command; readonly reason: string };
+  requestFailed: RequestFailure;
   status: MatchStatus;
   roster: undefined;
   /** Once, when there is first something to draw. No turn runs until `release`. */
@@ -43,11 +46,12 @@ export abstract class Participant<Events = object> implements SourceHost {
   readonly source: TurnSource;
   readonly now: () => number;
   readonly wake: () => void;
-  readonly say: (text: string) => void;
   ending: Ending | undefined;
   protected readonly sideChannel = new SideChannel((to, bytes) => this.source.sendSide(to, bytes));
   protected released = false;
   private lastStatus = '';
+  private readonly chatRate = new ChatRate('speaker');
+  private isReporting = false;
 
   constructor({ game, request, open, now, wake }: ParticipantParts) {
     this.game = game;
@@ -55,8 +59,12 @@ export abstract class Participant<Events = object> implements SourceHost {
     this.codec = commandCodec(game.commands);
     this.now = now;
     this.wake = wake;
-    const hear = (message: ChatMessage): void => this.lifecycle.emit('chat', message);
-    this.say = openChat(this.sideChannel, () => this.source, now, hear);
+    // Peers of release 1 talk on the side channel, where a room does not count their lines.
+    const admits = speakerRates();
+    this.sideChannel.open('chat', (from, bytes) => {
+      const text = tryUnpack(chatLine, bytes);
+      if (text !== undefined && admits(from, now())) this.chat(from, text);
+    });
     this.source = open(request, this);
   }
 
@@ -114,6 +122,29 @@ export abstract class Participant<Events = object> implements SourceHost {
     this.source.leave();
     this.emitStatus();
     this.lifecycle.emit('end', this.ending);
+  }
+
+  /** The speaker hears its own line at once. */
+  say(text: string): void {
+    assertMaySay(text, this.chatRate, this.now());
+    this.source.request({ kind: 'chat', text });
+    this.chat(this.source.self, text);
+  }
+
+  chat(
+    from: number,
+    text: string,
+    name = this.source.members.find(({ id }) => id === from)?.name ?? '',
+  ): void {
+    this.lifecycle.emit('chat', { from, name, text });
+  }
+
+  requestFailed(request: RoomRequest, reason: string): void {
+    // A listener that repeats each failed call would never return if the call failed at once again.
+    if (this.isReporting) return;
+    this.isReporting = true;
+    this.lifecycle.emit('requestFailed', failureOf(request, reason));
+    this.isReporting = false;
   }
 
   roster(): void {

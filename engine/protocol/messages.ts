@@ -61,6 +61,9 @@ export const HEARTBEAT_MS = 250;
 export const MAX_SECRET_LENGTH = 128;
 export const MAX_TOKEN_LENGTH = 4096;
 export const MAX_MESSAGE_LENGTH = 1000;
+export const MAX_CHAT_LENGTH = 500;
+/** A peer's requests that the room has yet to answer. */
+export const MAX_PENDING_REQUESTS = 64;
 
 export const peerId = uint(ROOM);
 const turn = uint(2 ** 40);
@@ -74,6 +77,21 @@ const sideMessage = { peer: peerId, bytes: bytes(MAX_SIDE_BYTES) };
 /** Where a saved game stands, as far as a room must know. */
 export const savedShape = record({ ...seatingFields, turn, present: seats });
 export type Saved = ValueOf<typeof savedShape>;
+
+/** Release 1 sends these as messages of their own, which a broken link loses. */
+const controls = { pause: {}, resume: {}, speed: { percent: speedPercent } };
+const lobbyRequests = {
+  profile: { name, data: playerData },
+  /** "Fetch my setup payload again." */
+  revise: {},
+  kick: { peer: peerId },
+  start: { players: optional(uint(MAX_PLAYERS, 1)) },
+};
+const requestShape = union({ ...controls, ...lobbyRequests, chat: { text: text(MAX_CHAT_LENGTH) } });
+/** What a person asks of a room, beside commands. */
+export type RoomRequest<Kind = string> = Extract<ValueOf<typeof requestShape>, { kind: Kind }>;
+export type ControlRequest = RoomRequest<keyof typeof controls>;
+export type LobbyRequest = RoomRequest<keyof typeof lobbyRequests>;
 
 export const toRoom = union({
   hello: {
@@ -112,6 +130,8 @@ export const toRoom = union({
     revision: extension(1, uint()),
     /** A joiner who asks for a default has it compared too, so no value is implied. */
     addedSettings: addedSettings(2, ownSettings, {}),
+    /** The numbers of the last request that this incarnation has sent, and of the last `chat` that it has heard. */
+    numbers: extension(3, record({ request: uint(), chat: uint() })),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */
@@ -130,16 +150,15 @@ export const toRoom = union({
   /** "I have no good state: do not wait for me." */
   sitOut: {},
   delay: { ms: uint(MAX_DELAY_MS) },
-  pause: {},
-  resume: {},
-  speed: { percent: speedPercent },
+  ...controls,
   leave: {},
-  ready: { payload: uint32, ready: flag },
-  profile: { name, data: playerData },
-  /** "Fetch my setup payload again." */
-  revise: {},
-  kick: { peer: peerId },
-  start: { players: optional(uint(MAX_PLAYERS, 1)) },
+  ready: { payload: uint32, ready: flag, round: extension(0, uint()) },
+  ...lobbyRequests,
+  /**
+   * Sent on each new link until it is answered. `ageMs` is how old the sender's knowledge of the room was when it
+   * asked, plus the time since; 0 if the link was up.
+   */
+  request: { number: uint(), ageMs: uint(), request: requestShape },
 });
 
 const member = record({ id: peerId, name, data: playerData, engine: name, connected: flag, ready: flag });
@@ -172,6 +191,8 @@ export const toPeer = union({
     /** The checksum of the room's setup payload, once it has one. */
     payload: optional(uint32),
     members: list(member, MAX_PLAYERS + MAX_SPECTATORS),
+    /** With `resetReady`: it changes whenever the receiver must say again that it is ready. */
+    round: extension(0, uint()),
   },
   start: {
     ...seatingFields,
@@ -204,6 +225,8 @@ export const toPeer = union({
     ),
   },
   verdict: verdictFields,
+  answer: { number: uint(), failure: optional(text(MAX_MESSAGE_LENGTH)) },
+  chat: { number: uint(), from: peerId, name, text: text(MAX_CHAT_LENGTH) },
 });
 
 /** What the creator gives the room and the room gives everyone, unread: too large for one message. */

@@ -25,6 +25,8 @@ export interface MatchSettings {
   readonly spectatorDelayMs: number;
   /** The turn on which the match ends, if the rules have not ended it. Default 0: never. */
   readonly turns: number;
+  /** In a lobby: when a player comes, goes or changes `data`, the others must say again that they are ready. */
+  readonly resetReady?: boolean;
 }
 
 /** Settings added since release 1 are optional for users. Inside the engine, each has a value. */
@@ -70,6 +72,7 @@ const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
   spectatorDelayMs: range(0, 0, 600_000),
   turns: range(0, 0, 2 ** 40),
   onTie: { ...choice(['stop', 'repair']), since: 1 },
+  resetReady: { ...toggle, since: 1, bindsClients: true },
 };
 
 type Values = Record<string, unknown>;

@@ -1,11 +1,20 @@
+import { LockstepError } from '../../sim/errors.ts';
 import { checksumOf } from '../../sim/hash.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import type { Seating } from '../protocol/log.ts';
-import { type ClientMessage, ROOM, type SetupPayload, setupPayloadShape } from '../protocol/messages.ts';
+import {
+  type ClientMessage,
+  type Hello,
+  type LobbyRequest,
+  ROOM,
+  type SetupPayload,
+  setupPayloadShape,
+} from '../protocol/messages.ts';
 import { tryUnpack } from '../protocol/shape.ts';
 import { Transfers } from '../protocol/transfers.ts';
 import type { Member } from './member.ts';
 import type { MemoryBudget, Reservation } from './memory-budget.ts';
+import type { Answer } from './requests/request-history.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
 import type { Roster } from './roster.ts';
 
@@ -16,6 +25,10 @@ export interface LobbyPorts {
 }
 
 const PAYLOAD_WAIT_MS = 30_000;
+const MAX_KICKS_KEPT = 256;
+const KICKED = "the lobby's owner removed you";
+const LEFT_ALONE = 'the other players have gone';
+const OPTIONS_LOST = 'the new options did not reach the room, or are over its limit';
 
 /**
  * Decides when a match starts and who sits where, and hands out the creator's setup payload, also to late
@@ -31,7 +44,17 @@ export class Lobby {
   private readonly arrivingMemory: Reservation;
   private wasFrozenInFetch = false;
   private cancelFetch: (() => void) | undefined;
-  private startRequest: ClientMessage<'start'> | undefined;
+  /** A change of options whose payload has yet to arrive. */
+  private revision: { readonly owner: Member; readonly answer: Answer } | undefined;
+  /** A start that waits for the players to be ready. `wasAlone`: it was asked for with one player at most. */
+  private startRequest:
+    | { readonly players: number; readonly wasAlone: boolean; readonly answer: Answer }
+    | undefined;
+  /** When a player last went away, unless by a kick. A lobby that is founded again has lost all its players. */
+  private departedAtMs: number;
+  /** The incarnations that were kicked. One whose link was broken has not heard so, and will come back. */
+  private readonly kicked: number[] = [];
+  private round = 0;
 
   constructor(
     private readonly config: RoomConfig,
@@ -40,6 +63,7 @@ export class Lobby {
     private readonly memory: MemoryBudget,
     private readonly ports: LobbyPorts,
   ) {
+    this.departedAtMs = ports.now();
     this.heldMemory = memory.reserve();
     this.arrivingMemory = memory.reserve();
     this.transfers = new Transfers({
@@ -57,11 +81,41 @@ export class Lobby {
     this.roster.touch();
   }
 
-  fetchPayload(owner: Member): void {
+  assertNotKicked({ claim, incarnation }: Hello): void {
+    if (claim === 'again' && this.kicked.includes(incarnation)) throw new LockstepError('kicked', KICKED);
+  }
+
+  /** A member has come, or come back, before the start. */
+  connected(member: Member, hello: Hello, isNewIncarnation: boolean): void {
+    member.ready = false;
+    this.setProfile(member, hello, member.round === undefined);
+    // A program that has been started again no longer has the options that it was sending.
+    if (isNewIncarnation && this.revision?.owner === member) this.giveUpRevision();
+    if (!this.payload && member === this.roster.owner) this.fetchPayload(member);
+  }
+
+  /** A member has gone for good, before the start. */
+  remove(member: Member): void {
+    this.roster.remove(member);
+    if (this.revision?.owner === member) this.giveUpRevision();
+    if (!member.isPlayer) return;
+    this.departedAtMs = this.ports.now();
+    if (this.players.length < 2 && !this.startRequest?.wasAlone) this.endStart(LEFT_ALONE);
+    this.lineUpChanged(member);
+  }
+
+  started(): void {
+    this.endStart();
+  }
+
+  private get players(): Member[] {
+    return this.roster.members.filter((member) => member.isPlayer).sort((a, b) => a.id - b.id);
+  }
+
+  private fetchPayload(owner: Member): void {
     this.cancelFetch?.();
     this.earlierPayload = this.packedPayload ?? this.earlierPayload;
     this.hold(undefined);
-    this.startRequest = undefined;
     for (const member of this.roster.members) member.ready = false;
     this.wasFrozenInFetch = false;
     let isOverBudget = false;
@@ -78,8 +132,9 @@ export class Lobby {
       done: (packed) => {
         this.arrivingMemory.release();
         if (!packed && this.wasFrozenInFetch && owner.link) return this.fetchPayload(owner);
-        this.hold(packed ?? this.earlierPayload);
-        this.earlierPayload = undefined;
+        // The owner's link broke. The fetch starts again when it is back.
+        if (!packed && this.revision && !owner.link) return;
+        this.endRevision(packed);
         if (this.payload && !this.payload.snapshot === !this.config.saved) return;
         this.ports.close(
           'no-setup',
@@ -103,29 +158,92 @@ export class Lobby {
     this.arrivingMemory.release();
   }
 
-  /** Requests that come too late, or from anyone but the owner, are races and not faults: they are ignored. */
-  receive(member: Member, request: ClientMessage<'ready' | 'profile' | 'revise' | 'kick' | 'start'>): void {
-    if (request.kind === 'ready') {
-      if (request.payload !== this.roster.payload || member.ready === request.ready) return;
-      member.ready = request.ready;
-    } else if (request.kind === 'profile') {
-      member.name = request.name;
-      member.data = request.data;
-    } else if (member !== this.roster.owner || !this.config.lobby) return;
-    else if (request.kind === 'revise') this.fetchPayload(member);
-    else if (request.kind === 'start') this.startRequest = request;
-    else {
-      const kicked = this.roster.get(request.peer);
-      if (kicked && kicked !== member) this.ports.expel(kicked, 'kicked', "the lobby's owner removed you");
-    }
+  /** A `ready` for options or a line-up that have since changed is a race and not a fault, so it is ignored. */
+  setReady(member: Member, { payload, round, ready }: ClientMessage<'ready'>): void {
+    if (payload !== this.roster.payload || round !== member.round || member.ready === ready) return;
+    member.ready = ready;
     this.roster.touch();
+  }
+
+  /** A request may have waited for a new link. Its sender knew the lobby only as it was at `informedAtMs`. */
+  request(member: Member, request: LobbyRequest, informedAtMs: number, answer: Answer): void {
+    if (request.kind === 'profile') {
+      this.setProfile(member, request, false);
+      answer();
+    } else if (member !== this.roster.owner || !this.config.lobby)
+      answer("only the lobby's owner may do that");
+    else if (request.kind === 'kick') answer(this.kick(member, request.peer, informedAtMs));
+    else if (request.kind === 'revise') {
+      this.endStart('the options changed');
+      this.revision?.answer();
+      this.revision = { owner: member, answer };
+      this.fetchPayload(member);
+    } else {
+      const wasAlone = this.players.length < 2;
+      this.endStart();
+      this.startRequest = { players: request.players ?? 0, wasAlone, answer };
+      if (wasAlone && this.departedAtMs > informedAtMs) this.endStart(LEFT_ALONE);
+    }
+  }
+
+  private kick(owner: Member, id: number, informedAtMs: number): string | undefined {
+    const kicked = this.roster.get(id);
+    if (!kicked || kicked === owner) return 'no other member has that id';
+    if (kicked.joinedAtMs > informedAtMs) return 'the member with that id has joined since';
+    const { departedAtMs } = this;
+    if (this.kicked.push(kicked.incarnation) > MAX_KICKS_KEPT) this.kicked.shift();
+    this.ports.expel(kicked, 'kicked', KICKED);
+    // The owner knew of this departure when it made its later requests.
+    this.departedAtMs = departedAtMs;
+    return undefined;
+  }
+
+  private setProfile(member: Member, { name, data }: Pick<Hello, 'name' | 'data'>, isNew: boolean): void {
+    const hasChanged = isNew || JSON.stringify(data) !== JSON.stringify(member.data);
+    Object.assign(member, { name, data });
+    if (hasChanged && member.isPlayer) this.lineUpChanged(member);
+    if (this.resetsReady) member.round ??= this.round;
+    this.roster.touch();
+  }
+
+  private get resetsReady(): boolean {
+    return this.config.lobby && this.config.settings.resetReady;
+  }
+
+  /** Whoever made the change has agreed to it, so their own ready or start still holds. */
+  private lineUpChanged(cause: Member): void {
+    if (!this.resetsReady) return;
+    this.round++;
+    for (const member of this.roster.members)
+      if (member !== cause) Object.assign(member, { ready: false, round: this.round });
+    if (cause !== this.roster.owner) this.endStart('the line-up changed');
+  }
+
+  private endStart(failure?: string): void {
+    this.startRequest?.answer(failure);
+    this.startRequest = undefined;
+  }
+
+  /** Without a payload, the earlier one holds again, and a start that counted on the new one is off. */
+  private endRevision(packed: Uint8Array | undefined): void {
+    this.hold(packed ?? this.earlierPayload);
+    this.earlierPayload = undefined;
+    this.revision?.answer(packed ? undefined : OPTIONS_LOST);
+    this.revision = undefined;
+    if (!packed) this.endStart(OPTIONS_LOST);
+  }
+
+  private giveUpRevision(): void {
+    this.cancelFetch?.();
+    this.arrivingMemory.release();
+    this.endRevision(undefined);
   }
 
   /** If the match can start, seats everyone for good and says how. */
   seatEveryone(): Seating | undefined {
     const { config, roster, startRequest } = this;
     if (!this.payload) return undefined;
-    const players = roster.members.filter((member) => member.isPlayer).sort((a, b) => a.id - b.id);
+    const { players } = this;
     let count = seatCount(config);
     if (config.lobby) {
       if (
@@ -135,7 +253,7 @@ export class Lobby {
       )
         return undefined;
       if (!config.saved) {
-        count = Math.max(players.length, startRequest.players ?? 0);
+        count = Math.max(players.length, startRequest.players);
         for (const [seat, member] of players.entries()) member.id = seat;
       }
     } else {

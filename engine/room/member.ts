@@ -25,6 +25,7 @@ export function refuse(link: Link, code: string, message: string): void {
 
 /** A person in a room, and their connection if they have one. */
 export class Member {
+  readonly joinedAtMs: number;
   name = '';
   data: unknown = null;
   engine = '';
@@ -32,6 +33,8 @@ export class Member {
   /** That of its latest hello; 0 for release 1. It must be sent nothing that a later revision added. */
   revision = 0;
   ready = false;
+  /** With `resetReady`: a `ready` counts only if it names this round. */
+  round: number | undefined;
   /** This member has played in the match, so its seat is never given to anyone else. */
   hasPlayed = false;
   delayMs = 0;
@@ -48,7 +51,9 @@ export class Member {
     public id: number,
     readonly secretHash: string,
     public heardAtMs: number,
-  ) {}
+  ) {
+    this.joinedAtMs = heardAtMs;
+  }
 
   get isPlayer(): boolean {
     return this.id < FIRST_SPECTATOR;

@@ -21,6 +21,7 @@ import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
 import { MemoryBudget } from './memory-budget.ts';
 import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
+import { RequestRouter } from './requests/request-router.ts';
 import { type RoomConfig, roomConfigFrom } from './room-config.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
@@ -50,6 +51,7 @@ export class Room {
   private readonly limits: RoomLimits;
   private readonly lobby: Lobby;
   private readonly side: SideRouter;
+  private readonly requests: RequestRouter;
   private readonly freezes: FreezeDetector;
   private session: Session | undefined;
   private sweepAtMs = 0;
@@ -69,6 +71,7 @@ export class Room {
       expel: (member, code, message) => this.expel(member, 'left', code, message),
       close: (code, message) => this.close(code, message),
     });
+    this.requests = new RequestRouter(this.roster, this.lobby, this.side, () => this.session);
   }
 
   /** Throws if this hello cannot make a room. Its sender must be admitted next. */
@@ -108,6 +111,7 @@ export class Room {
       let member: Member;
       try {
         const { config, roster, session, limits } = this;
+        this.lobby.assertNotKicked(hello);
         const secretHash = this.ports.secretHash?.(hello.secret) ?? hello.secret;
         member = identify(
           { config, roster, session, spectators: limits.spectators },
@@ -128,10 +132,8 @@ export class Room {
       this.byLink.set(link, member);
       member.connect(link, hello, nowMs);
       if (this.session) this.session.connect(member, hello.resume, isNewIncarnation);
-      else {
-        Object.assign(member, { ready: false, name: hello.name, data: hello.data });
-        if (!this.lobby.payload && member === this.roster.owner) this.lobby.fetchPayload(member);
-      }
+      else this.lobby.connected(member, hello, isNewIncarnation);
+      this.requests.connected(member, hello);
     });
   }
 
@@ -233,6 +235,7 @@ export class Room {
     this.awaitsReferee = this.ports.referee?.prepare(setup) === false;
     if (this.awaitsReferee) return;
     for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
+    this.lobby.started();
     if (this.ports.handOver) {
       this.ports.handOver({
         config: this.config,
@@ -286,11 +289,17 @@ export class Room {
         this.release(member, 'left')?.close();
         break;
       case 'ready':
+        if (!session) this.lobby.setReady(member, message);
+        break;
+      case 'request':
+      case 'pause':
+      case 'resume':
+      case 'speed':
       case 'profile':
       case 'revise':
       case 'kick':
       case 'start':
-        if (!session) this.lobby.receive(member, message);
+        this.requests.receive(member, message, nowMs);
         break;
       default:
         session?.receive(member, message, nowMs);
@@ -324,7 +333,8 @@ export class Room {
   private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
     const link = this.unlink(member);
     if (!this.session && this.config.lobby && !reason) member.ready = false;
-    else if (!this.session || !member.isPlayer) this.roster.remove(member);
+    else if (!this.session) this.lobby.remove(member);
+    else if (!member.isPlayer) this.roster.remove(member);
     else if (reason) {
       member.heardAtMs = Number.NEGATIVE_INFINITY;
       this.session.dismiss(member.id, reason);

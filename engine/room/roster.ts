@@ -90,8 +90,8 @@ export class Roster {
     this.limiter.spend(bytesEach / BYTES_PER_MS, nowMs);
   }
 
-  private listFor({ id }: Member, members: RosterEntry[]): Uint8Array {
+  private listFor({ id, round }: Member, members: RosterEntry[]): Uint8Array {
     const owner = this.owner?.id ?? 0;
-    return pack(toPeer, { kind: 'roster', self: id, owner, payload: this.payload, members });
+    return pack(toPeer, { kind: 'roster', self: id, owner, payload: this.payload, members, round });
   }
 }

@@ -19,6 +19,8 @@ const MAX_OPEN_REQUESTS = 32;
 
 type TransferStep = 'get' | 'piece';
 
+export const isFarBehind = ({ link }: Member): boolean => (link?.backlog ?? 0) >= MAX_BACKLOG_BYTES;
+
 interface Allowance {
   readonly limiter: RateLimiter;
   /** By peer id: the pieces that this member has asked that peer for, and has not been sent. */
@@ -46,7 +48,7 @@ export class SideRouter {
     const kind = kindOf(bytes);
     // What a member sends to itself delays nobody else.
     const isFree = !this.isMetered || to === from.id || this.takeInvitation(from, to, kind);
-    if (!isFree && !this.charge(from, bytes.length + OVERHEAD_BYTES, nowMs)) return;
+    if (!isFree && !this.charge(from, bytes, nowMs)) return;
     if (kind === 'get') {
       const { openRequests } = this.allowanceOf(from);
       openRequests.set(to, Math.min(MAX_OPEN_REQUESTS, (openRequests.get(to) ?? 0) + 1));
@@ -58,9 +60,15 @@ export class SideRouter {
   deliver(from: number, to: number, bytes: Uint8Array): void {
     for (const member of this.roster.members) {
       const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
-      if (isAddressed && (member.link?.backlog ?? 0) < MAX_BACKLOG_BYTES)
-        member.send({ kind: 'side', peer: from, bytes });
+      if (isAddressed && !isFarBehind(member)) member.send({ kind: 'side', peer: from, bytes });
     }
+  }
+
+  /** Whether the message is within its sender's rate, which it then counts against. */
+  charge(from: Member, message: Uint8Array, nowMs: number): boolean {
+    const bytes = message.length + OVERHEAD_BYTES;
+    if (!this.allowanceOf(from).limiter.trySpend(bytes / MEMBER_BYTES_PER_MS, nowMs)) return false;
+    return from.isPlayer || this.spectators.trySpend(bytes / SPECTATORS_BYTES_PER_MS, nowMs);
   }
 
   /**
@@ -82,11 +90,6 @@ export class SideRouter {
     asker.openRequests.set(from.id, open - 1);
     asker.freeRequests = Math.min(MAX_OPEN_REQUESTS, asker.freeRequests + 1);
     return true;
-  }
-
-  private charge(from: Member, bytes: number, nowMs: number): boolean {
-    if (!this.allowanceOf(from).limiter.trySpend(bytes / MEMBER_BYTES_PER_MS, nowMs)) return false;
-    return from.isPlayer || this.spectators.trySpend(bytes / SPECTATORS_BYTES_PER_MS, nowMs);
   }
 
   private allowanceOf(member: Member): Allowance {

@@ -2,7 +2,7 @@ import { joinMatch } from 'lockstep-rts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { ledger } from './ledger.ts';
 
-const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'status', 'effect'];
+const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'requestFailed', 'status', 'effect'];
 
 /** A virtual network with helpers for seating peers. Each peer keeps the events that it heard. */
 export function virtualTable({ game = ledger, seed = 1, link = { rttMs: 40 }, referee = undefined } = {}) {

@@ -48,7 +48,7 @@ export class TurnLog {
       this.unacked.rewind(this.turns.last, loggedCommands);
     } else {
       for (const entries of log.turns) this.turns.push(entries);
-      this.unacked.readmit(this.turns.last, loggedCommands);
+      this.unacked.readmit(this.turns.last, loggedCommands, log.pause.number);
     }
     this.inputs = new InputQueues(epoch, context.turnMs, context.lastTurn, context.misbehaved);
   }

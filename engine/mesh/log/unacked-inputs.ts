@@ -1,6 +1,7 @@
 import { messageOf } from '../../../sim/errors.ts';
 import type { DepartureReason } from '../../../sim/game.ts';
 import { Outbox } from '../../lockstep/outbox.ts';
+import type { SourceHost } from '../../lockstep/turn-source.ts';
 import type { Turn } from '../../protocol/log.ts';
 import type { PeerMessage, Request } from '../messages.ts';
 
@@ -22,9 +23,9 @@ export class UnackedInputs {
 
   constructor(
     private readonly self: number,
-    private readonly refused: (command: Uint8Array, reason: string) => void,
+    private readonly host: Pick<SourceHost, 'refused' | 'requestFailed'>,
   ) {
-    this.outbox = new Outbox(refused);
+    this.outbox = new Outbox(host.refused);
   }
 
   send(command: Uint8Array): void {
@@ -74,20 +75,27 @@ export class UnackedInputs {
   }
 
   /** Like `rewind`, for a peer that was outside the last epoch and has discarded its own log. */
-  readmit(turn: number, loggedCommands: number): void {
+  readmit(turn: number, loggedCommands: number, lastPause: number): void {
+    // The others may or may not have sealed what was sent. An unsent pause is void if its number has been used.
+    const isVoid = (request: Request): boolean => request.kind === 'pause' && request.number <= lastPause;
+    const lost = [...this.bundles.flatMap(({ requests }) => requests), ...this.requests.filter(isVoid)];
+    this.requests = this.requests.filter((request) => !isVoid(request));
     const again = this.unacked.slice(Math.max(0, loggedCommands - this.firstNumber));
     this.unacked = [];
     this.firstNumber = loggedCommands;
     this.admittedAfter = turn;
     this.bundles = [];
-    this.outbox = new Outbox(this.refused);
+    this.outbox = new Outbox(this.host.refused);
     this.outbox.skipTo(turn, loggedCommands);
     for (const command of again) {
       try {
         this.send(command);
       } catch (error) {
-        this.refused(command, messageOf(error));
+        this.host.refused(command, messageOf(error));
       }
     }
+    for (const request of lost)
+      if (request.kind !== 'leave')
+        this.host.requestFailed(request, 'this player was dropped from the match meanwhile');
   }
 }

@@ -7,7 +7,7 @@ import { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { decodeTurn, endOf, type LogEnd } from '../../protocol/log.ts';
-import { type ClientMessage, type Hello, REFEREE } from '../../protocol/messages.ts';
+import { type ClientMessage, type ControlRequest, type Hello, REFEREE } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { pack } from '../../protocol/shape.ts';
 import type { Member } from '../member.ts';
@@ -132,11 +132,7 @@ export class Session {
     this.stallNotices.repeat();
   }
 
-  receive(
-    member: Member,
-    message: ClientMessage<'bundle' | 'enter' | 'sitOut' | 'pause' | 'resume' | 'speed'>,
-    nowMs: number,
-  ): void {
+  receive(member: Member, message: ClientMessage<'bundle' | 'enter' | 'sitOut'>, nowMs: number): void {
     const { id: player } = member;
     if (!member.isPlayer || !member.cursor || this.barred.has(player)) return;
     const { scheduler, turnClock, vote } = this;
@@ -154,8 +150,14 @@ export class Session {
       if (message.turn > vote.decided) throw malformed('a peer entered after the last agreed turn');
       turnClock.enter(seat);
       this.await(player, message.turn);
-    } else if (message.kind === 'sitOut') this.sitOut(player);
-    else if (seat.staying && !this.hasEnded) this.control(player, message, nowMs);
+    } else this.sitOut(player);
+  }
+
+  /** Returns why the request is refused, if it is. */
+  control({ id: player, isPlayer }: Member, request: ControlRequest, nowMs: number): string | undefined {
+    if (this.hasEnded) return 'the match has ended';
+    if (!isPlayer || !this.isStaying(player)) return 'this player is not in the match at present';
+    return this.turnClock.control(player, request, nowMs);
   }
 
   dismiss(player: number, reason: DepartureReason): void {
@@ -293,17 +295,6 @@ export class Session {
       this.dismiss(player, 'desync');
       this.barred.add(player);
       this.publisher.metaChanged();
-    }
-  }
-
-  private control(player: number, request: ClientMessage<'pause' | 'resume' | 'speed'>, nowMs: number): void {
-    const { turnClock, scheduler } = this;
-    if (request.kind === 'resume') turnClock.resume(nowMs);
-    else if (request.kind === 'pause') {
-      if (turnClock.pause(player)) scheduler.note({ kind: 'pause', player });
-    } else if (request.percent !== turnClock.timeline.percent) {
-      turnClock.setSpeed(player, request.percent, nowMs);
-      scheduler.note({ kind: 'speed', player, percent: request.percent });
     }
   }
 

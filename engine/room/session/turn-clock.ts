@@ -1,9 +1,9 @@
 import type { Scheduler, Seat } from '../../lockstep/scheduler.ts';
 import { SlowSeats } from '../../lockstep/slow-seats.ts';
-import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
+import { BUDGET_SPENT, NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
 import { catchUpMs, Timeline } from '../../lockstep/timeline.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
-import { MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
+import { type ControlRequest, MAX_DELAY_MS, type ServerMessage } from '../../protocol/messages.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { Meta } from '../room-meta.ts';
 
@@ -65,11 +65,17 @@ export class TurnClock {
     return { kind: 'pace', turn: turn - lagTurns, atMs, percent, running, pausedBy };
   }
 
-  pause(player: number): boolean {
-    if (this.pausedBy !== undefined || this.budget.isSpent(player)) return false;
-    this.pausedBy = player;
-    this.changed = true;
-    return true;
+  /** Returns why the request is refused, if it is. */
+  control(player: number, request: ControlRequest, nowMs: number): string | undefined {
+    if (request.kind === 'resume') this.resume(nowMs);
+    else if (request.kind === 'speed') this.setSpeed(player, request.percent, nowMs);
+    else if (this.pausedBy === undefined) {
+      if (this.budget.isSpent(player)) return BUDGET_SPENT;
+      this.pausedBy = player;
+      this.changed = true;
+      this.scheduler.note({ kind: 'pause', player });
+    }
+    return undefined;
   }
 
   resume(nowMs: number): void {
@@ -86,7 +92,9 @@ export class TurnClock {
    * At a higher speed more bundles must be under way at once, so the next turn waits for them. Whoever asked
    * pays for that wait.
    */
-  setSpeed(player: number, percent: number, nowMs: number): void {
+  private setSpeed(player: number, percent: number, nowMs: number): void {
+    if (percent === this.timeline.percent) return;
+    this.scheduler.note({ kind: 'speed', player, percent });
     const needsLead = percent > this.timeline.percent && !this.budget.isSpent(player);
     const waitMs = needsLead ? Math.max(0, nowMs + this.leadMs() - this.dueAtMs) : 0;
     if (this.pausedBy === undefined) this.budget.spend(player, waitMs);

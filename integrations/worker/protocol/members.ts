@@ -82,6 +82,7 @@ const CONTROL_EVENTS = {
   turn: true,
   chat: true,
   refused: true,
+  requestFailed: true,
   status: true,
   members: true,
   end: true,
@@ -91,7 +92,7 @@ const CONTROL_EVENTS = {
 export const EVENTS = {
   match: { ...CONTROL_EVENTS, effect: true, reset: true, desync: true } satisfies EventNames<MatchEvents>,
   view: { ...CONTROL_EVENTS, view: true } satisfies EventNames<ViewMatchEvents>,
-  lobby: { change: true, chat: true } satisfies Record<LobbyEvent, true>,
+  lobby: { change: true, chat: true, requestFailed: true } satisfies Record<LobbyEvent, true>,
 };
 
 export function namesOf(kind: Kind, way: 'copy' | 'call'): string[] {

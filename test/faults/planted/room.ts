@@ -146,4 +146,34 @@ export const BUGS: PlantedBug[] = [
     find: 'this.session?.excuseFreeze(this.nowMs);',
     replace: '',
   },
+  {
+    name: 'a client does not repeat its requests on a new link',
+    file: 'engine/client/request-queue.ts',
+    find: 'for (const entry of this.pending) this.transmit(',
+    replace: 'for (const entry of this.pending.splice(0).slice(0, 0)) this.transmit(',
+  },
+  {
+    name: 'the room carries out a repeated request again',
+    file: 'engine/room/requests/request-history.ts',
+    find: 'if (number > this.handledThrough) {',
+    replace: 'if (number > 0) {',
+  },
+  {
+    name: 'the room does not send the chat that a broken link missed',
+    file: 'engine/room/requests/request-router.ts',
+    find: 'this.chat.send(member, program.listener, hello.numbers?.chat ?? 0);',
+    replace: '',
+  },
+  {
+    name: 'the room answers a pause or a speed that it has not carried out',
+    file: 'engine/room/session/session.ts',
+    find: "return 'this player is not in the match at present';",
+    replace: 'return undefined;',
+  },
+  {
+    name: 'a guest who was kicked while its link was broken comes back',
+    file: 'engine/room/room.ts',
+    find: 'this.lobby.assertNotKicked(hello);',
+    replace: '',
+  },
 ];

@@ -6,6 +6,7 @@ import { startPeer } from '../../../match/join.ts';
 import { joinRequest } from '../../../match/request.ts';
 import { roomTransport } from '../../../transport/transport.ts';
 import type { GameCopy } from '../game-copy.ts';
+import type { Requests } from './judge/requests.ts';
 
 const TURNS_TAG = 1;
 const TRANSFER_CHANNEL = 0;
@@ -25,6 +26,7 @@ export class Client {
   endMessage: string | undefined;
   /** The commands that it sent, as JSON. */
   readonly sent: string[] = [];
+  pauses = 0;
   hasLeft = false;
   /** Its state has been corrupted since it last loaded a snapshot. */
   isCorrupted = false;
@@ -40,6 +42,7 @@ export class Client {
     readonly machine,
     private readonly copy: GameCopy,
     readonly options,
+    readonly requests: Requests,
   ) {
     this.startedAtMs = machine.trueMs;
   }
@@ -62,6 +65,7 @@ export class Client {
     const outcome = {
       started: (match) => {
         this.match = match;
+        this.requests.listenTo(match);
         match.on('reset', () => {
           this.isCorrupted = false;
         });
@@ -78,6 +82,11 @@ export class Client {
   send(order) {
     this.match.send(order);
     this.sent.push(JSON.stringify(this.match.pending.at(-1)));
+  }
+
+  pause() {
+    this.pauses++;
+    this.requests.call(this.match, 'pause');
   }
 
   leave() {

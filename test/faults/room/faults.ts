@@ -24,6 +24,12 @@ function lateJoin(scenario) {
   scenario.startLate(random.pick([{ seat: random.pick(vacant) }, { spectator: true }]));
 }
 
+/** No two calls ask for the same speed, so the judge can find each in the log. */
+function changeSpeed(scenario, client) {
+  const speed = scenario.random.pick([0.5, 1, 2]) + ++scenario.speedChanges / 100;
+  if (seated(client)) client.requests.call(client.match, 'setSpeed', speed);
+}
+
 export const CLIENT_FAULTS = {
   newLinkQuality: (scenario, { machine }) => Object.assign(machine, { conditions: scenario.drawLink() }),
   cut: (_, { machine }) => machine.cut(),
@@ -37,9 +43,19 @@ export const CLIENT_FAULTS = {
   secondTab: (scenario, client) =>
     seated(client) && scenario.start({ ...client.options, secret: client.secret }),
   leave: ({ random }, client) => random.int(0, 2) === 0 && client.match && client.leave(),
-  pause: (_, client) => seated(client)?.pause(),
+  pause: (_, client) => seated(client) && client.pause(),
   resume: (_, client) => seated(client)?.resume(),
-  speed: ({ random }, client) => seated(client)?.setSpeed(random.pick([0.5, 1, 2])),
+  speed: changeSpeed,
+  /** The link breaks before the request has left, or before its answer is back. */
+  askAsLinkBreaks(scenario, client) {
+    const { random, clock } = scenario;
+    const [ask, fault] = [random.pick(['pause', 'speed']), random.pick(['cut', 'halfOpen', 'outage'])];
+    clock.after(
+      random.int(0, 300),
+      () => scenario.isFaulty && client.isLiving && CLIENT_FAULTS[ask](scenario, client),
+    );
+    clock.after(150, () => scenario.isFaulty && CLIENT_FAULTS[fault](scenario, client));
+  },
   lateJoin,
   corrupt,
   /** As a bug in the game would, it corrupts the state again after each repair. */

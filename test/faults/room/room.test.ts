@@ -16,6 +16,8 @@ test('whole matches survive seeded faults of every kind', { timeout: 240_000 }, 
     'donor died',
     'departure: timeout',
     'departure: left',
+    'request failed',
+    ...['setOptions', 'kick', 'start'].flatMap((call) => [`${call} done`, `${call} failed`]),
   ];
   for (const kind of kinds) expect(count(kind), kind).toBeGreaterThan(2);
   for (const hashing of ['state', 'digest', 'digest without snapshots'])

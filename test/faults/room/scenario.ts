@@ -6,6 +6,7 @@ import { drawVariant, GameCopy } from '../game-copy.ts';
 import { Client } from './client.ts';
 import { LARGE_PADDING_BYTES, paddedLedger } from './game.ts';
 import { Judge } from './judge/judge.ts';
+import { Requests } from './judge/requests.ts';
 
 export const FAULTS_MS = 16_000;
 const MAX_HEAL_MS = 60_000;
@@ -42,6 +43,7 @@ export class Scenario<Host extends Hosting = Hosting> {
   readonly vacant: number[];
   /** What was done, in order, for the message of a failure. */
   readonly story: string[] = [];
+  speedChanges = 0;
   isFaulty = true;
   private isSending = true;
 
@@ -93,7 +95,9 @@ export class Scenario<Host extends Hosting = Hosting> {
     const room = { room: 'r', seed, players: founders + vacantSeats, vacant };
     const machine = this.network.machine(link, skew);
     const copy = new GameCopy(paddedLedger(paddingBytes), variant, machine, random);
-    const client = new Client(this.clients.length, machine, copy, { ...room, ...settings, ...options });
+    const id = this.clients.length;
+    const requests = new Requests(`client ${id}`, this.clock);
+    const client = new Client(id, machine, copy, { ...room, ...settings, ...options }, requests);
     this.clients.push(client);
     const role = `${options.spectator ? 'spectator' : `seat ${options.seat}`}${options.secret ? ' again' : ''}`;
     this.note(`client ${client.id} starts, ${role}, ${JSON.stringify(link)}`);
@@ -104,6 +108,7 @@ export class Scenario<Host extends Hosting = Hosting> {
       started: () => {
         judge.started(client);
         this.keepSending(client);
+        this.keepTalking(client);
       },
       ended: () => {
         this.note(`client ${client.id} ends with ${client.endedWith}`);
@@ -152,6 +157,16 @@ export class Scenario<Host extends Hosting = Hosting> {
     // The more that orders differ, the surer the judge is to notice a lost one.
     client.send({ type: 'add', n: this.random.int(0, 1_000_000) });
     machine.after(this.random.int(0, 700), () => this.keepSending(client));
+  }
+
+  private keepTalking(client) {
+    const { match, machine, requests } = client;
+    if (!this.isFaulty || match.ending) return;
+    requests.say(
+      match,
+      this.living.filter((each) => each.match).map((each) => each.requests),
+    );
+    machine.after(this.random.int(500, 3000), () => this.keepTalking(client));
   }
 
   /** An error that names the seed and tells what happened. */

@@ -3,6 +3,7 @@ import type { LinkEvents } from '../../../engine/protocol/link.ts';
 import { readHello } from '../../../engine/protocol/messages.ts';
 import { createRandom } from '../../../sim/numbers/random.ts';
 import { atRandomTimes, freezeRelay, strikeClient } from './faults.ts';
+import { runLobbyFaults } from './lobby.ts';
 import { drawSettings, FAULTS_MS, type Hosting, Scenario } from './scenario.ts';
 
 /** The virtual network's own relay, with the judge listening on each of its links. */
@@ -39,5 +40,5 @@ export function runRoomFaults(seed: number): Set<string> {
   } catch (cause) {
     throw scenario.explain(cause);
   }
-  return scenario.judge.seen;
+  return new Set([...scenario.judge.seen, ...(seed % 2 === 0 ? runLobbyFaults(seed) : [])]);
 }

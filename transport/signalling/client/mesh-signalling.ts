@@ -1,4 +1,5 @@
 import { LobbyClient } from '../../../engine/client/lobby-client.ts';
+import { RequestQueue } from '../../../engine/client/request-queue.ts';
 import type { JoinRequest, LinkFigures } from '../../../engine/lockstep/turn-source.ts';
 import type { MeshSignalling, MeshSignallingEvents } from '../../../engine/mesh/mesh-source.ts';
 import type { Dial } from '../../../engine/protocol/link.ts';
@@ -42,6 +43,7 @@ interface KnownMesh {
 /** A mesh peer's use of the signalling service: first for the lobby, and from the start on for signals. */
 export class MeshSignallingClient implements MeshSignalling {
   readonly lobby: LobbyClient;
+  readonly requests: RequestQueue;
   private readonly client: SignallingClient;
   private mesh: KnownMesh | undefined;
   private wasWelcomed = false;
@@ -77,10 +79,22 @@ export class MeshSignallingClient implements MeshSignalling {
       heartbeat: () => {
         if (!this.mesh) this.sendToLobby(LOBBY_HEARTBEAT);
       },
-      lost: () => events.wake(),
-      fail: (error) => events.fail(error),
+      lost: () => {
+        this.requests.lost();
+        events.wake();
+      },
+      fail: (error) => {
+        this.requests.close(error.message);
+        events.fail(error);
+      },
     });
+    this.requests = new RequestQueue(
+      (message) => this.sendToLobby(message),
+      events,
+      () => clock.now(),
+    );
     this.lobby = new LobbyClient(join, {
+      requests: this.requests,
       now: () => clock.now(),
       send: (message) => this.sendToLobby(message),
       changed: () => this.lobbyChanged(),
@@ -127,6 +141,7 @@ export class MeshSignallingClient implements MeshSignalling {
       this.onLeave?.();
     };
     this.hasLeft = true;
+    this.requests.leave();
     if (!this.mesh) this.sendToLobby({ kind: 'leave' });
     // The links send their last packets just after this call. A peer with no direct path needs them relayed.
     if (this.hasStarted) this.clock.after(0, close);
@@ -154,6 +169,7 @@ export class MeshSignallingClient implements MeshSignalling {
           record: unpack(meshRecordShape, message.record),
           holders: [],
         };
+        this.requests.close('the match had started', ({ kind }) => kind === 'start');
         this.updateSeats(this.mesh, message.holders);
         break;
       case 'seats':
@@ -170,12 +186,14 @@ export class MeshSignallingClient implements MeshSignalling {
     const { hello } = this.join;
     const claim = this.wasWelcomed ? 'again' : hello.claim;
     // The token has been shown already, and would only make the message longer.
-    const changes = { ...this.lobby.profile, claim, token: undefined, mesh: true, clockMs: 0 };
+    const { numbers } = this.requests;
+    const changes = { ...this.lobby.profile, claim, numbers, token: undefined, mesh: true, clockMs: 0 };
     this.sendToLobby({ ...hello, ...changes, kind: 'hello', protocol: PROTOCOL_VERSION });
   }
 
   private receiveFromLobby(message: ToPeer): void {
     if (message.kind === 'refusal') throw new LockstepError(message.code, message.message);
+    this.requests.receive(message);
     if (message.kind === 'welcome') this.wasWelcomed = true;
     else if (message.kind === 'side') {
       if (message.peer === ROOM) this.lobby.transfers.receive(ROOM, message.bytes);

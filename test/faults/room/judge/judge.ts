@@ -6,6 +6,7 @@ import { checkCommands } from './commands.ts';
 import { checkEnding } from './endings.ts';
 import { LinkTap, type TappedRelay } from './link-tap.ts';
 import { getOrAdd, MatchFacts } from './match-facts.ts';
+import { checkRequests } from './requests.ts';
 import { checkUncorruptedStates } from './votes.ts';
 
 /** On a healed network: the least game time played in the last stretch, and the most that the vote lags. */
@@ -131,6 +132,7 @@ export class Judge {
     for (const client of this.clients.filter((each) => each.isLiving && !this.isInLobby(each)))
       this.checkProgress(client, turnsBefore[client.id]);
     for (const facts of this.matches) checkCommands(facts);
+    checkRequests(this);
   }
 
   /**

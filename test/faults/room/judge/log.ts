@@ -40,5 +40,6 @@ export function checkPublished(tap: LinkTap, turn, bytes) {
   for (const entry of decodeTurn(bytes)) {
     if (entry.kind === 'departure') checkDeparture(tap, entry);
     else if (entry.kind === 'end') checkEnd(tap, turn, entry.reason);
+    else if (entry.kind === 'pause' || entry.kind === 'speed') facts.controls.push(entry);
   }
 }

@@ -37,6 +37,10 @@ export class SeatFacts {
 }
 
 export class MatchFacts {
+  /** The pauses and changes of speed in the log. */
+  readonly controls = [];
+  /** When the last pause ended, as the peers were told. */
+  pausedUntilMs = Number.NEGATIVE_INFINITY;
   readonly seats: SeatFacts[];
   /** The secrets whose seats the room has waited for, and so may never give away. */
   readonly playedSecrets = new Set<string>();
@@ -71,6 +75,11 @@ export class MatchFacts {
   get mayHaveTied() {
     const isSplit = ([turn, votes]) => turn > this.lastAgreed && new Set(votes.values()).size > 1;
     return this.hasTied || [...this.votes].some(isSplit);
+  }
+
+  notePace({ pausedBy }, nowMs) {
+    this.pausedUntilMs =
+      pausedBy === undefined ? Math.min(this.pausedUntilMs, nowMs) : Number.POSITIVE_INFINITY;
   }
 
   /** Whether the room has a reason to have ended the match. */

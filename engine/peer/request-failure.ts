@@ -1,0 +1,26 @@
+import type { RoomRequest } from '../protocol/messages.ts';
+
+/** A call that did not take effect, or of which that cannot be known. */
+export interface RequestFailure {
+  readonly call: 'pause' | 'resume' | 'setSpeed' | 'chat' | 'setProfile' | 'setOptions' | 'kick' | 'start';
+  /** A sentence for people. */
+  readonly reason: string;
+  /** The line, for `chat`. */
+  readonly text?: string;
+}
+
+const CALLS: Record<RoomRequest['kind'], RequestFailure['call']> = {
+  pause: 'pause',
+  resume: 'resume',
+  speed: 'setSpeed',
+  chat: 'chat',
+  profile: 'setProfile',
+  revise: 'setOptions',
+  kick: 'kick',
+  start: 'start',
+};
+
+export function failureOf(request: RoomRequest, reason: string): RequestFailure {
+  const failure = { call: CALLS[request.kind], reason };
+  return request.kind === 'chat' ? { ...failure, text: request.text } : failure;
+}

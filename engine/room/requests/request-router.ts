@@ -1,0 +1,130 @@
+import { ChatRate } from '../../protocol/chat.ts';
+import type { ClientMessage, ControlRequest, Hello, LobbyRequest } from '../../protocol/messages.ts';
+import type { Lobby } from '../lobby.ts';
+import type { Member } from '../member.ts';
+import type { Roster } from '../roster.ts';
+import type { Session } from '../session/session.ts';
+import { isFarBehind, type SideRouter } from '../side-router.ts';
+import { type ChatListener, ChatLog, chatSideMessage } from './chat-log.ts';
+import { type Answer, RequestHistory, UNKNOWN_FATE } from './request-history.ts';
+
+/** Beyond this many, the oldest program that is no longer a member is forgotten. */
+const MAX_PROGRAMS = 256;
+
+/** One incarnation of a client. It outlasts its `Member`, which a spectator loses with each link. */
+interface Program {
+  member: Member;
+  readonly history: RequestHistory;
+  /** Its requests up to this number went to an earlier run of the room, which may have carried them out. */
+  readonly doubtfulThrough: number;
+  readonly listener: ChatListener;
+  readonly chatRate: ChatRate;
+}
+
+const keyOf = ({ incarnation, secretHash }: Member): string => `${incarnation} ${secretHash}`;
+const isControl = (request: ControlRequest | LobbyRequest): request is ControlRequest =>
+  request.kind === 'pause' || request.kind === 'resume' || request.kind === 'speed';
+
+/** Carries out each request once, however many links it arrives on, and answers it. */
+export class RequestRouter {
+  private readonly programs = new Map<string, Program>();
+  private readonly chat = new ChatLog();
+  private hasForgotten = false;
+
+  constructor(
+    private readonly roster: Roster,
+    private readonly lobby: Lobby,
+    private readonly side: SideRouter,
+    private readonly session: () => Session | undefined,
+  ) {}
+
+  /** Call it after the welcome. The member is sent the chat that it has missed. */
+  connected(member: Member, hello: Hello): void {
+    if (member.revision === 0) return;
+    const program = this.programOf(member) ?? this.addProgram(member, hello);
+    program.member = member;
+    this.chat.send(member, program.listener, hello.numbers?.chat ?? 0);
+  }
+
+  /** A message of release 1 has no number, and gets no answer. */
+  receive(
+    member: Member,
+    message: ClientMessage<'request'> | ControlRequest | LobbyRequest,
+    nowMs: number,
+  ): void {
+    if (message.kind !== 'request') {
+      this.carryOut(member, message, nowMs, nowMs, () => {});
+      return;
+    }
+    const { number, ageMs, request } = message;
+    const program = this.programOf(member);
+    const answer = program?.history.take(number);
+    if (!program || !answer) return;
+    // What an earlier lobby did has gone with it, so the lobby's own requests are safe to carry out again.
+    const mayRepeat = request.kind !== 'chat' && !isControl(request);
+    if (number <= program.doubtfulThrough && !mayRepeat) answer(UNKNOWN_FATE);
+    else if (request.kind === 'chat') answer(this.say(program, request.text, nowMs));
+    else this.carryOut(member, request, nowMs - ageMs, nowMs, answer);
+  }
+
+  private carryOut(
+    member: Member,
+    request: ControlRequest | LobbyRequest,
+    informedAtMs: number,
+    nowMs: number,
+    answer: Answer,
+  ): void {
+    const session = this.session();
+    if (isControl(request))
+      answer(session ? session.control(member, request, nowMs) : 'the match has not started');
+    else if (!session) this.lobby.request(member, request, informedAtMs, answer);
+    else answer(request.kind === 'start' ? undefined : 'the match had started');
+  }
+
+  /** Returns why the line is refused, if it is. */
+  private say(
+    { member: speaker, listener, chatRate }: Program,
+    text: string,
+    nowMs: number,
+  ): string | undefined {
+    const bytes = chatSideMessage(text);
+    if (!chatRate.admits(nowMs) || !this.side.charge(speaker, bytes, nowMs))
+      return 'more chat reached the room at once than it allows';
+    this.chat.add(speaker, listener, text);
+    for (const member of this.roster.members) {
+      if (member === speaker || isFarBehind(member)) continue;
+      const program = this.programOf(member);
+      if (program) this.chat.send(member, program.listener);
+      else member.send({ kind: 'side', peer: speaker.id, bytes });
+    }
+    return undefined;
+  }
+
+  private programOf(member: Member): Program | undefined {
+    return this.programs.get(keyOf(member));
+  }
+
+  private addProgram(member: Member, { numbers, claim, incarnation }: Hello): Program {
+    // A program that was welcomed before and is not known here comes from an earlier run of the room.
+    const isFromEarlierRun = claim === 'again' && !this.hasForgotten;
+    const program: Program = {
+      member,
+      history: new RequestHistory((number, failure) => {
+        if (program.member.incarnation === incarnation)
+          program.member.send({ kind: 'answer', number, failure });
+      }),
+      doubtfulThrough: numbers?.request ?? 0,
+      listener: this.chat.newListener(numbers?.chat ?? 0, isFromEarlierRun),
+      chatRate: new ChatRate('listener'),
+    };
+    this.programs.set(keyOf(member), program);
+    if (this.programs.size > MAX_PROGRAMS) this.forgetOldest();
+    return program;
+  }
+
+  private forgetOldest(): void {
+    const inUse = new Set(this.roster.members.map(keyOf));
+    const oldest = [...this.programs.keys()].find((key) => !inUse.has(key));
+    if (oldest !== undefined) this.hasForgotten = this.programs.delete(oldest);
+  }
+}
