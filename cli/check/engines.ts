@@ -1,7 +1,8 @@
 // Plays a check's matches on other JavaScript engines, and compares each turn with Node's.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -48,6 +49,20 @@ async function withEngine<Result>(
   const page = new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}${secret}`);
   const folder = mkdtempSync(join(tmpdir(), 'lockstep-check-'));
   let copy: CopyLink | undefined;
+  async function close(): Promise<void> {
+    await copy?.close();
+    for (const socket of sockets.clients) socket.terminate();
+    server.close().closeAllConnections();
+    // A browser's other processes write to its folder for a moment after it has gone.
+    await rm(folder, { recursive: true, force: true, maxRetries: 20 });
+  }
+  // A browser would outlive a command that is interrupted.
+  let signal: NodeJS.Signals | undefined;
+  const interrupt = (received: NodeJS.Signals) => {
+    signal = received;
+    void copy?.close();
+  };
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     const urlOf = (file: string) =>
       (isBrowser ? new URL(relative(root, file), page) : pathToFileURL(file)).href;
@@ -57,6 +72,7 @@ async function withEngine<Result>(
       urlOf,
       socketUrl: page.href.replace('http', 'ws'),
     });
+    if (signal) throw new Error(`interrupted by ${signal}`);
     let socket: WebSocket | undefined;
     const link = new CopyLink(startEngine(name, { folder, page, bundle }), (bytes) => socket?.send(bytes));
     copy = link;
@@ -67,11 +83,9 @@ async function withEngine<Result>(
     if (failure) throw new LockstepError('bad-game', `${source.file} does not load on ${name}: ${failure}`);
     return await job(link);
   } finally {
-    await copy?.close();
-    for (const socket of sockets.clients) socket.terminate();
-    server.close().closeAllConnections();
-    // A browser's other processes write to its folder for a moment after it has gone.
-    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+    await close();
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    if (signal) process.kill(process.pid, signal);
   }
 }
 

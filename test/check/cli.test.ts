@@ -31,3 +31,26 @@ test('bad input exits with 2 and one line', () => {
   expect(status).toBe(2);
   expect(stderr).toMatch(/^.*rerun must be the whole text.*\n$/);
 });
+
+test.each([
+  ['--engines safari', /a list such as bun,firefox,chromium/],
+  ['--allow random', /KIND:PACKAGE, where the kinds are random, clock/],
+])('%s is refused in one line', (flags, says) => {
+  const { status, stderr } = check(flags);
+  expect([status, stderr.trim().split('\n')]).toEqual([2, [expect.stringMatching(says)]]);
+});
+
+test('a missing engine gets one line on how to install it', () => {
+  const { status, stderr } = shell(
+    `FIREFOX=no/such/program ${CLI} check test/check/greedy.ts --engines firefox`,
+  );
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/^error: firefox was not found: run apt install firefox-esr.*\n$/);
+});
+
+test('--allow lets one package make one kind of call', () => {
+  const planck = (allowed) =>
+    shell(`${CLI} check test/check/games/broken/planck-unpatched.ts --runs 1 --turns 5 --allow ${allowed}`);
+  expect(planck('host-math:planck').status).toBe(0);
+  expect(planck('random:planck --allow host-math:other').stdout).toContain('--allow host-math:planck');
+});

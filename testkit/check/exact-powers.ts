@@ -1,5 +1,5 @@
 // The language lets each engine round `**` and `Math.pow` in its own way. For the operands accepted here, they
-// all give the exact or the correctly rounded result; test/system/check-engines.test.ts holds them to that.
+// all give the exact or the correctly rounded result; test/system/powers.test.ts holds them to that.
 import { exponentOf, powerOfTwo } from '../../sim/numbers/doubles.ts';
 
 const SAFE_EXPONENTS = [0, 0.5, 1, 2];

@@ -30,10 +30,18 @@ export function readingOf(world: World, lastTurn: number): Reading {
   return { hash: rest ? hash + hashOf(rest) : hash, hashed, rest };
 }
 
-export const copyOf = ({ hash, hashed, rest }: Reading): Reading => ({
+function copyOfBytes(bytes: Uint8Array, spare: Uint8Array | undefined): Uint8Array {
+  if (!spare || spare.buffer.byteLength < bytes.length) return bytes.slice();
+  const copy = new Uint8Array(spare.buffer, 0, bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
+/** `spare` is an earlier copy whose memory may be reused. */
+export const copyOf = ({ hash, hashed, rest }: Reading, spare?: Reading): Reading => ({
   hash,
-  hashed: hashed.slice(),
-  rest: rest?.slice(),
+  hashed: copyOfBytes(hashed, spare?.hashed),
+  rest: rest && copyOfBytes(rest, spare?.rest),
 });
 
 export const sizeOf = ({ hashed, rest }: Reading): number => hashed.length + (rest?.length ?? 0);

@@ -13,7 +13,7 @@ import { Witness } from './witness.ts';
 
 const AUDIT_EVERY_TURNS = 32;
 /** Readings are kept only to name the field that differs. Those past this are played again when needed. */
-const MAX_KEPT_BYTES = 16 * 1024 * 1024;
+const MAX_KEPT_BYTES = 4 * 1024 * 1024;
 
 /** The first playing of a match, which every other is compared with. */
 export interface Reference {
@@ -96,6 +96,8 @@ export async function playReference(
   const readings: Reading[] = [];
   const acts: Act[] = [];
   let keptBytes = 0;
+  /** A thorough match reads each turn twice, and holds the first reading here. */
+  let spare: Reading | undefined;
   let joinTurn = 0;
   let joinSnapshot: Uint8Array | undefined;
   let world: World | undefined;
@@ -115,7 +117,8 @@ export async function playReference(
         else world = new World(game, spec);
         reading = readingOf(world, planned.turns);
         keptBytes += sizeOf(reading);
-        if (keptBytes <= MAX_KEPT_BYTES || planned.thorough) reading = copyOf(reading);
+        if (keptBytes <= MAX_KEPT_BYTES) reading = copyOf(reading);
+        else if (planned.thorough) reading = spare = copyOf(reading, spare);
         if (turn === 0 || (isJoinTurn(turn, planned) && !isOver(world)))
           [joinTurn, joinSnapshot] = [turn, world.snapshot().slice()];
         if (isAudited(world)) audit(world);
