@@ -68,7 +68,15 @@ export class Controls {
   }
 
   get speed(): number {
-    return this.participant.source.speedPercent / 100;
+    return this.participant.source.speed.percent / 100;
+  }
+
+  get speedSetBy(): number | undefined {
+    return this.participant.source.speed.setBy;
+  }
+
+  get pauseLeftMs(): readonly number[] {
+    return this.participant.source.budgetsMs;
   }
 
   get pending(): Command[] {

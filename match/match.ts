@@ -65,6 +65,10 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   readonly pending: readonly CommandOf<G>[];
   /** 1 is normal. */
   readonly speed: number;
+  /** The player who last changed the speed. */
+  readonly speedSetBy: number | undefined;
+  /** By seat, what is left of the budget that pays for pauses, stalls and contested slow motion. */
+  readonly pauseLeftMs: readonly number[];
   /** Set once the match has stopped on this peer. */
   readonly ending: Ending | undefined;
   /** Throws, naming the field, if the game does not declare such an order. After the end it is refused. */
@@ -73,7 +77,7 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   pause(): void;
   /** Any player may end a pause. */
   resume(): void;
-  /** From 0.1 to 8, for everyone. */
+  /** From 0.1 to 8, for everyone. Slow motion that another player has contested costs this player's budget. */
   setSpeed(speed: number): void;
   /** Up to 500 characters, to all in the room. It also works during a pause. */
   chat(text: string): void;

@@ -1,6 +1,7 @@
 import { seatsUpTo } from '../../sim/spec.ts';
 import { Outbox } from '../lockstep/outbox.ts';
 import { type CommandRates, Scheduler } from '../lockstep/scheduler.ts';
+import { NORMAL_SPEED } from '../lockstep/speed-rules.ts';
 import { Timeline } from '../lockstep/timeline.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import type {
@@ -48,6 +49,7 @@ export class LocalSource implements TurnSource {
   readonly stalls = [];
   readonly figures: LinkFigures = { rttMs: 0, delayMs: 0, bytesUp: 0, bytesDown: 0 };
   pausedBy: number | undefined;
+  speed = NORMAL_SPEED;
   private readonly timeline: Timeline;
   private readonly outbox = new Outbox(() => {});
   private readonly checksums = new TurnList<number>();
@@ -75,8 +77,9 @@ export class LocalSource implements TurnSource {
     }
   }
 
-  get speedPercent(): number {
-    return this.timeline.percent;
+  /** Budgets protect other players, and there are none. */
+  get budgetsMs(): readonly number[] {
+    return this.scheduler.seats.map(() => Number.POSITIVE_INFINITY);
   }
 
   get commandTurn(): number {
@@ -96,6 +99,7 @@ export class LocalSource implements TurnSource {
     const player = this.self;
     if (request.kind === 'speed') {
       if (request.percent === this.timeline.percent) return;
+      this.speed = { percent: request.percent, setBy: player };
       this.timeline.changeSpeed(this.commandTurn, this.now(), request.percent);
     } else {
       if ((request.kind === 'pause') === (this.pausedBy !== undefined)) return;

@@ -1,4 +1,5 @@
 import { Outbox } from '../lockstep/outbox.ts';
+import type { Speed } from '../lockstep/speed-rules.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
 import type {
   JoinRequest,
@@ -68,6 +69,8 @@ export class RoomClient implements TurnSource {
   private readonly checksums = new TurnList<number>();
   /** What the room said when this peer last connected to the match. */
   start: ServerMessage<'start'> | undefined;
+  private speedSetBy: number | undefined;
+  private budgets: (ServerMessage<'budgets'> & { readonly atMs: number }) | undefined;
   private stage: Stage = 'connecting';
   private state: PeerState = 'before-start';
   /** When the next tick should come. */
@@ -132,8 +135,15 @@ export class RoomClient implements TurnSource {
     return this.pacer.pausedBy;
   }
 
-  get speedPercent(): number {
-    return this.pacer.timeline.percent;
+  get speed(): Speed {
+    return { percent: this.pacer.timeline.percent, setBy: this.speedSetBy };
+  }
+
+  get budgetsMs(): readonly number[] {
+    const { start, budgets } = this;
+    if (!budgets) return new Array(start?.players ?? 0).fill(start?.settings.budgetMs);
+    const pausedMs = Math.floor(this.now() - budgets.atMs);
+    return budgets.leftMs.map((ms, seat) => (seat === budgets.pausedBy ? Math.max(0, ms - pausedMs) : ms));
   }
 
   get figures(): LinkFigures {
@@ -272,6 +282,10 @@ export class RoomClient implements TurnSource {
         break;
       case 'pace':
         this.pacer.pace(message);
+        this.speedSetBy = message.speedSetBy;
+        break;
+      case 'budgets':
+        this.budgets = { ...message, atMs: this.now() };
         break;
       case 'waiting':
         this.stalls = message.stalls;

@@ -26,6 +26,11 @@ export class StallBudget {
     this.holdingMs = new Array<number>(seats).fill(0);
   }
 
+  /** By seat, in whole milliseconds and never below zero. */
+  get leftMs(): number[] {
+    return this.remainingMs.map((ms) => Math.max(0, Math.ceil(ms)));
+  }
+
   isSpent(seat: number): boolean {
     return this.remainingMs[seat] <= 0;
   }

@@ -12,6 +12,7 @@ import type {
 } from '../protocol/messages.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { Ending } from './ending.ts';
+import type { Speed } from './speed-rules.ts';
 
 /** Who asks to join what. */
 export interface JoinRequest {
@@ -116,7 +117,9 @@ export interface TurnSource extends TurnFeed {
   readonly phase: 'joining' | 'playing' | 'reconnecting';
   readonly stalls: readonly StallCause[];
   readonly pausedBy: number | undefined;
-  readonly speedPercent: number;
+  readonly speed: Speed;
+  /** By seat, what is left of its budget for pauses and stalls. */
+  readonly budgetsMs: readonly number[];
   readonly figures: LinkFigures;
   /** This player's commands that `take` has not yet handed over, in order. */
   readonly pending: readonly PendingCommand[];

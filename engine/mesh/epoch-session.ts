@@ -1,5 +1,5 @@
 import type { DepartureReason } from '../../sim/game.ts';
-import { BUDGET_SPENT } from '../lockstep/stall-budget.ts';
+import { BUDGET_SPENT, type StallBudget } from '../lockstep/stall-budget.ts';
 import type { ControlRequest } from '../protocol/messages.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { ChecksumExchange, type ChecksumExchangePorts } from './checksum-exchange.ts';
@@ -19,6 +19,7 @@ export type EpochRole = 'admitted' | 'staying' | 'outside';
 export interface EpochContext extends TurnLogContext {
   readonly peers: PeerSet;
   readonly settings: Settings;
+  readonly budget: StallBudget;
   /** The turn of the match's opening state. */
   readonly origin: number;
   readonly checksumPorts: ChecksumExchangePorts;
@@ -66,7 +67,7 @@ export class EpochSession {
     );
     const { inputs } = turnLog;
     const timeSync = new TimeSync(peers, inputs, context.turnMs, previous?.timeSync);
-    const watched = { peers, inputs, timeSync, exchange, settings };
+    const watched = { peers, inputs, timeSync, exchange, settings, budget: context.budget };
     const detector = new FailureDetector(watched, now(), role === 'admitted', previous?.detector);
     this.turnLog = turnLog;
     this.exchange = exchange;
@@ -96,8 +97,12 @@ export class EpochSession {
   /** Returns why the request is refused, if it is. */
   request(request: ControlRequest): string | undefined {
     const { timeSync, turnLog } = this;
-    if (request.kind === 'speed') turnLog.unacked.request(request);
-    else if (request.kind === 'resume') this.resume();
+    if (request.kind === 'speed') {
+      const refusal = this.context.speedRules.refusal(this.context.self, request.percent);
+      if (!refusal) turnLog.unacked.request(request);
+      return refusal;
+    }
+    if (request.kind === 'resume') this.resume();
     else if (timeSync.pausedBy === undefined) {
       if (this.detector.budget.isSpent(this.context.self)) return BUDGET_SPENT;
       this.askedPause = Math.max(turnLog.inputs.pause.number, timeSync.resumed) + 1;
@@ -140,15 +145,19 @@ export class EpochSession {
     return deadlineMs;
   }
 
-  /** Looks for failed members, and ends a pause whose owner has gone or has no budget left. */
+  /** Looks for failed members, and ends a pause or a contested slow motion that its owner cannot pay for. */
   sweep(nowMs: number): void {
     const { detector, membership } = this;
     const { self, peers } = this.context;
     const elapsedMs = detector.sweep(nowMs, membership.maySeal);
     membership.sweep(nowMs, elapsedMs);
     const { pausedBy } = this.timeSync;
-    if (pausedBy === undefined || !membership.maySeal) return;
-    if ((pausedBy !== self && !peers.isOtherMember(pausedBy)) || detector.budget.isSpent(pausedBy))
+    if (!membership.maySeal) return;
+    if (pausedBy === undefined) {
+      const restored = this.context.speedRules.bill(this.turnLog.inputs.speed, elapsedMs);
+      if (restored?.setBy === self)
+        this.turnLog.unacked.request({ kind: 'speed', percent: restored.percent });
+    } else if ((pausedBy !== self && !peers.isOtherMember(pausedBy)) || detector.budget.isSpent(pausedBy))
       this.resume();
   }
 

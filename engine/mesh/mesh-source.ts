@@ -1,4 +1,5 @@
 import { LockstepError } from '../../sim/errors.ts';
+import { NORMAL_SPEED, type Speed } from '../lockstep/speed-rules.ts';
 import type {
   JoinRequest,
   LinkFigures,
@@ -129,8 +130,12 @@ export class MeshSource implements TurnSource {
     return this.started?.pausedBy;
   }
 
-  get speedPercent(): number {
-    return this.started?.speedPercent ?? 100;
+  get speed(): Speed {
+    return this.started?.speed ?? NORMAL_SPEED;
+  }
+
+  get budgetsMs(): readonly number[] {
+    return this.started?.budgetsMs ?? [];
   }
 
   /** The round trip is the longest to any member. */

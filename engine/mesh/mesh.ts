@@ -3,6 +3,8 @@ import { LockstepError } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { DesyncJudge } from '../lockstep/desync-verdict.ts';
+import { NORMAL_SPEED, type Speed, SpeedRules } from '../lockstep/speed-rules.ts';
+import { StallBudget } from '../lockstep/stall-budget.ts';
 import type {
   LinkFigures,
   MatchStart,
@@ -64,7 +66,7 @@ function firstEpoch({ players, origin, present, founders }: MeshOpening): Epoch 
     number: 0,
     members: founders.map((seat) => ({ seat, incarnation: 0 })),
     removed: [],
-    log: { after: origin, turns: [], seats, percent: 100, pause: { number: 0, turn: 0, player: 0 } },
+    log: { after: origin, turns: [], seats, speed: NORMAL_SPEED, pause: { number: 0, turn: 0, player: 0 } },
   };
 }
 
@@ -100,7 +102,11 @@ export class Mesh {
     });
     this.peers = peers;
     this.desyncs = new DesyncJudge(settings, turnMs);
+    const budget = new StallBudget(opening.players, settings.budgetMs);
+    const isPresent = (seat: number): boolean => seat === self.seat || peers.isOtherMember(seat);
     this.context = {
+      budget,
+      speedRules: new SpeedRules(settings.lockSpeed, budget, isPresent),
       ...{ self: self.seat, peers, settings, turnMs, origin: opening.origin, now, wake, turnCostMs },
       lastTurn: settings.turns || Number.POSITIVE_INFINITY,
       unacked: new UnackedInputs(self.seat, ports),
@@ -129,8 +135,12 @@ export class Mesh {
     return this.session.timeSync.pausedBy;
   }
 
-  get speedPercent(): number {
-    return this.session.turnLog.inputs.percent;
+  get speed(): Speed {
+    return this.session.turnLog.inputs.speed;
+  }
+
+  get budgetsMs(): readonly number[] {
+    return this.context.budget.leftMs;
   }
 
   /** Counts only the direct links. The round trip is the longest to any member. */

@@ -56,7 +56,7 @@ const logState = record({
   after: turn,
   turns: list(sealedTurn, MAX_TAIL_TURNS),
   seats: perSeat(record({ present: flag, departing: optional(reason), loggedCommands: uint() })),
-  percent: speedPercent,
+  speed: record({ percent: speedPercent, setBy: optional(seat) }),
   /** The last pause. They are numbered from 1. */
   pause: record({ number: uint(), turn, player: seat }),
 });

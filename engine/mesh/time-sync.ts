@@ -223,7 +223,8 @@ export class TimeSync {
   }
 
   private lead(nowMs: number): void {
-    const { sealed, pause, percent } = this.inputs;
+    const { sealed, pause } = this.inputs;
+    const { percent } = this.inputs.speed;
     const next = sealed + 1;
     if (this.isStarting) {
       if (!this.isReady || this.peers.others.some(({ seat }) => this.isAwaited(seat))) return;
@@ -236,7 +237,7 @@ export class TimeSync {
   }
 
   private announce(turn: number, atMs: number): void {
-    this.timeline.anchor(turn, atMs, this.inputs.percent);
+    this.timeline.anchor(turn, atMs, this.inputs.speed.percent);
     this.offsetMs = 0;
     this.hasTimeline = true;
     this.serial += MAX_MESH_PLAYERS - (this.serial % MAX_MESH_PLAYERS) + this.self;

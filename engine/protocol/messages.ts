@@ -217,7 +217,14 @@ export const toPeer = union({
     awaited: flag,
     addedSettings: addedSettings(0, ownSettings),
   },
-  pace: { turn: int, atMs: int, percent: speedPercent, running: flag, pausedBy: optional(seat) },
+  pace: {
+    turn: int,
+    atMs: int,
+    percent: speedPercent,
+    running: flag,
+    pausedBy: optional(seat),
+    speedSetBy: extension(0, seat),
+  },
   waiting: {
     stalls: list(
       record({ player: optional(seat), cause: oneOf(['network', 'cpu', 'store']) }),
@@ -227,6 +234,8 @@ export const toPeer = union({
   verdict: verdictFields,
   answer: { number: uint(), failure: optional(text(MAX_MESSAGE_LENGTH)) },
   chat: { number: uint(), from: peerId, name, text: text(MAX_CHAT_LENGTH) },
+  /** By seat. That of `pausedBy` is running down. */
+  budgets: { leftMs: list(uint(), MAX_PLAYERS), pausedBy: optional(seat) },
 });
 
 /** What the creator gives the room and the room gives everyone, unread: too large for one message. */

@@ -27,6 +27,8 @@ export interface MatchSettings {
   readonly turns: number;
   /** In a lobby: when a player comes, goes or changes `data`, the others must say again that they are ready. */
   readonly resetReady?: boolean;
+  /** Nobody may change the speed. */
+  readonly lockSpeed?: boolean;
 }
 
 /** Settings added since release 1 are optional for users. Inside the engine, each has a value. */
@@ -73,6 +75,7 @@ const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
   turns: range(0, 0, 2 ** 40),
   onTie: { ...choice(['stop', 'repair']), since: 1 },
   resetReady: { ...toggle, since: 1, bindsClients: true },
+  lockSpeed: { ...toggle, since: 1 },
 };
 
 type Values = Record<string, unknown>;

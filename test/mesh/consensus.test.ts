@@ -10,7 +10,7 @@ function decisionsOf(seed) {
     after,
     turns: [],
     seats: [],
-    percent: 100,
+    speed: { percent: 100 },
     pause: { number: 0, turn: 0, player: 0 },
   });
   const epoch = {

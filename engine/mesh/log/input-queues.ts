@@ -1,5 +1,6 @@
 import { malformed } from '../../../sim/bytes.ts';
 import { DEFAULT_COMMAND_RATES, Scheduler, type Seat } from '../../lockstep/scheduler.ts';
+import type { Speed, SpeedRules } from '../../lockstep/speed-rules.ts';
 import type { Turn } from '../../protocol/log.ts';
 import { MAX_PENDING_BYTES } from '../../protocol/messages.ts';
 import { type Epoch, type LogState, lastTurnOf, type PeerMessage, type Request } from '../messages.ts';
@@ -31,7 +32,7 @@ interface InputQueue {
  * however early or late the bundle arrived.
  */
 export class InputQueues {
-  percent: number;
+  speed: Speed;
   pause: LogState['pause'];
   private readonly queues: readonly InputQueue[];
   private readonly scheduler: Scheduler;
@@ -41,12 +42,13 @@ export class InputQueues {
     turnMs: number,
     private readonly lastTurn: number,
     private readonly misbehaved: (seat: number) => void,
+    private readonly speedRules: SpeedRules,
   ) {
     const closed = lastTurnOf(log);
     const present = log.seats.map((seat) => seat.present);
     this.scheduler = new Scheduler(present, closed, turnMs, DEFAULT_COMMAND_RATES);
     this.queues = present.map(() => ({ closed, heldBytes: 0, isLeaving: false, bundles: [] }));
-    this.percent = log.percent;
+    this.speed = log.speed;
     this.pause = log.pause;
     for (const seat of this.seats) {
       const { player } = seat;
@@ -79,7 +81,7 @@ export class InputQueues {
       departing,
       loggedCommands,
     }));
-    return { after: this.sealed - turns.length, turns, seats, percent: this.percent, pause: this.pause };
+    return { after: this.sealed - turns.length, turns, seats, speed: this.speed, pause: this.pause };
   }
 
   /** A bundle also closes its turn, so a copy that is sent again on a new link is ignored. */
@@ -146,8 +148,11 @@ export class InputQueues {
       if (gap < 1 || gap > MAX_PAUSE_GAP) return;
       this.pause = { number: request.number, turn: this.sealed + 1, player };
       this.scheduler.note({ kind: 'pause', player });
-    } else if (request.percent !== this.percent) {
-      this.percent = request.percent;
+    } else if (request.percent !== this.speed.percent && !this.speedRules.isLocked) {
+      // Each peer keeps budgets by its own clock, so they must not decide what goes into the log.
+      const speed = { percent: request.percent, setBy: player };
+      this.speedRules.changed(this.speed, speed);
+      this.speed = speed;
       this.scheduler.note({ kind: 'speed', player, percent: request.percent });
     }
   }

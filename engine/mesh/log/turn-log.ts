@@ -1,4 +1,5 @@
 import { malformed } from '../../../sim/bytes.ts';
+import type { SpeedRules } from '../../lockstep/speed-rules.ts';
 import { TurnList } from '../../lockstep/turn-list.ts';
 import type { PendingCommand } from '../../lockstep/turn-source.ts';
 import type { Turn } from '../../protocol/log.ts';
@@ -12,6 +13,7 @@ export interface TurnLogContext {
   /** Infinity if the match has no set length. */
   readonly lastTurn: number;
   readonly unacked: UnackedInputs;
+  readonly speedRules: SpeedRules;
   misbehaved(seat: number): void;
 }
 
@@ -50,7 +52,13 @@ export class TurnLog {
       for (const entries of log.turns) this.turns.push(entries);
       this.unacked.readmit(this.turns.last, loggedCommands, log.pause.number);
     }
-    this.inputs = new InputQueues(epoch, context.turnMs, context.lastTurn, context.misbehaved);
+    this.inputs = new InputQueues(
+      epoch,
+      context.turnMs,
+      context.lastTurn,
+      context.misbehaved,
+      context.speedRules,
+    );
   }
 
   /** The last turn for which this peer has said that it has no more commands. */

@@ -1,5 +1,5 @@
 import type { DepartureReason } from '../../../sim/game.ts';
-import { NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
+import { NOTICE_MS, type StallBudget } from '../../lockstep/stall-budget.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
 import { MAX_DELAY_MS } from '../../protocol/messages.ts';
 import type { Settings } from '../../protocol/settings.ts';
@@ -35,6 +35,7 @@ export interface FailureDetectorContext {
   readonly timeSync: TimeSync;
   readonly exchange: ChecksumExchange;
   readonly settings: Settings;
+  readonly budget: StallBudget;
 }
 
 /**
@@ -51,7 +52,7 @@ export class FailureDetector {
   private idleMs = 0;
   private sealedAtSweep = -1;
 
-  /** Budgets last the whole match. What is known of a member carries over unless either end is newly admitted. */
+  /** What is known of a member carries over unless either end is newly admitted. */
   constructor(
     private readonly context: FailureDetectorContext,
     nowMs: number,
@@ -59,7 +60,7 @@ export class FailureDetector {
     previous: FailureDetector | undefined,
   ) {
     const { log, admitted } = context.peers.epoch;
-    this.budget = previous?.budget ?? new StallBudget(log.seats.length, context.settings.budgetMs);
+    this.budget = context.budget;
     this.freezes = previous?.freezes ?? new FreezeDetector(MAX_SWEEP_GAP_MS, nowMs);
     this.health = log.seats.map((_, seat) =>
       previous && !isAdmitted && seat !== admitted ? previous.health[seat] : new MemberHealth(log.after),

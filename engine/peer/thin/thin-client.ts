@@ -46,7 +46,7 @@ export class ThinClient extends Participant<ThinClientEvents> implements TurnRun
   }
 
   get alpha(): number {
-    const spanMs = (this.stream.everyTurns * this.request.hello.turnMs * 100) / this.source.speedPercent;
+    const spanMs = (this.stream.everyTurns * this.request.hello.turnMs * 100) / this.source.speed.percent;
     return Math.min(1, (this.now() - this.shownAtMs) / spanMs);
   }
 

@@ -7,6 +7,7 @@ import { settingsKnownAt, spectatorLagTurns } from '../../protocol/settings.ts';
 import type { Cursor, Member } from '../member.ts';
 import type { RoomPorts } from '../ports.ts';
 import type { Roster } from '../roster.ts';
+import { BudgetNotices } from './budget-notices.ts';
 import type { LogChanges, LogTail } from './log-tail.ts';
 import type { TurnClock } from './turn-clock.ts';
 
@@ -44,6 +45,7 @@ export interface PublisherParts {
  * not even its `start`, so a relay that takes the room over never contradicts what a peer has seen.
  */
 export class Publisher {
+  readonly budgets: BudgetNotices;
   private isStartStored: boolean;
   private isMetaStored = false;
   private pendingStarts: PendingStart[] = [];
@@ -54,6 +56,7 @@ export class Publisher {
     const { settings, setup } = parts.matchStart;
     this.spectatorLag = spectatorLagTurns(settings, setup.turnMs);
     this.isStartStored = parts.isRestored;
+    this.budgets = new BudgetNotices(parts.roster, parts.turnClock);
   }
 
   get isIdle(): boolean {
@@ -123,7 +126,7 @@ export class Publisher {
   announcePace(): void {
     const { roster, turnClock } = this.parts;
     for (const member of roster.members)
-      if (member.cursor) member.send(turnClock.message(this.lagOf(member)));
+      if (member.cursor) member.send(turnClock.message(this.lagOf(member), member.revision));
   }
 
   private lagOf(member: Member): number {
@@ -175,7 +178,8 @@ export class Publisher {
       refereed: Boolean(ports.referee),
       awaited: scheduler.seats[member.id]?.awaited ?? false,
     });
-    member.send(turnClock.message(this.lagOf(member)));
+    member.send(turnClock.message(this.lagOf(member), member.revision));
+    this.budgets.sendTo(member);
     ports.referee?.connected(member.id);
   }
 }

@@ -4,6 +4,7 @@ import { seatsUpTo } from '../../../sim/spec.ts';
 import { ChecksumVote } from '../../lockstep/checksum-vote.ts';
 import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
 import { Scheduler } from '../../lockstep/scheduler.ts';
+import type { Speed } from '../../lockstep/speed-rules.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { decodeTurn, endOf, type LogEnd } from '../../protocol/log.ts';
@@ -197,6 +198,7 @@ export class Session {
       publisher.metaChanged();
       publisher.announcePace();
     }
+    publisher.budgets.announceChanges();
     // A referee votes only on what is published, so publishing can give the vote more to decide.
     do this.compareChecksums();
     while (publisher.commit(nowMs) && this.referee);
@@ -215,19 +217,20 @@ export class Session {
       tail.markRestored();
       vote.skipDecided();
     }
-    let speedPercent = 100;
+    const speeds: Required<Speed>[] = [];
     for (const encoded of turns) {
       const turn = decodeTurn(encoded);
       scheduler.restore(turn);
       tail.addTurn(turn);
       this.hasTied = endOf(turn) === 'desync';
       tail.markRestored();
-      speedPercent = turn.findLast((entry) => entry.kind === 'speed')?.percent ?? speedPercent;
+      for (const entry of turn)
+        if (entry.kind === 'speed') speeds.push({ percent: entry.percent, setBy: entry.player });
       if (referee) vote.vote(REFEREE, [referee.run(turn, scheduler.sealed <= vote.decided)]);
       referee?.agreed(Math.min(scheduler.sealed, vote.decided));
     }
     for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
-    this.turnClock.restore(meta, speedPercent, nowMs);
+    this.turnClock.restore(meta, speeds, nowMs);
   }
 
   /**

@@ -1,5 +1,6 @@
 import type { Scheduler, Seat } from '../../lockstep/scheduler.ts';
 import { SlowSeats } from '../../lockstep/slow-seats.ts';
+import { NORMAL_SPEED, type Speed, SpeedRules } from '../../lockstep/speed-rules.ts';
 import { BUDGET_SPENT, NOTICE_MS, StallBudget } from '../../lockstep/stall-budget.ts';
 import { catchUpMs, Timeline } from '../../lockstep/timeline.ts';
 import type { StallCause } from '../../lockstep/turn-source.ts';
@@ -21,6 +22,8 @@ export class TurnClock {
    * The clock is stopped until the awaited players have a state: at the start, or after all have dropped out.
    */
   gathering = true;
+  private speed = NORMAL_SPEED;
+  private readonly speedRules: SpeedRules;
   private changed = false;
   private chargedUntilMs: number;
   /** The seats whose players have said, on any connection, that they have a state. */
@@ -37,6 +40,11 @@ export class TurnClock {
     this.timeline = new Timeline(turnMs);
     this.timeline.anchor(scheduler.sealed + 1, nowMs);
     this.budget = new StallBudget(scheduler.seats.length, settings.budgetMs);
+    this.speedRules = new SpeedRules(
+      settings.lockSpeed,
+      this.budget,
+      (player) => scheduler.seats[player].staying,
+    );
     this.chargedUntilMs = nowMs;
   }
 
@@ -52,24 +60,29 @@ export class TurnClock {
   }
 
   /** Goes on from what an earlier owner of the room stored. */
-  restore({ seats, pausedBy }: Meta, speedPercent: number, nowMs: number): void {
+  restore({ seats, pausedBy }: Meta, speeds: readonly Required<Speed>[], nowMs: number): void {
+    for (const speed of speeds) this.noteSpeed(speed);
     for (const { id, budgetMs } of seats) this.budget.remainingMs[id] = budgetMs;
     this.pausedBy = pausedBy;
-    this.timeline.anchor(this.scheduler.sealed + 1, nowMs, speedPercent);
+    this.timeline.anchor(this.scheduler.sealed + 1, nowMs, this.speed.percent);
   }
 
-  message(lagTurns: number): ServerMessage<'pace'> {
+  message(lagTurns: number, revision: number): ServerMessage<'pace'> {
     const { turn, atMs, percent } = this.timeline;
     const { pausedBy } = this;
     const running = !this.gathering && pausedBy === undefined;
-    return { kind: 'pace', turn: turn - lagTurns, atMs, percent, running, pausedBy };
+    const speedSetBy = revision > 0 ? this.speed.setBy : undefined;
+    return { kind: 'pace', turn: turn - lagTurns, atMs, percent, running, pausedBy, speedSetBy };
   }
 
   /** Returns why the request is refused, if it is. */
   control(player: number, request: ControlRequest, nowMs: number): string | undefined {
     if (request.kind === 'resume') this.resume(nowMs);
-    else if (request.kind === 'speed') this.setSpeed(player, request.percent, nowMs);
-    else if (this.pausedBy === undefined) {
+    else if (request.kind === 'speed') {
+      const refusal = this.speedRules.refusal(player, request.percent);
+      if (!refusal) this.setSpeed({ percent: request.percent, setBy: player }, nowMs);
+      return refusal;
+    } else if (this.pausedBy === undefined) {
       if (this.budget.isSpent(player)) return BUDGET_SPENT;
       this.pausedBy = player;
       this.changed = true;
@@ -90,22 +103,32 @@ export class TurnClock {
 
   /**
    * At a higher speed more bundles must be under way at once, so the next turn waits for them. Whoever asked
-   * pays for that wait.
+   * pays for that wait, unless they are ending another player's slow motion. Then that player pays.
    */
-  private setSpeed(player: number, percent: number, nowMs: number): void {
-    if (percent === this.timeline.percent) return;
+  private setSpeed(speed: Required<Speed>, nowMs: number): void {
+    const { percent, setBy: player } = speed;
+    if (percent === this.speed.percent) return;
     this.scheduler.note({ kind: 'speed', player, percent });
-    const needsLead = percent > this.timeline.percent && !this.budget.isSpent(player);
+    const payer = this.noteSpeed(speed) ?? player;
+    const needsLead = percent > this.timeline.percent && (payer !== player || !this.budget.isSpent(player));
     const waitMs = needsLead ? Math.max(0, nowMs + this.leadMs() - this.dueAtMs) : 0;
-    if (this.pausedBy === undefined) this.budget.spend(player, waitMs);
+    if (this.pausedBy === undefined) this.budget.spend(payer, waitMs);
     this.anchor(this.dueAtMs + waitMs, percent);
+  }
+
+  /** Returns the player whose slow motion the new speed contests, if it does. */
+  private noteSpeed(speed: Required<Speed>): number | undefined {
+    const contested = this.speedRules.changed(this.speed, speed);
+    this.speed = speed;
+    return contested;
   }
 
   /** Bills the time since the last input. Call it before that input changes who is late. */
   charge(nowMs: number, storeIsSlow: boolean): void {
     const { budget, pausedBy, scheduler } = this;
+    const elapsedMs = nowMs - this.chargedUntilMs;
     budget.bill({
-      elapsedMs: nowMs - this.chargedUntilMs,
+      elapsedMs,
       overdueMs: storeIsSlow ? 0 : nowMs - this.dueAtMs,
       pausedBy,
       isHolding: (player) => this.isHolding(scheduler.seats[player], nowMs),
@@ -113,6 +136,9 @@ export class TurnClock {
     });
     this.chargedUntilMs = nowMs;
     if (pausedBy !== undefined && budget.isSpent(pausedBy)) this.resume(nowMs);
+    if (pausedBy !== undefined || this.gathering) return;
+    const restored = this.speedRules.bill(this.speed, elapsedMs);
+    if (restored) this.setSpeed(restored, nowMs);
   }
 
   /** Nobody is billed for the time since the last input. */

@@ -36,6 +36,8 @@ export const CONTROLS = {
   status: 'copy',
   stats: 'copy',
   speed: 'copy',
+  speedSetBy: 'copy',
+  pauseLeftMs: 'copy',
   pause: 'call',
   resume: 'call',
   setSpeed: 'call',
