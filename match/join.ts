@@ -3,6 +3,7 @@ import { LocalSource } from '../engine/client/local-source.ts';
 import type { JoinRequest } from '../engine/lockstep/turn-source.ts';
 import { Peer } from '../engine/peer/full/peer.ts';
 import type { Prepare } from '../engine/peer/full/state-loader.ts';
+import { seatsNamed } from '../engine/protocol/saved-names.ts';
 import type { MatchSettings } from '../engine/protocol/settings.ts';
 import { wholeNumber } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
@@ -64,8 +65,10 @@ export function startLocal<G extends Game>(
   options: StartOptions & Partial<Pick<MatchSettings, 'turns'>> = {},
 ): Match<G> {
   checkOptions('startLocal', options, { ...START_RULES, turns: ANY });
-  const request = joinRequest(game, { ...options, room: '' });
-  const { seat = 0, saved, players = seat + 1 } = request.hello;
+  const asked = joinRequest(game, { ...options, room: '' });
+  const { savedNames, name } = asked.hello;
+  const { seat = seatsNamed(savedNames, name).at(0) ?? 0, saved, players = seat + 1 } = asked.hello;
+  const request = { ...asked, hello: { ...asked.hello, seat } };
   wholeNumber('seat', seat, 0, (saved?.players ?? players) - 1);
   const transport: Transport = {
     clock: systemClock,

@@ -33,7 +33,10 @@ export class LiveMatch extends Controls implements Match {
     this.playhead = playhead;
     const names = (): string[] =>
       playhead.world.setup.players.map(
-        (seat) => peer.source.members.find(({ id }) => id === seat)?.name ?? '',
+        (seat) =>
+          peer.source.members.find(({ id }) => id === seat)?.name ??
+          peer.request.hello.savedNames?.[seat] ??
+          '',
       );
     warnOfHiddenState(playhead);
     this[OBSERVED] = { playhead, source: peer.source, names };

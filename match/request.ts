@@ -31,7 +31,7 @@ import type { Transport } from '../transport/transport.ts';
 export interface StartOptions {
   /** The number of seats. Whoever creates the room must give it. */
   readonly players?: number;
-  /** The seat to take. By default the lowest free one. */
+  /** The seat to take. By default the one that a save holds under this `name`, or else the lowest free one. */
   readonly seat?: number;
   /** Given to the game's `options`: the map, the teams. */
   readonly options?: unknown;
@@ -99,13 +99,17 @@ function savedGame(
   game: Game,
   replay: Uint8Array,
   fromTurn: number | undefined,
-): { saved: Saved; payload: SetupPayload } {
+): { saved: Saved; savedNames?: readonly string[]; payload: SetupPayload } {
   if (fromTurn !== undefined && fromTurn !== null) wholeNumber('fromTurn', fromTurn, 0, 2 ** 40);
-  const { setup, snapshot, turn, present, ended } = readSave(game, replay, fromTurn);
+  const { setup, snapshot, turn, present, ended, names } = readSave(game, replay, fromTurn);
   if (ended)
     throw new LockstepError('ended', `the match had ended by turn ${turn}; pass an earlier fromTurn`);
   const { seed, players, vacant, playerData, options } = setup;
-  return { saved: { seed, players, vacant, playerData, turn, present }, payload: { options, snapshot } };
+  return {
+    saved: { seed, players, vacant, playerData, turn, present },
+    savedNames: names.some(Boolean) ? names.slice(0, players) : undefined,
+    payload: { options, snapshot },
+  };
 }
 
 /** The creator's bytes are the ones used, so the order of a joiner's keys is no difference. */
@@ -141,9 +145,9 @@ export function joinRequest(
   if (seed !== undefined && !Number.isFinite(seed))
     shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
   const seatNumber = (value: number, name = 'seat'): number => wholeNumber(name, value, 0, MAX_PLAYERS - 1);
-  const { saved, payload } = from
+  const { saved, savedNames, payload } = from
     ? savedGame(game, from instanceof ArrayBuffer ? new Uint8Array(from) : from, given.fromTurn)
-    : { saved: undefined, payload: setupPayloadOf(given.options) };
+    : { saved: undefined, savedNames: undefined, payload: setupPayloadOf(given.options) };
   const states = from !== undefined || given.options !== undefined;
   if (states) validOptions(game, payload.options);
   const [incarnation, ...entropy] = crypto.getRandomValues(new Uint32Array(5));
@@ -180,6 +184,7 @@ export function joinRequest(
       seed,
       settings: requestedSettingsOf(given),
       saved,
+      savedNames,
     },
   };
 }

@@ -76,6 +76,8 @@ const sideMessage = { peer: peerId, bytes: bytes(MAX_SIDE_BYTES) };
 
 /** Where a saved game stands, as far as a room must know. */
 export const savedShape = record({ ...seatingFields, turn, present: seats });
+/** The names that a saved game's players had, by seat. */
+export const savedNamesShape = list(name, MAX_PLAYERS);
 export type Saved = ValueOf<typeof savedShape>;
 
 /** Release 1 sends these as messages of their own, which a broken link loses. */
@@ -132,6 +134,7 @@ export const toRoom = union({
     addedSettings: addedSettings(2, ownSettings, {}),
     /** The numbers of the last request that this incarnation has sent, and of the last `chat` that it has heard. */
     numbers: extension(3, record({ request: uint(), chat: uint() })),
+    savedNames: extension(4, savedNamesShape),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */

@@ -3,6 +3,7 @@ import { LockstepError } from '../../sim/errors.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { identityMismatch } from '../protocol/log.ts';
 import { FIRST_SPECTATOR, type Hello, MAX_SPECTATORS } from '../protocol/messages.ts';
+import { seatsNamed } from '../protocol/saved-names.ts';
 import { type MatchSettings, settingBeyond } from '../protocol/settings.ts';
 import { Member } from './member.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
@@ -76,7 +77,11 @@ export function chooseId(
     return hello.seat;
   }
   const free = seatsUpTo(limits.seats).filter(isFree);
-  const seat = free.find((each) => !config.vacant.includes(each)) ?? free.at(0) ?? lapsed.at(0);
+  const { savedNames, vacant } = config;
+  const own = seatsNamed(savedNames, hello.name).find((each) => free.includes(each) || lapsed.includes(each));
+  // A stranger fills a seat that the match waits for, and if it can, one that nobody will claim by name.
+  const rank = (each: number): number => (vacant.includes(each) ? 2 : 0) + (savedNames?.[each] ? 1 : 0);
+  const seat = own ?? free.sort((a, b) => rank(a) - rank(b)).at(0) ?? lapsed.at(0);
   if (seat === undefined)
     throw new LockstepError('room-full', `${room} is full: all ${limits.seats} seats are taken`);
   return seat;
@@ -129,6 +134,7 @@ export function identify(
   const displaced = roster.get(id);
   if (displaced) roster.remove(displaced);
   const member = Object.assign(new Member(id, secretHash, nowMs), { name: hello.name, data: hello.data });
+  member.hasChosenSeat = hello.seat !== undefined;
   roster.members.push(member);
   return member;
 }

@@ -17,6 +17,7 @@ import type { MemoryBudget, Reservation } from './memory-budget.ts';
 import type { Answer } from './requests/request-history.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
 import type { Roster } from './roster.ts';
+import { isSeatedByName, reseatByName } from './saved-seats.ts';
 
 export interface LobbyPorts {
   now(): number;
@@ -258,10 +259,20 @@ export class Lobby {
       }
     } else {
       const awaited = players.filter(({ id }) => !config.vacant.includes(id));
-      const enough = Math.min(config.players, count - config.vacant.length);
-      if (awaited.length < enough || awaited.some((member) => !member.ready)) return undefined;
+      // Someone whose name has led them to a vacant seat is still one of the `players` people to wait for.
+      const counted = players.filter(
+        (each) => awaited.includes(each) || isSeatedByName(config.savedNames, each),
+      );
+      const areEnough = (members: Member[], least: number): boolean =>
+        members.length >= least && members.every(({ ready }) => ready);
+      if (
+        !areEnough(awaited, Math.min(config.players, count - config.vacant.length)) &&
+        !areEnough(counted, config.players)
+      )
+        return undefined;
     }
     if (config.saved) {
+      reseatByName(config.savedNames, players);
       const { seed, vacant, playerData } = config.saved;
       return { seed, players: count, vacant, playerData };
     }

@@ -37,6 +37,8 @@ export class Member {
   round: number | undefined;
   /** This member has played in the match, so its seat is never given to anyone else. */
   hasPlayed = false;
+  /** It asked for its seat, or its join token did. */
+  hasChosenSeat = false;
   delayMs = 0;
   link: Link | undefined;
   /** How far this connection has been sent the log; absent until it has been sent `start`. */

@@ -4,7 +4,7 @@ import { LockstepError } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { identityFields, seats, seed, traitsShape } from '../protocol/log.ts';
-import { type Hello, MAX_MESH_PLAYERS, savedShape } from '../protocol/messages.ts';
+import { type Hello, MAX_MESH_PLAYERS, savedNamesShape, savedShape } from '../protocol/messages.ts';
 import { addedSettings, type Settings, settingsFrom, settingsShape } from '../protocol/settings.ts';
 import { flag, optional, record, uint, type ValueOf } from '../protocol/shape.ts';
 import type { RoomPorts } from './ports.ts';
@@ -22,7 +22,11 @@ export const roomConfigFields = {
   settings: settingsShape,
   saved: optional(savedShape),
 };
-export const roomConfigShape = record({ ...roomConfigFields, traits: optional(traitsShape) });
+export const roomConfigShape = record({
+  ...roomConfigFields,
+  traits: optional(traitsShape),
+  savedNames: optional(savedNamesShape),
+});
 export type RoomConfig = ValueOf<typeof roomConfigShape>;
 /** Ends a record that has a `config`, whose own layout holds only the settings of release 1. */
 export const addedConfigSettings = addedSettings(
@@ -82,6 +86,7 @@ export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
     seed,
     settings,
     saved,
+    savedNames: saved && hello.savedNames?.slice(0, saved.players),
     traits: thin ? ports.referee?.traits : hello.traits,
     vacant: all.filter((seat) => vacant.includes(seat)),
   };

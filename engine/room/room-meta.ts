@@ -1,7 +1,17 @@
 import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
 import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
-import { MAX_SECRET_LENGTH } from '../protocol/messages.ts';
-import { flag, list, optional, record, text, uint, uint32, type ValueOf } from '../protocol/shape.ts';
+import { MAX_SECRET_LENGTH, savedNamesShape } from '../protocol/messages.ts';
+import {
+  extension,
+  flag,
+  list,
+  optional,
+  record,
+  text,
+  uint,
+  uint32,
+  type ValueOf,
+} from '../protocol/shape.ts';
 import { addedConfigSettings, roomConfigFields } from './room-config.ts';
 
 /** What a room needs, beside its log, to go on in another process. Stores keep it, so it is format. */
@@ -23,6 +33,7 @@ export const metaShape = record({
     MAX_PLAYERS,
   ),
   addedSettings: addedConfigSettings,
+  savedNames: extension(1, savedNamesShape),
 });
 
 export type Meta = ValueOf<typeof metaShape>;

@@ -83,7 +83,11 @@ export class Room {
   static restore(stored: StoredRoom, ports: RoomPorts, nowMs: number): Room {
     const meta = unpack(metaShape, stored.meta);
     const { setup, snapshot } = stored.matchStart;
-    const room = new Room({ ...meta.config, traits: setup.traits }, ports, nowMs);
+    const room = new Room(
+      { ...meta.config, traits: setup.traits, savedNames: meta.savedNames },
+      ports,
+      nowMs,
+    );
     for (const { id, secretHash, incarnation, name, data } of meta.seats) {
       room.roster.members.push(
         Object.assign(new Member(id, secretHash, nowMs), { incarnation, name, data, hasPlayed: true }),

@@ -75,9 +75,17 @@ function migrated(game: Game, { setup }: ReplayReader, snapshot: Uint8Array | un
   }
 }
 
-/** The state of any replay at a turn, by default its last. */
-export function readSave(game: Game, replay: Uint8Array, wanted?: number): Save {
+/** The state of any replay at a turn, by default its last, and its players' names by seat. */
+export function readSave(
+  game: Game,
+  replay: Uint8Array,
+  wanted?: number,
+): Save & { readonly names: readonly string[] } {
   const reader = new ReplayReader(replay);
+  return { ...saveAt(game, reader, wanted), names: reader.names };
+}
+
+function saveAt(game: Game, reader: ReplayReader, wanted?: number): Save {
   const { setup } = reader;
   const turn = wanted ?? reader.lastTurn;
   const keyframe = reader.damage ? undefined : keyframeFor(reader, turn);

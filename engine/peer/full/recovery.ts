@@ -20,12 +20,12 @@ const BETWEEN_ROUNDS_MS = 250;
 const OWN_FAULTS = ['codec-failed', 'setup-mismatch', 'not-prepared', 'constant-written'];
 
 /** How long a donor may put off its answer to this peer. */
-export function donorWaitMs({ self, speedPercent }: TurnSource, { settings, setup }: MatchStart): number {
+export function donorWaitMs({ self, speed }: TurnSource, { settings, setup }: MatchStart): number {
   // With a digest, a donor may have to wait for the next turn that is hashed whole.
   const wholeHashMs =
     setup.traits?.digest && setup.traits.snapshots ? wholeHashTurns(setup.turnMs) * setup.turnMs : 0;
   const gameMs = wholeHashMs + (self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
-  return DONOR_MS + (100 * gameMs) / speedPercent;
+  return DONOR_MS + (100 * gameMs) / speed.percent;
 }
 
 /** A snapshot that a donor has given already. */

@@ -336,6 +336,13 @@ export class Session {
         const budgetMs = Math.max(0, Math.floor(this.turnClock.budget.remainingMs[id]));
         return { id, secretHash, incarnation, name, data, budgetMs, barred: this.barred.has(id) };
       });
-    return pack(metaShape, { format: 1, config: this.config, pausedBy: this.turnClock.pausedBy, seats });
+    const { config, turnClock } = this;
+    return pack(metaShape, {
+      format: 1,
+      config,
+      pausedBy: turnClock.pausedBy,
+      seats,
+      savedNames: config.savedNames,
+    });
   }
 }

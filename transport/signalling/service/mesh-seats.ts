@@ -49,8 +49,11 @@ export class MeshSeats {
   static fromLobby(handover: Handover, clock: Clock, maxSetupBytes: number, memory: MemoryBudget): MeshSeats {
     const { config, seating, members } = handover;
     const payload = pack(setupPayloadShape, handover.payload);
-    const founders = members
-      .filter(({ id }) => config.saved?.present.includes(id) ?? !seating.vacant.includes(id))
+    const present = members.filter(
+      ({ id }) => config.saved?.present.includes(id) ?? !seating.vacant.includes(id),
+    );
+    // In a saved game everyone may hold a seat that was vacant, and then nobody else could let them in.
+    const founders = (present.length > 0 ? present : members)
       .map(({ id, secretHash, incarnation }) => ({ seat: id, address: secretHash, incarnation }))
       .sort((a, b) => a.seat - b.seat);
     const record = {
