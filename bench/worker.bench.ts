@@ -38,7 +38,7 @@ async function play({ isInWorker = false, isBusy = false, units = 10 }) {
   const sample = async () => {
     const { metrics } = await devTools.send('Performance.getMetrics');
     const cpuMs = 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN);
-    return { cpuMs, turn: other.turn, stallMs: other.stats.stallMs, atMs: performance.now() };
+    return { cpuMs, turn: other.turn };
   };
   await sleep(WARM_UP_MS);
   await tab.evaluate('delays.length = 0');
@@ -46,12 +46,13 @@ async function play({ isInWorker = false, isBusy = false, units = 10 }) {
   await sleep(MEASURE_MS);
   const after = await sample();
   const delays: number[] = await tab.evaluate('delays');
+  const { stallPercent } = other.stats;
   other.leave();
   await tab.close();
   if (errors.length > 0) throw errors[0];
   return {
     delayMs: quantile(delays, 0.5),
-    stallPercent: (100 * (after.stallMs - before.stallMs)) / (after.atMs - before.atMs),
+    stallPercent,
     turnCpuMs: (after.cpuMs - before.cpuMs) / (after.turn - before.turn),
   };
 }

@@ -45,9 +45,33 @@ const bytes = await new Blob([record(match).bytes()]).arrayBuffer();
 export const x: number = openReplay(game, bytes).state.dots[0].x;
 MAIN
 
+cat >worker.ts <<'WORKER'
+import { joinMatch, localRelay, type Match, openLobby, type Playback, predict } from 'lockstep-rts';
+import { record } from 'lockstep-rts/replay';
+import { connectWorker, serveMatches } from 'lockstep-rts/worker';
+import game from './game.js';
+
+const functions = {
+  join: (room: string) => joinMatch(game, { transport: localRelay(), room }),
+  lobby: () => openLobby(game, { transport: localRelay(), room: 'r' }),
+  turnOf: (match: Match<typeof game>) => match.turn,
+};
+const served = serveMatches(game, functions, { record, predict });
+const worker = await connectWorker<typeof served>(game, new Worker('worker.js'));
+const match = await (await worker.lobby()).match;
+export const playback: Playback<typeof game> = match;
+export const turn: number = await worker.turnOf(match);
+// @ts-expect-error: there is no such command
+match.send({ type: 'fly' });
+
+const viewed = serveMatches(game, functions, { view: ({ dots }) => dots.length });
+const other = await connectWorker<typeof viewed>(game, new Worker('worker.js'));
+export const count: number = (await other.join('r')).state;
+WORKER
+
 # The oldest TypeScript that the manual promises.
 npm install --silent --no-audit --no-fund typescript@5.9
-npx tsc --noEmit --strict --module esnext --target es2022 --moduleResolution bundler main.ts
+npx tsc --noEmit --strict --module esnext --target es2022 --moduleResolution bundler main.ts worker.ts
 
 cli=node_modules/.bin/lockstep-rts
 $cli match --players 2 --turns 40 --record skirmish.lsr

@@ -170,9 +170,9 @@ export class World {
   }
 
   /** Bad bytes throw `malformed` and change nothing. The hash stays as it was until `updateHash`. */
-  restore(snapshot: Uint8Array, { keepCache = false } = {}): void {
+  restore(snapshot: Uint8Array, { keepCache = false, DecoderClass = Decoder } = {}): void {
     if (this.log) finish(this.restoring(snapshot));
-    else this.load(snapshot, { keepCache });
+    else this.load(snapshot, { keepCache, DecoderClass });
   }
 
   /** Like `restore`. A game without snapshots runs its log on a second state, which replaces this one at the end. */
@@ -233,10 +233,10 @@ export class World {
     return diffSnapshots([ours, theirs], this.setup, this.libraries.scope);
   }
 
-  private load(bytes: Uint8Array, { keepCache = false, isForeign = false }): void {
+  private load(bytes: Uint8Array, { keepCache = false, isForeign = false, DecoderClass = Decoder }): void {
     this.requireUndisposed();
     const { instance, libraries } = this;
-    const decoder = new Decoder(bytes, libraries.scope, isForeign);
+    const decoder = new DecoderClass(bytes, libraries.scope, isForeign);
     const root = decoder.all();
     const unloaded = snapshotFrom(root, this.setup);
     if ('digest' in unloaded) throw malformed('the bytes are a digest, not a snapshot');

@@ -205,14 +205,12 @@ export class Decoder extends Reader {
     this.tableBytes += format.tableBytes(parts, capacity, slots + 1);
     if (this.tableBytes > format.MAX_TABLE_BYTES)
       throw malformed(`tables take over ${format.MAX_TABLE_BYTES} bytes`);
-    table.reserve(capacity);
-    if (parts.ids.length !== capacity || parts.names.length !== columns.length) {
-      throw malformed('a table has an impossible layout');
-    }
-    const { rows, free, ids } = parts;
+    if (parts.names.length !== columns.length) throw malformed('a table has an impossible layout');
+    const { rows, free } = parts;
     for (let slot = 0; slot < slots; slot++) rows.push(0);
     for (let left = freeCount; left > 0; left--) free.push(this.uint(MAX_ID));
-    for (const array of [ids, ...parts.arrays]) this.elements(array, size);
+    this.columns(table, capacity, size);
+    const { ids } = parts;
     const taken = new Uint8Array(slots + 1);
     for (let index = 0; index < size + freeCount; index++) {
       const id = index < size ? ids[index] : free[index - size];
@@ -222,6 +220,14 @@ export class Decoder extends Reader {
     }
     parts.size = size;
     return table;
+  }
+
+  /** Reads the ids and the columns into an empty table. */
+  protected columns(table: Table, capacity: number, size: number): void {
+    table.reserve(capacity);
+    const { ids, arrays } = table[TABLE];
+    if (ids.length !== capacity) throw malformed('a table has an impossible layout');
+    for (const array of [ids, ...arrays]) this.elements(array, size);
   }
 
   private elements(array: TypedArray, count: number): void {

@@ -1,10 +1,17 @@
 import { expect, test } from 'vitest';
-import { bundleHello } from '../support/bundle.ts';
+import { bundleExample, bundleHello } from '../support/bundle.ts';
 
 test("hello's browser bundle holds nothing that hello does not use", async () => {
   const names = (await bundleHello()).modules.map(([name]) => name);
   const unwanted =
     /(^|\/)(server|testkit|integrations|cli|sim\/spatial|transport\/(datagram|udp|web-rtc|signalling|peer-to-peer|relay\/web-socket)|match\/(predict|referee|join-view|lobby)|engine\/(mesh|room\/referee|peer\/thin))[/.]|node_modules\/(ws|fast-check)\//;
   expect(names.some((name) => name.endsWith('engine/peer/full/peer.ts'))).toBe(true);
+  expect(names.filter((name) => unwanted.test(name))).toEqual([]);
+});
+
+test('a page whose match is in a worker bundles no peer, transport or recorder', async () => {
+  const names = (await bundleExample('worker')).modules.map(([name]) => name);
+  const unwanted = /\/(engine\/(peer|client|room|mesh)|replay|transport|integrations\/worker\/worker)\//;
+  expect(names.some((name) => name.endsWith('integrations/worker/page/connect.ts'))).toBe(true);
   expect(names.filter((name) => unwanted.test(name))).toEqual([]);
 });

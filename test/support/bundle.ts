@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'vite';
 
-/** What a browser downloads for examples/hello: every chunk of a production build, and the modules in them. */
-export async function bundleHello() {
+/** What a browser downloads for an example's page: every chunk of a production build, and the modules in them. */
+export async function bundleExample(name) {
   const { output } = await build({
-    root: join(import.meta.dirname, '../../examples/hello'),
+    root: join(import.meta.dirname, '../../examples', name),
     configFile: false,
     logLevel: 'error',
     mode: 'production',
@@ -20,3 +20,5 @@ export async function bundleHello() {
     ),
   };
 }
+
+export const bundleHello = () => bundleExample('hello');

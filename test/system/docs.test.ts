@@ -64,3 +64,8 @@ test("the README's hello is examples/hello, which is at most 30 lines", () => {
   expect(read('README.md')).toContain(hello);
   expect(hello.trimEnd().split('\n').length).toBeLessThanOrEqual(30);
 });
+
+test("the worker's page opens with examples/worker", () => {
+  for (const file of ['match-worker.ts', 'main.ts'])
+    expect(read('docs/worker.md')).toContain(read(`examples/worker/${file}`));
+});

@@ -56,9 +56,13 @@ export function peerConnectionClass(): typeof RTCPeerConnection {
     const load = process.getBuiltinModule('node:module').createRequire(import.meta.url);
     return escapingCredentials(load('node-datachannel/polyfill').RTCPeerConnection);
   } catch (cause) {
-    throw new LockstepError('no-webrtc', 'there is no WebRTC here; in Node, install node-datachannel', {
-      cause,
-    });
+    throw new LockstepError(
+      'no-webrtc',
+      'there is no WebRTC here, as in any Web Worker; in Node, install node-datachannel',
+      {
+        cause,
+      },
+    );
   }
 }
 

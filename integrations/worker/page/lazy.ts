@@ -1,18 +1,31 @@
 /** A value that is decoded when it is first read, so that a state which is never drawn costs the page nothing. */
 export class Lazy<Encoded> {
   private encoded: Encoded | undefined;
-  private decoded: unknown;
+  private outcome: { readonly value?: unknown; readonly error?: unknown } = {};
 
+  /** `decode` is called at most once for each encoding, since it may use the bytes up. */
   constructor(private readonly decode: (encoded: Encoded) => unknown) {}
 
   get value(): unknown {
-    if (this.encoded !== undefined) this.decoded = this.decode(this.encoded);
-    this.encoded = undefined;
-    return this.decoded;
+    this.decodeNow();
+    if ('error' in this.outcome) throw this.outcome.error;
+    return this.outcome.value;
   }
 
   /** `undefined` keeps the value as it is. */
   set(encoded: Encoded | undefined): void {
     if (encoded !== undefined) this.encoded = encoded;
+  }
+
+  /** A failure is kept for whoever reads the value. */
+  decodeNow(): void {
+    const { encoded } = this;
+    if (encoded === undefined) return;
+    this.encoded = undefined;
+    try {
+      this.outcome = { value: this.decode(encoded) };
+    } catch (error) {
+      this.outcome = { error };
+    }
   }
 }

@@ -56,7 +56,7 @@ export class MatchMirror extends ControlsMirror<MatchFrame> {
   /** Frees what the game's codecs hold. The last state is decoded first, since it stays readable. */
   free(): void {
     this.prediction.dispose();
-    this.orReport(() => this.state.value);
+    this.state.decodeNow();
     this.decoder.dispose();
   }
 

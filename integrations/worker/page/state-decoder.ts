@@ -2,6 +2,7 @@ import type { Game } from '../../../sim/game.ts';
 import { Libraries } from '../../../sim/libraries/libraries.ts';
 import type { SetupSpec } from '../../../sim/spec.ts';
 import { World } from '../../../sim/world.ts';
+import { InPlaceDecoder } from '../protocol/in-place-decoder.ts';
 import type { Encoded } from '../protocol/messages.ts';
 import { bytesIn, ValueCodec } from '../protocol/values.ts';
 
@@ -22,12 +23,10 @@ export function viewDecoder(game: Game, spec: SetupSpec): StateDecoder {
 
 export function snapshotDecoder(game: Game, spec: SetupSpec, first: Encoded): StateDecoder {
   const world = new World(game, spec, bytesIn(first));
-  let restored = first;
   return {
     libraries: world.libraries,
     decode(encoded) {
-      if (encoded !== restored) world.restore(bytesIn(encoded));
-      restored = encoded;
+      if (encoded !== first) world.restore(bytesIn(encoded), { DecoderClass: InPlaceDecoder });
       return world.state;
     },
     dispose: () => world.dispose(),

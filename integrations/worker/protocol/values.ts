@@ -1,10 +1,10 @@
 // A game's values cross in the encoding of snapshots, which keeps classes, tables, constants and shared objects.
 import type { Game } from '../../../sim/game.ts';
 import { Codecs } from '../../../sim/libraries/codecs.ts';
-import { Decoder } from '../../../sim/state/decode.ts';
 import { Encoder } from '../../../sim/state/encode.ts';
 import type { Scope } from '../../../sim/state/format.ts';
 import { packError, unpackError } from './errors.ts';
+import { InPlaceDecoder } from './in-place-decoder.ts';
 import type { Encoded } from './messages.ts';
 
 export function bytesIn(encoded: Encoded): Uint8Array {
@@ -41,7 +41,7 @@ export class ValueCodec {
   }
 
   decode(encoded: Encoded): unknown {
-    const decoder = new Decoder(bytesIn(encoded), this.scope);
+    const decoder = new InPlaceDecoder(bytesIn(encoded), this.scope);
     const list = decoder.all() as unknown[];
     if (decoder.hasSaved) this.scope.codecs?.loadAll(decoder.built);
     return list[0];
