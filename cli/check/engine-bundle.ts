@@ -31,6 +31,7 @@ export async function bundleForEngine(request: BundleRequest): Promise<string> {
       onResolve({ filter: /^lockstep-rts(\/|$)/ }, ({ path }) => ({
         path: fileURLToPath(import.meta.resolve(path)),
       }));
+      onResolve({ filter: /^file:/ }, ({ path }) => ({ path: fileURLToPath(path) }));
       // Libraries for both Node and browsers name Node's modules in code that a browser never runs.
       onResolve({ filter: /^(node:|[a-z_/]+$)/ }, ({ path }) =>
         isBrowser && isBuiltin(path) && !NPM_TWINS.includes(path) ? { path, namespace: 'absent' } : undefined,

@@ -7,7 +7,6 @@
 // - If modules called the host as they loaded, two probes get false results from those calls.
 import { fork } from 'node:child_process';
 import { extname } from 'node:path';
-import { MAX_PLAYERS } from '../../sim/game.ts';
 import type { Review } from '../../testkit/check/check.ts';
 import type { Assignment } from '../../testkit/check/copy.ts';
 import type { Fault } from '../../testkit/check/fault.ts';
@@ -18,48 +17,16 @@ import { isAllowed } from '../../testkit/check/witness.ts';
 import { CopyLink, type Played } from './copy-link.ts';
 import type { Distortion, LoadWatch, Site } from './load-watch.ts';
 import type { CopyRequest } from './node-copy.ts';
+import { warmUpsFor } from './warm-ups.ts';
 
 const BATCH_MATCHES = 20;
 const LEAST_WARM_UP_MS = 5000;
 const WARM_UP_PATIENCE = 10;
-/** A larger number among the options is not doubled, lest the other match take too much memory. */
-const MAX_DOUBLED = 1024;
 const KEPT_IN_A_MODULE = {
   kind: 'module-state',
   advice:
     "A module keeps something from init, an earlier turn or an earlier match, such as a memo or an edited table. Move it into the state or the cache; if it is a library's, name it in moduleState.",
 } as const;
-
-/** The options with their numbers doubled and their switches flipped. The game may well refuse them. */
-function otherOptions(options: unknown): unknown {
-  if (typeof options === 'boolean') return !options;
-  if (typeof options === 'number') return Math.abs(options) <= MAX_DOUBLED ? options * 2 : options;
-  if (options?.constructor !== Object) return options;
-  return Object.fromEntries(Object.entries(options).map(([key, value]) => [key, otherOptions(value)]));
-}
-
-/** Matches that a player might have played before, from the most unlike this one to the least. */
-function warmUpsFor({ subject, reference }: Played): Assignment[] {
-  const { game, options, playerData } = subject;
-  const scenario = { ...reference.scenario, seed: reference.scenario.seed + 1 };
-  const players = Math.min(scenario.players * 2, MAX_PLAYERS);
-  const reseated = {
-    scenario: { ...scenario, players },
-    playerData:
-      playerData &&
-      Array.from({ length: players }, (_, seat) => playerData.at(-1 - (seat % playerData.length))),
-  };
-  const reseeded = { scenario, options, playerData };
-  const changed = { options: otherOptions(options ?? game.options?.(undefined)) };
-  const withOptions =
-    changed.options === undefined
-      ? []
-      : [
-          { ...reseated, ...changed },
-          { ...reseeded, ...changed },
-        ];
-  return [...withOptions, { options, ...reseated }, reseeded];
-}
 
 type Trial = (copy: CopyLink) => Promise<Finding | undefined>;
 

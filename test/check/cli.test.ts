@@ -1,4 +1,8 @@
 import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 
 const CLI = 'node --import tsx --conditions=lockstep-source cli/main.ts';
@@ -53,4 +57,24 @@ test('--allow lets one package make one kind of call', () => {
     shell(`${CLI} check test/check/games/broken/planck-unpatched.ts --runs 1 --turns 5 --allow ${allowed}`);
   expect(planck('host-math:planck').status).toBe(0);
   expect(planck('random:planck --allow host-math:other').stdout).toContain('--allow host-math:planck');
+});
+
+test('a game of several files loads in a project that is not an ES module, and plays on Bun', ({
+  onTestFinished,
+}) => {
+  const folder = mkdtempSync(join(tmpdir(), 'lockstep-check-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const files = {
+    'package.json': '{ "type": "commonjs" }',
+    'speed.ts': "import { fx } from 'lockstep-rts';\nexport const SPEED = fx.from(2);",
+    'start.js': `import { fx } from '${pathToFileURL('exports/index.ts')}';\nexport const START = fx.from(1);`,
+    'game.ts': `import { SPEED } from './speed.ts';
+      import { START } from './start.js';
+      export default { name: 'g', version: '1', commands: {}, init: () => ({ x: START }), step(state) { state.x += SPEED; } };`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  const { stdout, stderr } = shell(
+    `${CLI} check ${join(folder, 'game.ts')} --runs 1 --turns 5 --engines bun`,
+  );
+  expect(stdout, stderr).toMatch(/^g passed the check.*\nbun agrees with Node on every turn\.\n$/);
 });
