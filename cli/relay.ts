@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Logger, pino } from 'pino';
 import type { Referee } from '../engine/room/referee/referee.ts';
 import { type RefereeOptions, referee } from '../match/referee.ts';
+import type { RelayDatagrams } from '../server/datagrams/options.ts';
 import { LIMITS, type RelayLimits } from '../server/limits.ts';
 import type { RelayOptions } from '../server/options.ts';
 import { startRelay } from '../server/relay.ts';
@@ -44,6 +45,13 @@ function limitFlag(name: keyof RelayLimits): Option {
   return setting(`--max-${words} <n>`, `${what} (default: ${usual})`).argParser(wholeIn(min, max));
 }
 
+function parseDatagrams(text: string): RelayDatagrams {
+  const [, ipv6, ipv4, port] = text.match(/^(?:\[(.+)\]:|([^:]+):)?(\d+)$/) ?? [];
+  if (!port)
+    throw new InvalidArgumentError('It must look like 8080, 203.0.113.5:8080 or [2001:db8::5]:8080.');
+  return { port: wholeIn(0, 65_535)(port), address: ipv6 ?? ipv4 };
+}
+
 async function refereeFrom(file: string, logger: Logger): Promise<Referee> {
   const { game, exports } = await loadGame(file);
   const options = (exports.refereeOptions ?? {}) as RefereeOptions;
@@ -73,8 +81,9 @@ async function runRelay(
     process.exit();
   };
   process.once('SIGTERM', stop).once('SIGINT', stop);
-  const { url, port } = relay;
-  console.log(json ? JSON.stringify({ url, port }) : `Relay listening on ${url}`);
+  const { url, port, datagramPort } = relay;
+  const udp = datagramPort ? `, and for datagrams on UDP port ${datagramPort}` : '';
+  console.log(json ? JSON.stringify({ url, port, datagramPort }) : `Relay listening on ${url}${udp}`);
 }
 
 export function relayCommand(): Command {
@@ -88,6 +97,10 @@ export function relayCommand(): Command {
       .default(8080),
     setting('--host <host>', 'the address to listen on; 0.0.0.0 is all of them').default('127.0.0.1'),
     setting('--path <path>', 'take WebSockets on this path only'),
+    setting(
+      '--datagrams <[ip:]port>',
+      'also take datagrams on this UDP port, which clients reach at this IP',
+    ).argParser(parseDatagrams),
     setting('--data <dir>', 'keep each room as a replay file here, so that matches outlive the process'),
     setting('--redis <url>', 'keep rooms in this Redis, which several relays may share'),
     setting('--advertise <url>', 'how other relays on that Redis reach this one'),

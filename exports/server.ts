@@ -1,4 +1,5 @@
 export type { RelayLogger } from '../server/context.ts';
+export type { RelayDatagrams } from '../server/datagrams/options.ts';
 export type { RelayLimits } from '../server/limits.ts';
 export type { RelayOptions } from '../server/options.ts';
 export { type Relay, startRelay } from '../server/relay.ts';

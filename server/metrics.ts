@@ -5,6 +5,7 @@ const GAUGES = {
   rooms: ['lockstep_rooms', 'Rooms that this relay runs.'],
   connections: ['lockstep_connections', 'Open connections.'],
   pipes: ['lockstep_piped_connections', 'Connections passed on to another relay.'],
+  datagramClients: ['lockstep_datagram_connections', 'Connections whose turns go as datagrams.'],
   failingRooms: ['lockstep_rooms_waiting_for_store', 'Rooms whose last write failed.'],
 } as const;
 
@@ -13,6 +14,13 @@ const TOTALS = {
   messagesOut: ['lockstep_messages_sent_total', 'Messages sent.'],
   bytesIn: ['lockstep_received_bytes_total', 'Payload read.'],
   bytesOut: ['lockstep_sent_bytes_total', 'Payload sent.'],
+  datagramsIn: ['lockstep_datagrams_received_total', 'Packets read from data channels.'],
+  datagramsOut: ['lockstep_datagrams_sent_total', 'Packets sent on data channels.'],
+  datagramOffers: ['lockstep_datagram_offers_total', 'Data channels offered.'],
+  datagramFallbacks: [
+    'lockstep_datagram_fallbacks_total',
+    'Times that a connection went back to its socket.',
+  ],
   throttles: ['lockstep_throttles_total', 'Times that a fast sender was paused.'],
   roomsCreated: ['lockstep_rooms_created_total', 'Rooms created.'],
   roomsRestored: ['lockstep_rooms_restored_total', 'Rooms taken up from the store.'],

@@ -14,6 +14,7 @@ import {
   REFEREE_RULE,
 } from '../sim/misuse/options.ts';
 import type { RelayLogger } from './context.ts';
+import type { RelayDatagrams } from './datagrams/options.ts';
 import type { RelayLimits } from './limits.ts';
 
 /** Options of `startRelay`. */
@@ -26,6 +27,8 @@ export interface RelayOptions {
   readonly server?: Server;
   /** Takes WebSockets on this path only, such as `/relay`. By default on any. */
   readonly path?: string;
+  /** Also takes datagrams from clients that use `datagramRelay`. Needs the package `node-datachannel`. */
+  readonly datagrams?: RelayDatagrams;
   /** Runs the game beside every room. */
   readonly referee?: Referee;
   /** Keeps each room as a replay file in this directory, so that matches outlive the process. */
@@ -59,6 +62,7 @@ export function checkRelayOptions(options: RelayOptions): void {
     host: ofType('string', always),
     server: { expected: 'an HTTP server', fits: hasMethod('address'), works: ifNull },
     path: ANY,
+    datagrams: { ...OBJECT, expected: 'an object such as { port: 8080 }' },
     referee: REFEREE_RULE,
     data: ofType('string'),
     redis: ofType('string', (url) => url instanceof URL),

@@ -11,6 +11,9 @@ import { Admission, answer } from './connections/admission.ts';
 import { listening, listeningSoon, locate } from './connections/listening.ts';
 import { tokenKey } from './connections/tokens.ts';
 import { type Context, guardedLogger } from './context.ts';
+import { datagramsOn } from './datagrams/datagram-client.ts';
+import { DatagramPort } from './datagrams/datagram-port.ts';
+import { checkDatagrams } from './datagrams/options.ts';
 import { limitsFrom } from './limits.ts';
 import { Metrics } from './metrics.ts';
 import { checkRelayOptions, originOf, type RelayOptions } from './options.ts';
@@ -25,6 +28,8 @@ export interface Relay {
   /** For `webSocket(url)` on this machine. */
   readonly url: string;
   readonly port: number;
+  /** The UDP port, if it takes datagrams. */
+  readonly datagramPort?: number;
   /** False while its store fails, and once it is closing. */
   readonly healthy: boolean;
   /** Its metrics, in Prometheus's text format. */
@@ -64,6 +69,8 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const { host = '127.0.0.1', path = '', origins, tokenSecret, tokenAudience: audience } = options;
   const port = wholeNumber('port', options.port ?? 8080, 0, 65_535);
   const proxies = wholeNumber('proxies', options.proxies ?? 0, 0, 16);
+  const { datagrams } = options;
+  if (datagrams) checkDatagrams(datagrams, proxies);
   const limits = limitsFrom(options.limits ?? {}, !options.server && proxies === 0 && isLoopback(host));
   const log = guardedLogger(options.logger);
   const metrics = new Metrics();
@@ -85,9 +92,17 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     url: options.advertise ?? locate(server, path, hostname()).url,
     key: policy.key,
   });
-  const store = await openStore(options, self, context);
+  const udp = datagrams && (await DatagramPort.open(datagrams, options.server ? undefined : host));
+  let store: Store;
+  try {
+    store = await openStore(options, self, context);
+  } catch (error) {
+    udp?.close();
+    throw error;
+  }
   const rooms = new Rooms(store, options.referee && interruptible(options.referee), context);
-  const admission = new Admission(rooms, policy, context);
+  const addDatagrams = udp && datagramsOn(udp, datagrams.address, context);
+  const admission = new Admission(rooms, { ...policy, addDatagrams }, context);
   const upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
     if (!path || pathOf(request) === path) admission.upgrade(request, stream, head);
     else if (server.listenerCount('upgrade') === 1) answer(stream, 404);
@@ -104,6 +119,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     }
     const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
     await Promise.all([handedOver, admission.close(CLOSE_GRACE_MS)]);
+    udp?.close();
     server.off('upgrade', upgrade);
     if (!options.server) server.closeAllConnections();
     await store.close();
@@ -115,6 +131,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     get port() {
       return ownAddress().port;
     },
+    datagramPort: udp?.port,
     get healthy() {
       return !closing && store.isUp && metrics.counts.failingRooms === 0;
     },
@@ -133,6 +150,9 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   if (!options.server)
     server.on('error', ({ message }) => log.error({ cause: message }, 'cannot accept a connection'));
   const admits = policy.tokens ? 'join tokens are required' : 'no join token is required';
-  log.info({ tokensRequired: policy.tokens !== undefined, audience }, `relay started; ${admits}`);
+  log.info(
+    { tokensRequired: policy.tokens !== undefined, audience, datagramPort: udp?.port },
+    `relay started; ${admits}`,
+  );
   return relay;
 }

@@ -13,7 +13,8 @@ import { randomBytes, systemContext } from '../../transport/peer-to-peer/options
 import { dialWebSocket, webSocket } from '../../transport/relay/web-socket.ts';
 import type { Transport } from '../../transport/transport.ts';
 import { serveUdp, udp } from '../../transport/udp/udp.ts';
-import { peerConnectionClass, webRtc } from '../../transport/web-rtc/web-rtc.ts';
+import { peerConnectionClass } from '../../transport/web-rtc/peer-connection-class.ts';
+import { webRtc } from '../../transport/web-rtc/web-rtc.ts';
 import type { PlanFlags } from './plan.ts';
 
 type Kind = PlanFlags['transport'];

@@ -8,13 +8,14 @@ import { refuse } from '../../engine/room/member.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { readRegister } from '../../transport/signalling/messages.ts';
 import type { Context } from '../context.ts';
+import type { AddDatagrams } from '../datagrams/datagram-client.ts';
 import { AddressCounts } from '../limits.ts';
 import { unavailable } from '../rooms/join-attempt.ts';
 import type { Rooms } from '../rooms/rooms.ts';
 import { type PipeTo, routeToRoom } from '../rooms/routing.ts';
 import { sha256 } from '../stores/store.ts';
 import { clientAddress } from './address.ts';
-import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, pipe } from './pipe.ts';
+import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, type PipedLink, pipe } from './pipe.ts';
 import { SocketLink } from './socket-link.ts';
 import { checkToken, type TokenPolicy } from './tokens.ts';
 
@@ -30,6 +31,8 @@ export interface AdmissionOptions {
   readonly proxies: number;
   /** What other relays show when they pipe a connection here. */
   readonly key: string;
+  /** Set if the relay takes datagrams. */
+  readonly addDatagrams?: AddDatagrams;
 }
 
 export function answer(stream: Duplex, status: number): void {
@@ -71,7 +74,7 @@ export class Admission {
       return;
     }
     this.sockets.handleUpgrade(request, stream, head, (socket) =>
-      this.accept(socket, stream, address, isPiped),
+      this.accept(socket, stream, request, address, isPiped),
     );
   }
 
@@ -105,14 +108,22 @@ export class Admission {
     return undefined;
   }
 
-  private accept(socket: WebSocket, stream: Duplex, address: string, isPiped: boolean): void {
+  private accept(
+    socket: WebSocket,
+    stream: Duplex,
+    request: IncomingMessage,
+    address: string,
+    isPiped: boolean,
+  ): void {
     const { limits, metrics } = this.context;
     const link = new SocketLink(socket, stream, this.context, () => {
       clearTimeout(timer);
+      client.close();
       this.links.delete(link);
       this.connections.add(address, -1);
       metrics.counts.connections--;
     });
+    const client: PipedLink = this.options.addDatagrams?.(link, request) ?? link;
     this.links.add(link);
     this.connections.add(address, 1);
     metrics.counts.connections++;
@@ -127,7 +138,7 @@ export class Admission {
         link.hold();
         clearTimeout(timer);
         timer = setTimeout(() => reject(unavailable('the room could not be opened in time')), PLACING_MS);
-        this.admit({ link, address, hello }, isPiped)
+        this.admit({ link: client, address, hello }, isPiped)
           .catch(reject)
           .finally(() => clearTimeout(timer));
       },

@@ -1,7 +1,8 @@
+import type { Duplex } from 'node:stream';
 import { type ClientOptions, WebSocket } from 'ws';
 import type { Context } from '../context.ts';
+import type { ClientLink } from '../rooms/join-attempt.ts';
 import type { Owner } from '../stores/store.ts';
-import type { SocketLink } from './socket-link.ts';
 
 export const KEY_HEADER = 'x-lockstep-key';
 export const ADDRESS_HEADER = 'x-lockstep-address';
@@ -12,9 +13,15 @@ const HANDSHAKE_MS = 1000;
 const WINDOW_BYTES = 256 * 1024;
 const STUCK_MS = 30_000;
 
+/** A client's link, with what a pipe needs in order to wait for a slow reader. */
+export interface PipedLink extends ClientLink {
+  readonly backlog: number;
+  readonly stream: Duplex;
+}
+
 /** A client's connection whose first message, the hello, has been read. */
 export interface PendingConnection {
-  readonly link: SocketLink;
+  readonly link: PipedLink;
   readonly address: string;
   readonly hello: Uint8Array;
 }

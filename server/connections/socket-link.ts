@@ -106,6 +106,12 @@ export class SocketLink implements ClientLink {
     this.isFlowing = false;
   }
 
+  /** Counts a message that came by another path towards this link's rates. Returns whether it is within them. */
+  chargeFor(bytes: number): boolean {
+    this.charge(bytes);
+    return !this.throttle;
+  }
+
   /** Returns whether the frame was taken. */
   private write(firstByte: number, payload: Uint8Array): boolean {
     const { socket, frames, context } = this;

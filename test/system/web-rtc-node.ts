@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { webRtc } from 'lockstep-rts/p2p';
 import { startRelay } from 'lockstep-rts/server';
-import { peerConnectionClass } from '../../transport/web-rtc/web-rtc.ts';
+import { peerConnectionClass } from '../../transport/web-rtc/peer-connection-class.ts';
 import { CONFORMANCE, guestsOutliveHost, onStage, realTime } from '../links/conformance.ts';
 import { commonHashes } from '../support/table.ts';
 

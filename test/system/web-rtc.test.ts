@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 
-test.each(['web-rtc-node.ts', 'web-rtc-chromium.ts', 'udp-wildcard.ts'])(
+test.each(['datagrams-node.ts', 'web-rtc-node.ts', 'web-rtc-chromium.ts', 'udp-wildcard.ts'])(
   '%s',
   { timeout: 300_000 },
   (program) => {

@@ -11,7 +11,7 @@ export interface WebSocketOptions {
 }
 
 /** `URL.canParse` would be shorter, but Safari has it only from version 17. */
-function relayUrlOf(address: string): URL {
+export function relayUrlOf(address: string): URL {
   try {
     if (/^(ws|http)s?:\/\/[^#]+$/i.test(address)) return new URL(address.replace(/^http/i, 'ws'));
   } catch {

@@ -1,5 +1,6 @@
 import { pack, text, tryUnpack, uint32, union, type ValueOf } from '../../engine/protocol/shape.ts';
 import type { DirectPath, DirectPorts } from '../datagram/relay-fallback.ts';
+import { createUnreliableChannel, sendPacket } from './unreliable-channel.ts';
 
 /** An attempt that has not opened by now is given up. */
 const ATTEMPT_MS = 10_000;
@@ -7,8 +8,6 @@ const MAX_RETRY_MS = 60_000;
 /** The least time between two offers that are answered, and between the loss of a channel and the next offer. */
 const MIN_RETRY_MS = 500;
 const MAX_CANDIDATES = 64;
-/** A packet that would queue behind this much is dropped: a later one repeats it. */
-const MAX_BUFFERED_BYTES = 128 * 1024;
 /** Closing a connection discards what it has not yet sent. */
 const CLOSE_AFTER_MS = 100;
 
@@ -53,14 +52,7 @@ class Attempt {
     connection.onconnectionstatechange = () => {
       if (!this.isClosed && connection.connectionState === 'failed') this.close();
     };
-    // Both ends make the same channel, which saves a round trip.
-    this.channel = connection.createDataChannel('lockstep', {
-      negotiated: true,
-      id: 0,
-      ordered: false,
-      maxRetransmits: 0,
-    });
-    this.channel.binaryType = 'arraybuffer';
+    this.channel = createUnreliableChannel(connection);
     this.channel.onclose = () => this.close();
     this.channel.onmessage = ({ data }) => {
       if (!this.isClosed && typeof data !== 'string') ports.receive(peer, new Uint8Array(data));
@@ -91,12 +83,7 @@ class Attempt {
   }
 
   send(packet: Uint8Array): void {
-    try {
-      if (this.channel.bufferedAmount < MAX_BUFFERED_BYTES)
-        this.channel.send(packet as Uint8Array<ArrayBuffer>);
-    } catch {
-      this.close();
-    }
+    if (!sendPacket(this.channel, packet)) this.close();
   }
 
   close(): void {

@@ -1,0 +1,5 @@
+export {
+  type DatagramRelayOptions,
+  type DatagramRelayTransport,
+  datagramRelay,
+} from '../transport/relay/datagram-relay.ts';
