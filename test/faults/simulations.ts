@@ -4,6 +4,10 @@
  */
 export const SIMULATIONS = {
   mesh: { testSeeds: 250, load: async () => (await import('./mesh/simulation.ts')).runMeshFaults },
+  multipath: {
+    testSeeds: 150,
+    load: async () => (await import('./multipath/simulation.ts')).runMultipathFaults,
+  },
   room: { testSeeds: 300, load: async () => (await import('./room/simulation.ts')).runRoomFaults },
   store: { testSeeds: 150, load: async () => (await import('./store/simulation.ts')).runStoreFaults },
 };
