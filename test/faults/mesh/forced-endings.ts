@@ -90,5 +90,8 @@ export function isForced(cluster: Cluster, program: Program, code: string): bool
   // The newest epoch may have been decided a moment ago, too late for this program to hear of it.
   if (![members, membersOf(cluster, program.epoch)].every((each) => hadQuorum(cluster, program, each)))
     return true;
-  return !members.includes(program) && !couldReachAll(cluster, program, members);
+  // A joiner may be in an epoch that it was never told of.
+  const isAdmitted = members.includes(program) && membersOf(cluster, program.epoch).includes(program);
+  const rest = members.filter((member) => member !== program);
+  return !isAdmitted && !couldReachAll(cluster, program, rest);
 }
