@@ -81,6 +81,11 @@ export class ChecksumExchange {
     );
   }
 
+  /** The turn on which this member was outvoted here, until it says that it has discarded that state. */
+  outvotedAt(seat: number): number | undefined {
+    return this.newest.get(seat)?.outvotedAt;
+  }
+
   /**
    * Forgets the checksums of peers that were dropped, also if they are readmitted at once: they may have run
    * turns that the new epoch's log does not have.
@@ -165,7 +170,10 @@ export class ChecksumExchange {
     if (message.kind === 'checksums') {
       run.isAsked = false;
       run.lostThrough = message.after;
-    } else if (!message.isVoting) run.close();
+    } else if (!message.isVoting) {
+      run.outvotedAt = undefined;
+      run.close();
+    }
   }
 
   /** Drops the agreed checksums that the peer has had the chance to compare with its own. */
@@ -234,9 +242,6 @@ export class ChecksumExchange {
     if (own !== undefined) votes.set(this.self, own);
     for (const run of this.runs) {
       const { checksums } = run;
-      // A newcomer ignores ended runs. It cannot tell whether one was outvoted before it joined, and so is
-      // wrong.
-      if (this.isNewcomer && !run.isOpen) continue;
       if (checksums.last < turn && run.laterSums.length > 0) this.resolve(run);
       if (checksums.last < turn && (run.isOpen || run.laterSums.length > 0)) return false;
       const checksum = checksums.at(turn);
@@ -244,7 +249,10 @@ export class ChecksumExchange {
     }
     if (votes.size === 0 && !this.runs.some(({ isOpen }) => isOpen)) return false;
     const { checksum: believed, groups, leading } = countVotes([...votes].sort(([a], [b]) => a - b));
-    if (votes.size === 0 || (believed === undefined && this.isNewcomer)) {
+    // A newcomer cannot tell whether an ended run was outvoted before it joined. Such a run may therefore cast
+    // doubt on a checksum, but never vouches for one.
+    const isVouchedFor = (run: ChecksumRun): boolean => run.isOpen && run.checksums.at(turn) === believed;
+    if (votes.size === 0 || (this.isNewcomer && (believed === undefined || !this.runs.some(isVouchedFor)))) {
       // Skip a turn that cannot be judged here. A newcomer needs only its snapshot's turn and later ones.
       this.agreed.restart(turn);
       return true;
@@ -256,6 +264,7 @@ export class ChecksumExchange {
     if (verdict) {
       for (const run of this.runs) {
         if ((run.checksums.at(turn) ?? checksum) === checksum) continue;
+        if (run.isOpen) run.outvotedAt = turn;
         run.close();
         run.laterSums = [];
         run.checksums.restart(turn);

@@ -14,6 +14,8 @@ export class ChecksumRun {
   isAsked = false;
   /** The peer can no longer give the checksums up to this turn, so any that are missing will stay so. */
   lostThrough = 0;
+  /** The turn on which it was outvoted, until the peer says that it has discarded the state. */
+  outvotedAt: number | undefined;
 
   constructor(
     readonly seat: number,

@@ -17,6 +17,8 @@ const SPENT_HOLD_MS = 1000;
 const MAX_LAG_MS = 60_000;
 /** A member that must stop after a desync has this long to exchange state dumps and leave by itself. */
 const STOPPED_MS = 10_000;
+/** A member that was outvoted may play on for this long before it reaches the same verdict. */
+const OUTVOTED_MS = 10_000;
 /** A longer gap between sweeps means that this program was frozen, which says nothing about the others. */
 const MAX_SWEEP_GAP_MS = 500;
 
@@ -160,7 +162,8 @@ export class FailureDetector {
     // A member may be slow only because it lacks a bundle or the schedule from one that has failed, and deciding
     // to drop that one can take several timeouts. So slowness counts only while all the others are live.
     if (!this.context.peers.others.every((other) => this.isLive(other))) return undefined;
-    return this.holdsTooLong(seat) || this.lagsTooFar(seat) || this.neverStarts(seat) ? 'timeout' : undefined;
+    const isTooSlow = this.holdsTooLong(seat) || this.lagsTooFar(seat) || this.neverStarts(seat);
+    return isTooSlow || this.keepsOutvotedState(seat) ? 'timeout' : undefined;
   }
 
   private holdsTooLong(seat: number): boolean {
@@ -176,6 +179,16 @@ export class FailureDetector {
     const { reached } = this.health[seat];
     const lag = inputs.sealed - (exchange.awaits(seat) ? Math.min(reached, exchange.agreed.last) : reached);
     return lag > Math.min(MAX_TAIL_TURNS / 2, (settings.timeoutMs + MAX_LAG_MS) / timeSync.stepMs);
+  }
+
+  /**
+   * Two members can each believe the other outvoted, if a third was dropped after only one of them had its vote.
+   * They would never compare checksums again. Once either is dropped, it comes back with the other's state.
+   */
+  private keepsOutvotedState(seat: number): boolean {
+    const { exchange, timeSync } = this.context;
+    const { reached } = this.health[seat];
+    return (reached - (exchange.outvotedAt(seat) ?? reached)) * timeSync.stepMs > OUTVOTED_MS;
   }
 
   /** The member never says `ready`, or it is the leader and never announces a schedule. */
