@@ -10,6 +10,7 @@ import { RoomRegistry } from '../engine/room/registry.ts';
 import { TAIL_MS } from '../engine/room/session/log-tail.ts';
 import { checksumRecords, startRecords, turnRecords } from '../replay/format/records.ts';
 import { parseRecord } from '../server/stores/stored-log.ts';
+import { finish } from '../sim/world.ts';
 import { startRedis } from '../test/server/redis-server.ts';
 import { VirtualClock } from '../testkit/network/virtual-clock.ts';
 import { dialMemory } from '../transport/relay/local-relay.ts';
@@ -116,7 +117,7 @@ function recallMs(): number {
   for (let turn = 0; turn < 3_600_000 / TURN_MS; turn++)
     records.push(turnRecords(turn, [turns[turn % 2]]), checksumRecords(turn, [turn]));
   const kept = { log: Buffer.concat(records), meta: new Uint8Array(0) };
-  return race([() => parseRecord(kept)], { rounds: 1 })[0];
+  return race([() => finish(parseRecord(kept))], { rounds: 1 })[0];
 }
 
 export default async function bench(): Promise<Row[]> {

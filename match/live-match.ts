@@ -8,6 +8,7 @@ import { type EventNames, subscriptionCheck } from '../sim/misuse/events.ts';
 import { Controls } from './controls.ts';
 import { warnOfHiddenState } from './hidden-state-warning.ts';
 import type { Match, MatchEvents } from './match.ts';
+import { warnOfOversizeState } from './oversize-warning.ts';
 
 const EVENTS: EventNames<MatchEvents> = {
   ...PLAYBACK_EVENTS,
@@ -39,6 +40,8 @@ export class LiveMatch extends Controls implements Match {
           '',
       );
     warnOfHiddenState(playhead);
+    // Only offline play has no lobby, and nobody joins that.
+    if (peer.source.lobby) warnOfOversizeState(playhead);
     this[OBSERVED] = { playhead, source: peer.source, names };
     peer.events.on(
       'desync',

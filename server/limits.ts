@@ -1,4 +1,4 @@
-import { MAX_FRAME_BYTES, MAX_SPECTATORS } from '../engine/protocol/messages.ts';
+import { MAX_FRAME_BYTES, MAX_SNAPSHOT_BYTES, MAX_SPECTATORS } from '../engine/protocol/messages.ts';
 import { DEFAULT_ROOM_LIMITS } from '../engine/room/ports.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { withNearestName } from '../sim/misuse/nearest-name.ts';
@@ -37,6 +37,8 @@ export interface RelayLimits {
   readonly logBytes: number;
   /** The memory in which a room keeps the whole log of a game with `snapshots: false`. Default 16 MiB. */
   readonly wholeLogBytes?: number;
+  /** The largest snapshot that a room keeps, so that its match outlives its players' programs. Default 8 MiB. */
+  readonly snapshotBytes?: number;
   /** How long a store keeps a room that no relay runs. Default 600,000. */
   readonly storedRoomMs: number;
 }
@@ -68,6 +70,7 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
     1024 * MIB,
     "one room's log in memory, for a game without snapshots",
   ],
+  snapshotBytes: [room.snapshotBytes, 0, MAX_SNAPSHOT_BYTES, 'the snapshot that a room keeps'],
   storedRoomMs: [600_000, 1000, ANY, 'how long a store keeps a room that no relay runs'],
 };
 

@@ -161,7 +161,8 @@ export class Connection<Out extends Message, In extends Message> {
     }
   }
 
-  private lose(reason: string): void {
+  /** Gives up the present link, and tries another. */
+  lose(reason: string): void {
     this.hangUp();
     const nowMs = this.ports.now();
     if (!this.wasUp) this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));

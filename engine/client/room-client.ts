@@ -126,6 +126,10 @@ export class RoomClient implements TurnSource {
     return this.start?.refereed ?? false;
   }
 
+  get hasKeeper(): boolean {
+    return !this.refereed;
+  }
+
   get phase(): TurnSource['phase'] {
     if (!this.connection.isUp) return 'reconnecting';
     return this.stage === 'entered' ? 'playing' : 'joining';
@@ -302,6 +306,12 @@ export class RoomClient implements TurnSource {
   }
 
   private begin(start: ServerMessage<'start'>): void {
+    if (this.stage !== 'connecting' && this.state === 'loaded') {
+      // The room starts this peer over for want of a donor, but it has just found one. It may have sent commands
+      // since, and only a new link makes sure that none is doubled.
+      this.connection.lose('the room started this peer over');
+      return;
+    }
     const continues = this.start && this.log.isContinuedBy(start);
     this.start = start;
     this.stage = start.awaited ? 'awaited' : 'catching-up';

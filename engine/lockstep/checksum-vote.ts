@@ -44,9 +44,9 @@ export class ChecksumVote {
 
   constructor(public decided: number) {}
 
-  /** The next turn was decided before this vote was made, by an earlier owner of the room. */
-  skipDecided(): void {
-    this.decided++;
+  /** This many turns were decided before this vote was made, by an earlier owner of the room. */
+  skipDecided(turns: number): void {
+    this.decided += turns;
   }
 
   /** Adds a voter whose first checksum will be for `turn + 1`. `turn` must not exceed `decided`. */

@@ -65,7 +65,7 @@ export interface SourceHost {
   start(matchStart: MatchStart, needsSnapshot: number | undefined): void;
   /**
    * The source can no longer give the turns that follow this peer's state, so the peer needs a snapshot of
-   * `minTurn` or later.
+   * `minTurn` or later. If that is the turn that the match started after, the peer starts from the setup.
    */
   gap(minTurn: number): void;
   verdict(verdict: Verdict): void;
@@ -110,6 +110,8 @@ export interface TurnSource extends TurnFeed {
   /** After the start, `ready` marks the members who hold a good state, and so can give a snapshot. */
   readonly members: readonly RosterEntry[];
   readonly refereed: boolean;
+  /** The room can be asked for a snapshot, as the peer `KEEPER`. */
+  readonly hasKeeper?: boolean;
   /** Set where the topology has fewer seats than a room. */
   readonly maxSeats?: number;
   readonly lobby?: LobbyControls;

@@ -37,10 +37,12 @@ export const PROTOCOL_VERSION = 1;
 /** How much of the protocol's growth this program understands. It rises with each release that adds to it. */
 export const REVISION = 1;
 
-/** A player's peer id is their seat. Spectators follow, and then three ids with a meaning. */
+/** A player's peer id is their seat. Spectators follow, and then four ids with a meaning. */
 export const FIRST_SPECTATOR = MAX_PLAYERS;
 export const MAX_SPECTATORS = 128;
 export const MAX_MESH_PLAYERS = 8;
+/** The part of a room that fetches and serves its snapshot. */
+export const KEEPER = 252;
 export const REFEREE = 253;
 export const EVERYONE = 254;
 export const ROOM = 255;

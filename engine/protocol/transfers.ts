@@ -52,10 +52,15 @@ export interface Fetch {
   readonly waitMs: number;
   /** Asked before each piece is kept, with the size that the payload will then have. False fails the fetch. */
   mayHold?(bytes: number): boolean;
+  /** While true, one piece is asked for at a time, so that even a slow sender's bundles are not held up. */
+  isLeisurely?(): boolean;
   progress?(fraction: number): void;
-  /** With nothing if the sender refused, fell silent or sent nonsense. */
-  done(bytes: Uint8Array | undefined): void;
+  /** With no bytes if it failed, and with no `failure` either if the sender fell silent or sent nonsense. */
+  done(bytes: Uint8Array | undefined, failure?: FetchFailure): void;
 }
+
+export type FetchFailure =
+  { readonly kind: 'refused' } | { readonly kind: 'too-large'; readonly size: number };
 
 interface Download {
   readonly fetch: Fetch;
@@ -77,6 +82,7 @@ interface Upload {
   finished: boolean;
 }
 
+const uploadKey = (to: number, topic: Topic): string => `${to} ${topic}`;
 const pieceCount = (size: number): number => Math.max(1, Math.ceil(size / PIECE_BYTES));
 
 /**
@@ -115,7 +121,7 @@ export class Transfers {
       const download = this.downloads.get(message.id);
       if (download?.fetch.from !== from) return;
       download.heardAtMs = this.ports.now();
-      if (message.kind === 'none') this.finish(message.id, download);
+      if (message.kind === 'none') this.finish(message.id, download, undefined, { kind: 'refused' });
       else if (message.kind === 'piece') this.store(download, message);
     }
   }
@@ -125,6 +131,11 @@ export class Transfers {
     for (const [id, download] of [...this.downloads])
       if (isGone(download.fetch.from)) this.finish(id, download);
     for (const [key, upload] of this.uploads) if (isGone(upload.to)) this.uploads.delete(key);
+  }
+
+  /** The peer's next request for a piece is refused. */
+  stopServing(to: number, topic: Topic): void {
+    this.uploads.delete(uploadKey(to, topic));
   }
 
   tick(): number {
@@ -154,7 +165,7 @@ export class Transfers {
     const { from, topic, turn } = download.fetch;
     const through = Math.min(
       pieceCount(download.size),
-      download.payload.length / PIECE_BYTES + WINDOW_PIECES,
+      download.payload.length / PIECE_BYTES + (download.fetch.isLeisurely?.() ? 1 : WINDOW_PIECES),
     );
     download.askedAtMs = this.ports.now();
     while (download.asked < through)
@@ -172,7 +183,8 @@ export class Transfers {
     } catch {
       // Bytes that do not inflate fail the transfer, just below.
     }
-    if (size > fetch.maxBytes || piece?.length !== expected) this.finish(id, download);
+    if (size > fetch.maxBytes) this.finish(id, download, undefined, { kind: 'too-large', size });
+    else if (piece?.length !== expected) this.finish(id, download);
     else if (fetch.mayHold?.(payload.length + expected) === false) this.finish(id, download);
     else if (payload.raw(piece).length === download.size) this.finish(id, download, payload.take());
     else {
@@ -181,12 +193,12 @@ export class Transfers {
     }
   }
 
-  private finish(id: number, download: Download, payload?: Uint8Array): void {
-    if (this.downloads.delete(id)) download.fetch.done(payload);
+  private finish(id: number, download: Download, payload?: Uint8Array, failure?: FetchFailure): void {
+    if (this.downloads.delete(id)) download.fetch.done(payload, failure);
   }
 
   private answer(to: number, request: Upload['request']): void {
-    const key = `${to} ${request.topic}`;
+    const key = uploadKey(to, request.topic);
     const nowMs = this.ports.now();
     let upload = this.uploads.get(key);
     if (upload?.request.id !== request.id || upload.request.turn !== request.turn) {

@@ -1,5 +1,6 @@
 // What a host may plug into a room's pipeline: admit → filter → seal → commit → publish.
 
+import type { Steps } from '../../sim/world.ts';
 import { type CommandFilter, type CommandRates, DEFAULT_COMMAND_RATES } from '../lockstep/scheduler.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
 import type { Seating, SetupRecord, Turn } from '../protocol/log.ts';
@@ -14,6 +15,8 @@ export interface RoomLimits extends CommandRates {
   readonly setupBytes: number;
   /** The memory for the whole log of a game without snapshots. Past it, joiners get the log from a peer. */
   readonly wholeLogBytes: number;
+  /** The largest snapshot that a room keeps. Past it, peers get the state only from each other. */
+  readonly snapshotBytes: number;
 }
 
 export const DEFAULT_ROOM_LIMITS: RoomLimits = {
@@ -21,6 +24,7 @@ export const DEFAULT_ROOM_LIMITS: RoomLimits = {
   spectators: 64,
   setupBytes: 32 * 1024 * 1024,
   wholeLogBytes: 16 * 1024 * 1024,
+  snapshotBytes: 8 * 1024 * 1024,
 };
 
 /** What must be stored before any peer hears of it. Store `matchStart`, then `meta`, then the rest. */
@@ -44,8 +48,10 @@ export interface Commit {
 export interface StoredRoom {
   readonly matchStart: Omit<MatchStart, 'settings'>;
   readonly meta: Uint8Array;
-  readonly turns: Iterable<Uint8Array>;
-  readonly checksums: Iterable<number>;
+  readonly turns: readonly Uint8Array[];
+  readonly checksums: readonly number[];
+  /** The last that `storeSnapshot` got as far as the store. The room checks it against the log. */
+  readonly snapshot?: Uint8Array;
 }
 
 /** A referee's way to the peers. */
@@ -64,9 +70,12 @@ export interface RoomReferee extends CommandFilter {
   readonly traits: SetupRecord['traits'];
   /** Starts to prepare the game for this setup, if need be. Returns whether `open` may be called. */
   prepare(setup: SetupRecord): boolean;
-  open(matchStart: MatchStart, port: RefereePort): void;
+  /** The snapshot is a saved game's or, in a restored room, one that `snapshot` gave. */
+  open(matchStart: MatchStart, port: RefereePort): Steps;
   /** Runs a committed turn, and returns its checksum. `isOld`: an earlier owner of the room had run it. */
   run(turn: Turn, isOld?: boolean): number;
+  /** That of the last turn run, if that turn's checksum can verify it. The next turn reuses its memory. */
+  snapshot(): Uint8Array | undefined;
   /** Comes before `agreed` of the same turn. */
   verdict(verdict: Verdict): void;
   agreed(turn: number): void;
@@ -95,6 +104,8 @@ export interface RoomPorts {
   secretHash?(secret: string): string;
   /** Answer later with `Room.committed`; no other commit is made meanwhile. Without it, nothing waits. */
   commit?(commit: Commit): void;
+  /** Replaces the stored snapshot, some time later. No turn waits for it, and it may be lost. */
+  storeSnapshot?(snapshot: Uint8Array): void;
   readonly referee?: RoomReferee;
   /** With this the room is only a lobby, as for a mesh: at the start it calls this, and closes. */
   handOver?(handover: Handover): void;

@@ -1,6 +1,7 @@
 import { malformed } from '../../sim/bytes.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
+import { finish, type Steps } from '../../sim/world.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
 import { readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
@@ -8,6 +9,7 @@ import { setupFrom } from '../protocol/log.ts';
 import {
   HEARTBEAT_MS,
   type Hello,
+  KEEPER,
   MAX_FRAME_BYTES,
   REFEREE,
   ROOM,
@@ -25,7 +27,8 @@ import { RequestRouter } from './requests/request-router.ts';
 import { type RoomConfig, roomConfigFrom } from './room-config.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
-import { Session, type SessionParts } from './session/session.ts';
+import { agreedSnapshot } from './session/restore-log.ts';
+import { Session } from './session/session.ts';
 import { SideRouter } from './side-router.ts';
 
 const SWEEP_MS = 500;
@@ -49,6 +52,7 @@ export class Room {
   private readonly roster = new Roster();
   private readonly byLink = new Map<Link, Member>();
   private readonly limits: RoomLimits;
+  private readonly memory: MemoryBudget;
   private readonly lobby: Lobby;
   private readonly side: SideRouter;
   private readonly requests: RequestRouter;
@@ -64,9 +68,10 @@ export class Room {
     private nowMs: number,
   ) {
     this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
+    this.memory = ports.memory ?? new MemoryBudget();
     this.side = new SideRouter(this.roster, !config.mesh);
     this.freezes = new FreezeDetector(2 * SWEEP_MS, nowMs);
-    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, ports.memory ?? new MemoryBudget(), {
+    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, this.memory, {
       now: () => this.nowMs,
       expel: (member, code, message) => this.expel(member, 'left', code, message),
       close: (code, message) => this.close(code, message),
@@ -79,24 +84,34 @@ export class Room {
     return new Room(roomConfigFrom(hello, ports), ports, nowMs);
   }
 
-  /** Goes on from what a store kept. Throws if that is damaged. */
-  static restore(stored: StoredRoom, ports: RoomPorts, nowMs: number): Room {
+  /** Goes on from what a store kept. Throws if that is damaged. Any time may pass between the steps. */
+  static *restore(stored: StoredRoom, ports: RoomPorts, now: () => number): Steps<Room> {
     const meta = unpack(metaShape, stored.meta);
-    const { setup, snapshot } = stored.matchStart;
+    const matchStart = { ...stored.matchStart, settings: meta.config.settings };
+    const { setup, snapshot: save } = matchStart;
     const room = new Room(
       { ...meta.config, traits: setup.traits, savedNames: meta.savedNames },
       ports,
-      nowMs,
+      now(),
     );
-    for (const { id, secretHash, incarnation, name, data } of meta.seats) {
-      room.roster.members.push(
-        Object.assign(new Member(id, secretHash, nowMs), { incarnation, name, data, hasPlayed: true }),
+    const { members } = room.roster;
+    for (const { id, secretHash, incarnation, name, data } of meta.seats)
+      members.push(
+        Object.assign(new Member(id, secretHash, 0), { incarnation, name, data, hasPlayed: true }),
       );
+    let isRestored = false;
+    try {
+      const snapshot = agreedSnapshot(stored, meta.config.saved?.turn ?? 0);
+      yield* room.openReferee({ ...matchStart, snapshot: snapshot?.bytes ?? save });
+      yield* room.openSession(matchStart, true).restore(stored, snapshot, meta, now);
+      room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot: save }));
+      isRestored = true;
+    } finally {
+      if (!isRestored) room.close('room-failed');
     }
-    const { turns, checksums } = stored;
-    room.open({ setup, snapshot, settings: meta.config.settings }, { turns, checksums, meta });
-    room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot }));
-    room.deadlineMs = nowMs + SWEEP_MS;
+    room.nowMs = room.freezes.tickedAtMs = now();
+    for (const member of members) member.heardAtMs = room.nowMs;
+    room.deadlineMs = room.nowMs + SWEEP_MS;
     return room;
   }
 
@@ -177,6 +192,7 @@ export class Room {
     if (!this.closed) this.ports.referee?.close();
     this.closed ??= code;
     this.lobby.close();
+    this.session?.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members) {
       const link = this.unlink(member);
@@ -250,20 +266,31 @@ export class Room {
       this.close('ended');
       return;
     }
-    const session = this.open({ setup, settings: this.config.settings, snapshot });
+    const matchStart = { setup, settings: this.config.settings, snapshot };
+    finish(this.openReferee(matchStart));
+    const session = this.openSession(matchStart, false);
     for (const member of this.roster.members) session.connect(member, undefined, false);
     this.roster.touch();
   }
 
-  private open(matchStart: MatchStart, stored?: SessionParts['stored']): Session {
-    this.ports.referee?.open(matchStart, {
+  private *openReferee(matchStart: MatchStart): Steps {
+    if (!this.ports.referee) return;
+    yield* this.ports.referee.open(matchStart, {
       thin: this.config.thin,
       now: () => this.nowMs,
       members: () => this.roster.entries,
       send: (to, bytes) => this.side.deliver(REFEREE, to, bytes),
     });
-    const { config, roster, ports, limits } = this;
-    this.session = new Session({ config, matchStart, roster, ports, limits, stored }, this.nowMs);
+  }
+
+  private openSession(matchStart: MatchStart, isRestored: boolean): Session {
+    const { config, roster, limits, memory } = this;
+    this.session = new Session({
+      ...{ config, matchStart, roster, limits, isRestored },
+      ports: { ...this.ports, memory },
+      now: () => this.nowMs,
+      send: (from, to, bytes) => this.side.deliver(from, to, bytes),
+    });
     return this.session;
   }
 
@@ -283,6 +310,7 @@ export class Room {
         break;
       case 'side':
         if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
+        else if (message.peer === KEEPER) session?.keeper?.receive?.(member, message.bytes);
         else if (message.peer !== REFEREE) this.side.forward(member, message.peer, message.bytes, nowMs);
         else if (session) this.ports.referee?.side(member.id, message.bytes);
         break;

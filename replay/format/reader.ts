@@ -3,7 +3,7 @@ import { MAX_TURN_BYTES } from '../../engine/protocol/messages.ts';
 import { unpack } from '../../engine/protocol/shape.ts';
 import { malformed, Reader } from '../../sim/bytes.ts';
 import { LockstepError } from '../../sim/errors.ts';
-import { snapshotTurn } from '../../sim/world.ts';
+import { finish, type Steps, snapshotTurn } from '../../sim/world.ts';
 import { type ByteSource, bodyOf, type Head, headAt, storedBody } from './chunks.ts';
 import * as format from './format.ts';
 
@@ -30,6 +30,7 @@ export interface Frame {
   readonly checksum: number | undefined;
 }
 
+const STEP_RECORDS = 64;
 const NO_BYTES = new Uint8Array(0);
 
 /** Turns a `malformed` error into one that says which turns it costs. */
@@ -63,7 +64,11 @@ export class ReplayReader {
   /** The length of the whole, good records: cut a file to this before appending to it. */
   validLength = format.FIRST_RECORD;
 
-  constructor(private readonly source: ByteSource) {
+  /** With `isScanned` false, only the setup is read. That is for `open`. */
+  constructor(
+    private readonly source: ByteSource,
+    isScanned = true,
+  ) {
     checkMagic(source);
     let setup: SetupRecord | undefined;
     try {
@@ -77,9 +82,16 @@ export class ReplayReader {
     } catch (error) {
       throw damageIn(error, 'in its setup');
     }
-    if (setup) this.scan();
-    if (!setup || this.segments.length === 0) throw this.damage ?? cutEarly();
+    if (!setup) throw cutEarly();
     this.setup = setup;
+    if (isScanned) finish(this.scan());
+  }
+
+  /** Like the constructor, for a caller that must not be blocked by a long file. */
+  static *open(source: ByteSource): Steps<ReplayReader> {
+    const reader = new ReplayReader(source, false);
+    yield* reader.scan();
+    return reader;
   }
 
   get firstTurn(): number {
@@ -151,22 +163,28 @@ export class ReplayReader {
     }
   }
 
-  private scan(): void {
-    for (;;) {
-      let head: Head | undefined;
-      try {
-        head = headAt(this.source, this.validLength);
-        if (!head) return;
-        this.take(head);
-      } catch (error) {
-        const named = head && head.kind !== format.NAMES;
-        this.damage = damageIn(error, head && named ? placeOf(head) : `from turn ${this.lastTurn + 1} on`);
-        return;
-      }
-      this.validLength = head.end;
-      const segment = this.segments.at(-1);
-      if (segment) segment.end = head.end;
+  private *scan(): Steps {
+    for (let count = 1; this.scanRecord(); count++)
+      if (count % STEP_RECORDS === 0) yield this.validLength / this.source.length;
+    if (this.segments.length === 0) throw this.damage ?? cutEarly();
+  }
+
+  /** Returns false at the end of the good records. */
+  private scanRecord(): boolean {
+    let head: Head | undefined;
+    try {
+      head = headAt(this.source, this.validLength);
+      if (!head) return false;
+      this.take(head);
+    } catch (error) {
+      const named = head && head.kind !== format.NAMES;
+      this.damage = damageIn(error, head && named ? placeOf(head) : `from turn ${this.lastTurn + 1} on`);
+      return false;
     }
+    this.validLength = head.end;
+    const segment = this.segments.at(-1);
+    if (segment) segment.end = head.end;
+    return true;
   }
 
   private take(head: Head): void {

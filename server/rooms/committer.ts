@@ -3,6 +3,7 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { type Context, sleep } from '../context.ts';
 import type { Lease } from '../stores/store.ts';
 import { encodeCommit } from '../stores/stored-log.ts';
+import { SnapshotWriter } from './snapshot-writer.ts';
 
 const RETRY_MS = 250;
 
@@ -10,6 +11,7 @@ const RETRY_MS = 250;
 export class Committer {
   private pendingWrite: Promise<void> | undefined;
   private isStopped = false;
+  private readonly snapshots: SnapshotWriter;
 
   constructor(
     private readonly room: string,
@@ -17,7 +19,13 @@ export class Committer {
     private length: number,
     private readonly context: Context,
     private readonly onCommitted: () => void,
-  ) {}
+  ) {
+    this.snapshots = new SnapshotWriter(room, lease, context);
+  }
+
+  storeSnapshot(snapshot: Uint8Array): void {
+    this.snapshots.write(snapshot);
+  }
 
   /** Throws, which closes the room, if no store could take this commit. */
   commit(commit: Commit): void {
@@ -31,7 +39,7 @@ export class Committer {
   /** Resolves when no write is under way. */
   async stop(): Promise<void> {
     this.isStopped = true;
-    await this.pendingWrite;
+    await Promise.all([this.pendingWrite, this.snapshots.stop()]);
   }
 
   private async write(records: Uint8Array, meta: Uint8Array | undefined): Promise<void> {

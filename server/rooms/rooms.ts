@@ -1,19 +1,21 @@
-import type { Hello } from '../../engine/protocol/messages.ts';
+import type { Identity } from '../../engine/protocol/log.ts';
 import { HostedRoom } from '../../engine/room/hosted-room.ts';
 import { MemoryBudget } from '../../engine/room/memory-budget.ts';
 import type { RoomPorts } from '../../engine/room/ports.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { Room } from '../../engine/room/room.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
+import type { Steps } from '../../sim/world.ts';
 import type { Register } from '../../transport/signalling/messages.ts';
 import { SignallingGroup, topologyMismatch } from '../../transport/signalling/service/signalling-group.ts';
 import { tokenExpired } from '../connections/tokens.ts';
-import { type Context, sleep } from '../context.ts';
+import type { Context } from '../context.ts';
 import { AddressCounts } from '../limits.ts';
 import { type Lease, type Owner, type RoomRecord, type Store, sha256 } from '../stores/store.ts';
 import { type ParsedRecord, parseRecord } from '../stores/stored-log.ts';
 import { Committer } from './committer.ts';
 import { isStale, type JoinAttempt, roomMoved, unavailable } from './join-attempt.ts';
+import { RestoreQueue } from './restore-queue.ts';
 
 /** How many hellos may wait for the store, so that a store which hangs cannot fill memory with them. */
 const MAX_WAITING = 4096;
@@ -28,12 +30,14 @@ type Outcome = Partial<Pick<Room, 'closed' | 'turn' | 'failure'>>;
 
 /** The rooms that this relay runs, from taking each one's lease to giving it up. */
 export class Rooms {
-  private readonly open = new Map<string, { hosted: Hosted; isStored: boolean }>();
+  private readonly open = new Map<string, { hosted: Hosted; isStored: boolean; creator?: string }>();
   /** The last queued job for each room. They run one at a time, so no lease is taken while it is being released. */
   private readonly jobs = new Map<string, Promise<unknown>>();
   private readonly created = new AddressCounts();
   private readonly memory: MemoryBudget;
-  private restoring = Promise.resolve();
+  private readonly restores: RestoreQueue;
+  /** Rooms that are being restored. They count against the limit of open rooms. */
+  private restoring = 0;
   private waiting = 0;
   private isClosing = false;
 
@@ -43,6 +47,7 @@ export class Rooms {
     private readonly context: Context,
   ) {
     this.memory = new MemoryBudget(context.limits.payloadBytes);
+    this.restores = new RestoreQueue(context.clock);
     context.metrics.watchMemory(this.memory);
   }
 
@@ -95,22 +100,26 @@ export class Rooms {
     if ('owner' in result) return result.owner;
 
     const { lease, record } = result;
-    if (record) {
-      // Restoring a long log blocks the relay. A timer between restores lets running rooms renew their leases.
-      this.restoring = this.restoring.then(() => sleep(this.context.clock, 0));
-      await this.restoring;
-    }
+    const checkLease = (): void => {
+      if (isLost || this.isClosing) throw roomMoved();
+    };
     let isOver = !record;
     try {
-      if (isLost || this.isClosing) throw roomMoved();
-      const parsed = record && this.read(hello.room, record);
+      checkLease();
+      const parsed = record && (await this.restores.run(this.read(hello.room, record), checkLease));
       // A match that has ended is restored only for a peer that is resuming, and may lack its last turns.
       isOver = !parsed || (parsed.ended && !(hello.kind === 'hello' && hello.resume));
-      if (parsed && !isOver && this.referee?.prepare) {
-        await this.referee.prepare(parsed.stored.matchStart.setup);
-        if (isLost || this.isClosing) throw roomMoved();
+      if (!record) hosted = this.create(attempt, lease);
+      else if (parsed && !isOver) {
+        await this.referee?.prepare?.(parsed.stored.matchStart.setup);
+        // The room is opened in its last slice, so that no loss of the lease can come in between.
+        await this.restores.run(
+          this.restore(attempt, lease, parsed, (room) => {
+            hosted = room;
+          }),
+          checkLease,
+        );
       }
-      if (!record || !isOver) hosted = this.host(attempt, lease, parsed);
     } catch (error) {
       const cannotRestore = error instanceof LockstepError && error.code === RESTORE_FAILED;
       await this.releaseLease(hello.room, lease, isOver || cannotRestore);
@@ -122,9 +131,9 @@ export class Rooms {
   }
 
   /** Returns nothing for a damaged log. The log is then left as it is, and the room's name is free again. */
-  private read(room: string, record: RoomRecord): ParsedRecord | undefined {
+  private *read(room: string, record: RoomRecord): Steps<ParsedRecord | undefined> {
     try {
-      return parseRecord(record);
+      return yield* parseRecord(record);
     } catch (error) {
       if (!(error instanceof LockstepError) || error.code === 'replay-newer') throw error;
       this.context.log.error({ room, cause: error.message }, 'a stored room is damaged');
@@ -148,90 +157,100 @@ export class Rooms {
     return undefined;
   }
 
-  private host({ hello, address, isTokenExpired }: JoinAttempt, lease: Lease, parsed?: ParsedRecord): Hosted {
-    const { limits, metrics } = this.context;
+  private create({ hello, address, isTokenExpired }: JoinAttempt, lease: Lease): Hosted {
+    const { limits, clock, log, metrics } = this.context;
     const name = hello.room;
-    if (isTokenExpired && !parsed) throw tokenExpired();
-    if (this.open.size >= limits.rooms)
-      throw unavailable(`the relay is at its limit of ${limits.rooms} rooms`);
-    if (!parsed && this.created.of(address) >= limits.roomsPerAddress)
+    if (isTokenExpired) throw tokenExpired();
+    this.requireSpace();
+    if (this.created.of(address) >= limits.roomsPerAddress)
       throw unavailable(`this address is at its limit of ${limits.roomsPerAddress} rooms`);
-
-    const isNew = !parsed;
-    const onClosed = (outcome: Outcome, committer?: Committer): void => {
-      this.open.delete(name);
-      if (isNew) this.created.add(address, -1);
-      metrics.counts.rooms--;
-      this.cleanUp(name, outcome, lease, committer);
-    };
-    const hosted =
-      hello.kind === 'hello'
-        ? this.hostRoom(hello, lease, parsed, onClosed)
-        : this.hostSignalling(hello, lease, parsed, onClosed);
-    this.open.set(name, { hosted, isStored: lease.write !== undefined });
-    if (isNew) this.created.add(address, 1);
+    let hosted: Hosted;
+    if (hello.kind === 'hello') {
+      const { ports, host } = this.wiringFor(name, lease, hello, 0);
+      hosted = host(Room.create(hello, ports, clock.now()));
+      log.info({ room: name, game: hello.game }, 'room created');
+    } else hosted = this.hostSignalling(hello, lease);
+    this.open.set(name, { hosted, isStored: lease.write !== undefined, creator: address });
+    this.created.add(address, 1);
     metrics.counts.rooms++;
-    metrics.counts[isNew ? 'roomsCreated' : 'roomsRestored']++;
+    metrics.counts.roomsCreated++;
     return hosted;
   }
 
-  private hostRoom(
-    hello: Hello,
+  private *restore(
+    { hello }: JoinAttempt,
     lease: Lease,
-    parsed: ParsedRecord | undefined,
-    onClosed: (outcome: Outcome, committer?: Committer) => void,
-  ): HostedRoom {
-    const { limits, clock, log } = this.context;
+    { stored, length }: ParsedRecord,
+    onOpen: (hosted: Hosted) => void,
+  ): Steps {
+    const { clock, log, metrics } = this.context;
     const name = hello.room;
+    this.requireSpace();
+    if (hello.kind !== 'hello') throw topologyMismatch('relay');
+    const { ports, host } = this.wiringFor(name, lease, stored.matchStart.setup, length);
+    let room: Room;
+    this.restoring++;
+    try {
+      room = yield* Room.restore(stored, ports, () => clock.now());
+    } catch (error) {
+      log.error({ room: name, err: error }, 'cannot restore a room');
+      throw new LockstepError(RESTORE_FAILED, `the stored room cannot go on: ${messageOf(error)}`);
+    } finally {
+      this.restoring--;
+    }
+    const hosted = host(room);
+    this.open.set(name, { hosted, isStored: true });
+    onOpen(hosted);
+    metrics.counts.rooms++;
+    metrics.counts.roomsRestored++;
+    log.info({ room: name, game: hello.game, turn: room.turn }, 'room restored');
+    const seenTurn = hello.resume?.turn ?? 0;
+    if (seenTurn <= (room.turn ?? 0)) return;
+    metrics.counts.logsLost++;
+    log.error({ room: name, turn: room.turn, seenTurn }, 'the store has lost turns that a peer has seen');
+  }
+
+  private requireSpace(): void {
+    const { rooms } = this.context.limits;
+    if (this.open.size + this.restoring >= rooms)
+      throw unavailable(`the relay is at its limit of ${rooms} rooms`);
+  }
+
+  /** The ports for a room whose stored log has this length, and what hosts the room that is made with them. */
+  private wiringFor(
+    name: string,
+    lease: Lease,
+    rules: Identity,
+    length: number,
+  ): { ports: RoomPorts; host(room: Room): HostedRoom } {
+    const { limits, clock } = this.context;
+    let hosted: HostedRoom;
     const committer =
-      lease.write && new Committer(name, lease, parsed?.length ?? 0, this.context, () => hosted.committed());
+      lease.write && new Committer(name, lease, length, this.context, () => hosted.committed());
     const ports: RoomPorts = {
       limits,
       memory: this.memory,
       secretHash: sha256,
       commit: committer && ((commit) => committer.commit(commit)),
-      referee: this.referee?.forRoom({ ...(parsed?.stored.matchStart.setup ?? hello), room: name }),
+      storeSnapshot: committer && ((snapshot) => committer.storeSnapshot(snapshot)),
+      referee: this.referee?.forRoom({ ...rules, room: name }),
     };
-    const room = parsed ? this.restore(name, parsed, ports) : Room.create(hello, ports, clock.now());
-    const hosted: HostedRoom = new HostedRoom(room, clock, () => onClosed(room, committer));
-    log.info({ room: name, game: hello.game, turn: room.turn }, parsed ? 'room restored' : 'room created');
-    const seenTurn = hello.resume?.turn ?? 0;
-    if (parsed && seenTurn > (room.turn ?? 0)) {
-      this.context.metrics.counts.logsLost++;
-      log.error({ room: name, turn: room.turn, seenTurn }, 'the store has lost turns that a peer has seen');
-    }
-    return hosted;
+    const host = (room: Room): HostedRoom => {
+      hosted = new HostedRoom(room, clock, () => this.cleanUp(name, room, lease, committer));
+      return hosted;
+    };
+    return { ports, host };
   }
 
-  private hostSignalling(
-    request: Register,
-    lease: Lease,
-    parsed: ParsedRecord | undefined,
-    onClosed: (outcome: Outcome) => void,
-  ): SignallingGroup {
+  private hostSignalling(request: Register, lease: Lease): SignallingGroup {
     const { limits, clock, log } = this.context;
-    if (parsed) throw topologyMismatch('relay');
     // An operator who referees or stores matches expects that of all of them, and never sees a mesh's turns.
     if (request.role === 'mesh' && (this.referee || lease.write))
       throw new LockstepError('needs-room', 'a mesh cannot have a referee or a store: those need a room');
-    const group: SignallingGroup = new SignallingGroup(
-      request,
-      clock,
-      limits,
-      () => onClosed(group),
-      this.memory,
-    );
+    const onClosed = (): void => this.cleanUp(request.room, group, lease);
+    const group: SignallingGroup = new SignallingGroup(request, clock, limits, onClosed, this.memory);
     log.info({ room: request.room, signalling: group.topology }, 'room created');
     return group;
-  }
-
-  private restore(room: string, { stored }: ParsedRecord, ports: RoomPorts): Room {
-    try {
-      return Room.restore(stored, ports, this.context.clock.now());
-    } catch (error) {
-      this.context.log.error({ room, err: error }, 'cannot restore a room');
-      throw new LockstepError(RESTORE_FAILED, `the stored room cannot go on: ${messageOf(error)}`);
-    }
   }
 
   private cleanUp(
@@ -241,6 +260,10 @@ export class Rooms {
     committer?: Committer,
   ): void {
     const { metrics, log } = this.context;
+    const creator = this.open.get(name)?.creator;
+    this.open.delete(name);
+    if (creator !== undefined) this.created.add(creator, -1);
+    metrics.counts.rooms--;
     const stopped = committer?.stop();
     metrics.closures.inc({ code });
     if (failure !== undefined) log.error({ room: name, turn, err: failure }, 'room failed');

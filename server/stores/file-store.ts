@@ -10,6 +10,9 @@ import { unlessMissing } from './files.ts';
 import { type Lease, type LeaseResult, roomKey, type Store } from './store.ts';
 
 const SWEEPS_PER_EXPIRY = 4;
+/** Added to the name of a room's meta file, for the file that holds its snapshot. */
+const SNAPSHOT = '.snapshot';
+const LIVE_NAME = /^([0-9a-f]{64})(\.snapshot)?(\.new)?$/;
 const REPLAY_NAME = /^[\w-]+\.lsr$/;
 
 /** The file in `live/` for each unfinished room: its replay's name, and its metadata. This is a stored format. */
@@ -19,6 +22,12 @@ const metaFileShape = record({ replay: text(200), meta: bytes(1024 * 1024) });
 function replayName(room: string): string {
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
   return `${time}-${room.replace(/\W+/g, '-').slice(0, 40)}-${randomBytes(4).toString('hex')}.lsr`;
+}
+
+/** A relay that is killed meanwhile leaves the earlier contents. */
+async function replaceFile(file: string, contents: Uint8Array): Promise<void> {
+  await fs.writeFile(`${file}.new`, contents, { mode: 0o600 });
+  await fs.rename(`${file}.new`, file);
 }
 
 class FileLease implements Lease {
@@ -45,6 +54,11 @@ class FileLease implements Lease {
     if (meta && offset === 0) await this.writeMetaFile(meta);
   }
 
+  async writeSnapshot(snapshot: Uint8Array): Promise<void> {
+    await this.lock.confirm();
+    await replaceFile(this.metaFile + SNAPSHOT, snapshot);
+  }
+
   async release(): Promise<void> {
     this.onReleased();
     await this.file?.close();
@@ -53,7 +67,7 @@ class FileLease implements Lease {
   async finish(): Promise<string | undefined> {
     try {
       await this.lock.confirm();
-      await fs.rm(this.metaFile, { force: true });
+      for (const file of [this.metaFile, this.metaFile + SNAPSHOT]) await fs.rm(file, { force: true });
     } finally {
       await this.release();
     }
@@ -72,11 +86,8 @@ class FileLease implements Lease {
     return file;
   }
 
-  private async writeMetaFile(meta: Uint8Array): Promise<void> {
-    await fs.writeFile(`${this.metaFile}.new`, pack(metaFileShape, { replay: this.replay, meta }), {
-      mode: 0o600,
-    });
-    await fs.rename(`${this.metaFile}.new`, this.metaFile);
+  private writeMetaFile(meta: Uint8Array): Promise<void> {
+    return replaceFile(this.metaFile, pack(metaFileShape, { replay: this.replay, meta }));
   }
 }
 
@@ -123,7 +134,8 @@ class FileStore implements Store {
         (await fs.readFile(join(this.directory, stored.replay)).catch(unlessMissing));
       if (!log) return { lease: new FileLease(directory, lock, replayName(room), metaFile, false, release) };
       const lease = new FileLease(directory, lock, stored.replay, metaFile, true, release);
-      return { lease, record: { log, meta: stored.meta } };
+      const snapshot = await fs.readFile(metaFile + SNAPSHOT).catch(unlessMissing);
+      return { lease, record: { log, meta: stored.meta, snapshot } };
     } catch (error) {
       release();
       throw error;
@@ -141,14 +153,15 @@ class FileStore implements Store {
     return stats !== undefined && Date.now() - stats.mtimeMs < this.expiryMs;
   }
 
-  /** A meta file's modification time says when its room last ran. Only meta files expire, never replays. */
+  /** A meta file's modification time says when its room last ran. Only what is in `live/` expires, never a replay. */
   private async sweep(): Promise<void> {
     for (const name of await fs.readdir(this.live)) {
-      if (!/^[0-9a-f]{64}(\.new)?$/.test(name)) continue;
-      const metaFile = join(this.live, name);
-      if (this.held.has(metaFile)) await fs.utimes(metaFile, new Date(), new Date()).catch(unlessMissing);
-      else if (!(await this.isFresh(metaFile)) && !this.held.has(metaFile.replace(/\.new$/, '')))
-        await fs.rm(metaFile, { force: true });
+      const key = LIVE_NAME.exec(name)?.[1];
+      if (!key) continue;
+      const [file, metaFile] = [join(this.live, name), join(this.live, key)];
+      if (this.held.has(file)) await fs.utimes(file, new Date(), new Date()).catch(unlessMissing);
+      else if (!(await this.isFresh(file)) && !(await this.isFresh(metaFile)) && !this.held.has(metaFile))
+        await fs.rm(file, { force: true });
     }
   }
 }

@@ -42,7 +42,7 @@ interface WatchedSocket {
 }
 
 const isLarge = (command: Argument[]): boolean =>
-  command[0] === 'XRANGE' || command.some(({ length }) => length > LARGE_BYTES);
+  command[0] === 'XRANGE' || command[0] === 'HGET' || command.some(({ length }) => length > LARGE_BYTES);
 const isReadOnly = (error: unknown): boolean => messageOf(error).includes('READONLY');
 
 export class PrimaryConnection implements RedisConnection {

@@ -81,7 +81,8 @@ export class RedisLease implements Lease {
     const [meta, since, match, earlierExpiry] = fields;
     this.scheduleRenewal();
     try {
-      const record = meta.length > 0 ? { meta, log: await this.read() } : undefined;
+      const record =
+        meta.length > 0 ? { meta, log: await this.read(), snapshot: await this.readSnapshot() } : undefined;
       // A Redis that still has this lease has all that was written before it, so no page was read short.
       if (record && !(await this.confirm())) throw new Error('the lease was lost while the log was read');
       const log = record?.log ?? new Uint8Array(0);
@@ -109,6 +110,10 @@ export class RedisLease implements Lease {
     this.writes++;
     holding.recent.add(offset, bytes, this.context.clock.now());
     holding.meta = meta ?? holding.meta;
+  }
+
+  async writeSnapshot(snapshot: Uint8Array): Promise<void> {
+    if (this.isStored) await this.run('snapshot', [asBuffer(snapshot)]);
   }
 
   async release(): Promise<void> {
@@ -145,6 +150,10 @@ export class RedisLease implements Lease {
       if (entries.length < PAGE_ENTRIES) return Buffer.concat(pages);
       from = `(${entries[PAGE_ENTRIES - 1][0]}`;
     }
+  }
+
+  private async readSnapshot(): Promise<Uint8Array | undefined> {
+    return (await this.redis.send<Buffer | null>(['HGET', this.keys[0], 'snapshot'])) ?? undefined;
   }
 
   private scheduleRenewal(): void {

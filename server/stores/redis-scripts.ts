@@ -7,6 +7,7 @@
 //   since                    when the latest lease was taken, which tells a later holder from an earlier one
 //   writes                   how many writes that lease has made
 //   match                    tells this log from that of another match under the same name
+//   snapshot                 the room's latest snapshot, which its reader checks against the log
 //   contested                a lease was taken over unreleased, so its holder may still be running
 //
 // Release 1 wrote only the first two lines.
@@ -113,6 +114,10 @@ redis.call('HSET', KEYS[1], 'writes', writes)
 ${EXTEND}
 return outcome`,
 
+  snapshot: `${OWNER_ONLY}
+redis.call('HSET', KEYS[1], 'snapshot', ARGV[2])
+return 1`,
+
   /** A room that was only read gets back the expiry that it had, ARGV[2], so that asking for it keeps nothing alive. */
   release: `${OWNER_ONLY}
 ${NOW}
@@ -129,7 +134,7 @@ return 1`,
    */
   finish: `${OWNER_ONLY}
 if redis.call('HGET', KEYS[1], 'contested') then
-  redis.call('HDEL', KEYS[1], 'claim', 'until', 'url', 'key', 'meta', 'length', 'match')
+  redis.call('HDEL', KEYS[1], 'claim', 'until', 'url', 'key', 'meta', 'length', 'match', 'snapshot')
 else redis.call('DEL', KEYS[1]) end
 if redis.call('EXISTS', KEYS[2]) == 0 then return 0 end
 redis.call('RENAME', KEYS[2], KEYS[3])

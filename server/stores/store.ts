@@ -1,5 +1,6 @@
-// A store keeps two things for a room: its log, as the bytes of a replay file, and its metadata (the
-// settings and the hashes of the seats' secrets), which must stay out of a replay.
+// A store keeps three things for a room: its log, as the bytes of a replay file; its metadata (the settings and
+// the hashes of the seats' secrets), which must stay out of a replay; and its latest snapshot, which in the log
+// would only pile up.
 import { createHash } from 'node:crypto';
 import { encodeRoomName } from '../../engine/protocol/room-name.ts';
 
@@ -17,6 +18,8 @@ export interface Lease {
    * no answer may try again. The memory store keeps nothing, and lacks this method.
    */
   write?(offset: number, bytes: Uint8Array, meta: Uint8Array | undefined): Promise<void>;
+  /** Replaces the room's snapshot. Unlike other calls, it may overlap a `write`. */
+  writeSnapshot?(snapshot: Uint8Array): Promise<void>;
   /** Gives up the lease, and leaves the room in the store for the next relay. */
   release(): Promise<void>;
   /** Frees the name for a new room, and returns where the replay is, if there is one. */
@@ -27,6 +30,7 @@ export interface Lease {
 export interface RoomRecord {
   readonly log: Uint8Array;
   readonly meta: Uint8Array;
+  readonly snapshot?: Uint8Array;
 }
 
 /** The lease, with the room's record if it has one, or else the relay that holds the lease. */

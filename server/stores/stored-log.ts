@@ -12,8 +12,10 @@ import {
   turnRecords,
 } from '../../replay/format/records.ts';
 import { malformed } from '../../sim/bytes.ts';
-import { snapshotTurn } from '../../sim/world.ts';
+import { type Steps, snapshotTurn } from '../../sim/world.ts';
 import type { RoomRecord } from './store.ts';
+
+const STEP_TURNS = 64;
 
 /** Throws if the commit cannot be part of a replay. */
 export function encodeCommit({
@@ -51,9 +53,9 @@ export interface ParsedRecord {
 }
 
 /** Throws if the log is damaged: going on from before the damage would seal turns a second time. */
-export function parseRecord({ log, meta }: RoomRecord): ParsedRecord {
+export function* parseRecord({ log, meta, snapshot: kept }: RoomRecord): Steps<ParsedRecord> {
   // Not as a Buffer, whose slices are views and would keep the whole file in memory.
-  const reader = new ReplayReader(new Uint8Array(log.buffer, log.byteOffset, log.length));
+  const reader = yield* ReplayReader.open(new Uint8Array(log.buffer, log.byteOffset, log.length));
   if (reader.damage) throw reader.damage;
   const [segment] = reader.segments;
   const turns: Uint8Array[] = [];
@@ -61,11 +63,18 @@ export function parseRecord({ log, meta }: RoomRecord): ParsedRecord {
   for (const { bytes, checksum } of reader.frames(segment)) {
     turns.push(bytes);
     if (checksum !== undefined) checksums.push(checksum);
+    if (turns.length % STEP_TURNS === 0) yield turns.length / (segment.through - segment.after);
   }
   const setup = { ...reader.setup, options: reader.setup.options.slice() };
   const snapshot = segment.reset && reader.snapshot(segment.reset).slice();
   return {
-    stored: { matchStart: { setup, snapshot }, meta, turns, checksums },
+    stored: {
+      matchStart: { setup, snapshot },
+      meta,
+      turns,
+      checksums,
+      snapshot: kept && new Uint8Array(kept),
+    },
     length: reader.validLength,
     ended: reader.end !== undefined,
   };

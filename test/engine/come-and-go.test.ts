@@ -105,9 +105,6 @@ describe('coming back', () => {
     const second = await table.join({ secret: first.match.secret });
     table.clock.run(1000);
     expect(commonHashes([first, second]).size).toBe(1);
-    table.clock.run(150_000);
-    second.machine.crash();
-    await expect(table.join({ secret: first.match.secret })).rejects.toMatchObject({ code: 'no-donor' });
   });
 
   test('a peer that was away for longer than the tail takes a snapshot', async () => {

@@ -113,7 +113,7 @@ describe('a spectator who differs gets the field', () => {
       ]),
     );
     table.clock.run(60_000);
-    expect([spectator.heard.desync, spectator.match.ending.reason]).toMatchObject([[{ turn: 30 }], 'desync']);
+    expect([spectator.heard.desync[0].turn, spectator.match.ending.reason]).toEqual([30, 'desync']);
   });
 });
 

@@ -4,6 +4,7 @@ import { PROTOCOL_VERSION, toPeer } from '../../engine/protocol/messages.ts';
 import { unpack } from '../../engine/protocol/shape.ts';
 import { Room } from '../../engine/room/room.ts';
 import { joinRequest } from '../../match/request.ts';
+import { finish } from '../../sim/world.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
@@ -43,7 +44,7 @@ test.each([
   const [{ match }] = await table.seat(1);
   const { meta } = table.network.registry.rooms.get('r').room;
   const matchStart = { setup: observe(match).playhead.record };
-  const room = Room.restore({ matchStart, meta, turns: [], checksums: [] }, {}, 0);
+  const room = finish(Room.restore({ matchStart, meta, turns: [], checksums: [] }, {}, () => 0));
   const { hello } = joinRequest(ledger, { room: 'r', secret: match.secret });
   const heard = [];
   const link = { send: (frame) => heard.push(unpack(toPeer, frame).kind), close() {} };

@@ -9,6 +9,7 @@ import { fx, joinMatch, joinView, localRelay, referee, webSocket } from '../../e
 import { startRelay } from '../../exports/server.ts';
 import { interruptible } from '../../server/rooms/referee-guard.ts';
 import { specFor } from '../../sim/spec.ts';
+import { finish } from '../../sim/world.ts';
 import { VirtualClock } from '../../testkit/network/virtual-clock.ts';
 import { virtualMatch } from '../../testkit/virtual-match.ts';
 import { lagging } from '../../transport/relay/local-relay.ts';
@@ -122,10 +123,8 @@ test('a room that is taken over reports only an ending that its last owner had n
   const reports = (isOld) => {
     const onResult = vi.fn();
     const judge = referee(walkers, { onResult }).forRoom({ ...setup, room: 'a' });
-    judge.open(
-      { setup, settings: DEFAULT_SETTINGS },
-      { thin: false, now: () => 0, members: () => [], send() {} },
-    );
+    const port = { thin: false, now: () => 0, members: () => [], send() {} };
+    finish(judge.open({ setup, settings: DEFAULT_SETTINGS }, port));
     judge.run([{ kind: 'end', reason: 'abandoned' }], isOld);
     return onResult.mock.calls.length;
   };

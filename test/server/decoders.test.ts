@@ -22,6 +22,7 @@ import { malformed, Reader } from '../../sim/bytes.ts';
 import { commandCodec } from '../../sim/commands/codec.ts';
 import { decodeValue } from '../../sim/state/decode.ts';
 import { encodeValue } from '../../sim/state/encode.ts';
+import { finish } from '../../sim/world.ts';
 import { fromService, toService } from '../../transport/signalling/messages.ts';
 import frozen from '../fixtures/frozen-game.ts';
 import { virtualTable } from '../support/table.ts';
@@ -214,6 +215,6 @@ test('a replay with good checks around any contents', () => {
 });
 
 test('a stored room with any contents', () => {
-  const restore = (kept) => void Room.restore(parseRecord(kept).stored, {}, 0);
+  const restore = (kept) => void finish(Room.restore(finish(parseRecord(kept)).stored, {}, () => 0));
   checksum(forged(stored.log), (log) => restore({ ...stored, log }), 200);
 });

@@ -1,4 +1,5 @@
 // What every store must do. Redis runs it among the system tests.
+import { referee } from 'lockstep-rts';
 import { replayInfo, verifyReplay } from 'lockstep-rts/replay';
 import { expect, onTestFinished, test } from 'vitest';
 import {
@@ -81,6 +82,44 @@ export function storeSuite(prepare, { isDurable }) {
     const again = await (await open()).acquire('r');
     expect(recordOf(again)).toEqual({ log: [1, 2, 3], meta: [8, 9] });
     await again.lease.release();
+  });
+
+  test('the last snapshot is kept beside the log, until the match is finished', async () => {
+    const store = await (await opened()).open();
+    const { lease } = await store.acquire('r');
+    await lease.write(0, bytes(1), bytes(7));
+    for (const snapshot of [bytes(2, 2), bytes(3)]) await lease.writeSnapshot(snapshot);
+    await lease.release();
+    const again = await store.acquire('r');
+    expect([[...again.record.log], [...again.record.snapshot]]).toEqual([[1], [3]]);
+    await again.lease.finish();
+    const next = await store.acquire('r');
+    await next.lease.write(0, bytes(1), bytes(7));
+    await next.lease.release();
+    const last = await store.acquire('r');
+    expect(last.record.snapshot).toBeUndefined();
+    await last.lease.release();
+  });
+
+  test('a referee that takes a room over starts from the snapshot', async () => {
+    const { options } = await prepare();
+    const rules = { ...game, turnMs: 200 };
+    const ran = [];
+    const step = (state, context) => {
+      ran.push(context.turn);
+      game.step(state, context);
+    };
+    const refereed = { ...options, referee: referee({ ...rules, step }) };
+    const first = await relayWith(refereed);
+    const players = await table([first.url, first.url], { game: rules });
+    players[0].match.setSpeed(8);
+    await playOn(players, 100);
+    await first.close();
+    ran.length = 0;
+    await relayWith({ ...refereed, port: first.port });
+    await playOn(players, 20);
+    await expectOneHistory(players);
+    expect(ran[0]).toBeGreaterThan(75);
   });
 
   test('a log of many writes comes back whole', async () => {

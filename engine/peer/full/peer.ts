@@ -8,7 +8,7 @@ import type { Playout } from '../../playback/playout.ts';
 import { SnapshotHistory } from '../../playback/snapshot-history.ts';
 import { donate, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
 import { DisputeNotes } from '../../protocol/dispute-notes.ts';
-import { FIRST_SPECTATOR, REFEREE, type Verdict } from '../../protocol/messages.ts';
+import { FIRST_SPECTATOR, KEEPER, REFEREE, type Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
 import { Participant, type ParticipantParts } from '../participant.ts';
@@ -48,8 +48,12 @@ export class Peer extends Participant<PeerEvents> {
   /** The state is there, and not known to be wrong. */
   private isGood = false;
   private lastTurnUntilMs: number | undefined;
-  /** A late joiner of a game without snapshots runs the log before it is `ready`, so no old effect is shown. */
+  /**
+   * A late joiner whose first state may be old runs the log before it is `ready`, so that no old effect is shown.
+   * That takes until it has caught up, or has reached `runsLogThrough`.
+   */
   private isRunningLog = false;
+  private runsLogThrough = Number.POSITIVE_INFINITY;
 
   constructor(
     parts: ParticipantParts,
@@ -124,7 +128,8 @@ export class Peer extends Participant<PeerEvents> {
   override roster(): void {
     const { members } = this.source;
     this.transfers.forget(
-      (peer) => peer !== REFEREE && !members.some(({ id, connected }) => id === peer && connected),
+      (peer) =>
+        peer !== REFEREE && peer !== KEEPER && !members.some(({ id, connected }) => id === peer && connected),
     );
     super.roster();
   }
@@ -161,8 +166,8 @@ export class Peer extends Participant<PeerEvents> {
     );
     this.endIfDone();
     if (this.game.snapshots === false) this.emitProgress();
-    if (this.isRunningLog && this.isGood && (this.source.phase === 'playing' || this.playhead?.ending))
-      this.becomeReady();
+    const hasRunLog = this.source.phase === 'playing' || this.turn >= this.runsLogThrough;
+    if (this.isRunningLog && this.isGood && (hasRunLog || this.playhead?.ending)) this.becomeReady();
     return deadlineMs;
   }
 
@@ -188,10 +193,18 @@ export class Peer extends Participant<PeerEvents> {
     if (earlier) earlier.reset(cause);
     else this.history.restart(world);
     this.source.loaded(world.turn);
-    if (!earlier)
-      this.isRunningLog = this.game.snapshots === false && this.source.commandTurn > world.turn + 1;
+    if (!earlier) this.planLogRun();
     this.setGood(!this.ending);
     if (!earlier && !this.isRunningLog) this.becomeReady();
+  }
+
+  private planLogRun(): void {
+    const { source, game, loader } = this;
+    const presentTurn = source.commandTurn - 1;
+    const isFromRoom = source.hasKeeper === true && loader?.isLate === true;
+    this.isRunningLog = (game.snapshots === false || isFromRoom) && presentTurn > this.turn;
+    // A machine that is too slow ever to catch up still gets its match.
+    if (game.snapshots !== false) this.runsLogThrough = presentTurn;
   }
 
   private becomeReady(): void {
@@ -222,7 +235,7 @@ export class Peer extends Participant<PeerEvents> {
       return to < FIRST_SPECTATOR || to === REFEREE ? this.diagnosis.serve(turn) : () => undefined;
     const { matchStart } = this;
     const lagTurns =
-      matchStart && to >= FIRST_SPECTATOR
+      matchStart && to >= FIRST_SPECTATOR && to !== KEEPER
         ? spectatorLagTurns(matchStart.settings, matchStart.setup.turnMs)
         : 0;
     return donate(this.history, topic, turn, lagTurns, () => this.isGood);

@@ -5,8 +5,8 @@ import { wholeHashTurns } from '../../../sim/libraries/traits.ts';
 import { type Steps, snapshotTurn } from '../../../sim/world.ts';
 import type { MatchStart, TurnSource } from '../../lockstep/turn-source.ts';
 import { SlicedJob } from '../../playback/sliced-job.ts';
-import { FIRST_SPECTATOR, MAX_SNAPSHOT_BYTES, REFEREE } from '../../protocol/messages.ts';
-import type { Transfers } from '../../protocol/transfers.ts';
+import { FIRST_SPECTATOR, KEEPER, MAX_SNAPSHOT_BYTES, REFEREE } from '../../protocol/messages.ts';
+import type { FetchFailure, Transfers } from '../../protocol/transfers.ts';
 
 /**
  * How long a donor has to start sending, and then how long the peers have to agree on its snapshot's turn.
@@ -18,6 +18,9 @@ const BETWEEN_ROUNDS_MS = 250;
 
 /** These errors in loading lie with this program, and another donor would not help. */
 const OWN_FAULTS = ['codec-failed', 'setup-mismatch', 'not-prepared', 'constant-written'];
+
+export const tooLargeToFetch = (bytes: number): string =>
+  `the state takes ${bytes} bytes, and a snapshot of over ${MAX_SNAPSHOT_BYTES} bytes cannot be fetched`;
 
 /** How long a donor may put off its answer to this peer. */
 export function donorWaitMs({ self, speed }: TurnSource, { settings, setup }: MatchStart): number {
@@ -38,15 +41,15 @@ export interface RecoveryPorts {
   now(): number;
   /** May throw, and the next donor is asked. */
   load(snapshot: Uint8Array): Steps;
-  giveUp(): void;
+  giveUp(why: string): void;
 }
 
 /** Gets a state that the peers agree on, from one donor after another. Joining, rejoining and repair all use it. */
 export class Recovery {
   private readonly asked = new Set<number>();
   /**
-   * The donors whose snapshot had the agreed checksum and yet did not load, as when running a log leads to
-   * another state here than it did there. Asking them again would bring the same result for ever.
+   * The donors whose snapshot was too large, or had the agreed checksum and yet did not load, as when running a
+   * log leads to another state here than it did there. Asking them again would bring the same result for ever.
    */
   private readonly unusable = new Set<number>();
   private donor = REFEREE;
@@ -56,6 +59,10 @@ export class Recovery {
   private askAtMs = 0;
   private giveUpAtMs = 0;
   private sawDonorAtMs = 0;
+  /** The keeper's last answer, if any, and whether that was a refusal given since a player last held a state. */
+  private keeperAnswer: 'refused' | 'other' | undefined;
+  /** The size of a snapshot that was too large to fetch. */
+  private oversizeBytes: number | undefined;
 
   constructor(
     private readonly minTurn: number,
@@ -74,6 +81,10 @@ export class Recovery {
 
   private get hasReferee(): boolean {
     return this.source.refereed && !this.unusable.has(REFEREE);
+  }
+
+  private get hasKeeper(): boolean {
+    return this.source.hasKeeper === true && !this.unusable.has(KEEPER);
   }
 
   /** How far it has run a donor's log, in a game without snapshots. */
@@ -118,8 +129,14 @@ export class Recovery {
       return nowMs;
     }
     if (this.cancelFetch) return Number.POSITIVE_INFINITY;
-    if (holders.length > 0 || this.hasReferee) this.sawDonorAtMs = nowMs;
-    if (nowMs > this.giveUpAtMs || nowMs > this.sawDonorAtMs + NOBODY_MS) this.ports.giveUp();
+    const hasDonor = holders.length > 0 || this.hasReferee;
+    if (hasDonor) this.sawDonorAtMs = nowMs;
+    if (hasDonor && this.keeperAnswer) this.keeperAnswer = 'other';
+    const hasNobody =
+      nowMs > this.sawDonorAtMs + NOBODY_MS && (!this.hasKeeper || this.keeperAnswer === 'refused');
+    if (this.oversizeBytes !== undefined && !hasDonor) this.ports.giveUp(tooLargeToFetch(this.oversizeBytes));
+    else if (nowMs > this.giveUpAtMs || hasNobody)
+      this.ports.giveUp('no peer gave a snapshot that matches the agreed hash');
     else if (nowMs >= this.askAtMs)
       this.askNext(
         holders.filter(({ connected }) => connected).map(({ id }) => id),
@@ -135,8 +152,9 @@ export class Recovery {
   private askNext(players: readonly number[], nowMs: number): void {
     const { source, asked, minTurn } = this;
     const fresh = players.filter((id) => !asked.has(id));
-    // Joiners start from different donors, to spread the load.
-    const from = this.hasReferee && !asked.has(REFEREE) ? REFEREE : fresh.at(source.self % fresh.length);
+    const inRoom = this.hasReferee ? REFEREE : this.hasKeeper ? KEEPER : undefined;
+    // Joiners start from different players, to spread the load.
+    const from = inRoom !== undefined && !asked.has(inRoom) ? inRoom : fresh.at(source.self % fresh.length);
     if (from === undefined) {
       asked.clear();
       this.askAtMs = nowMs + BETWEEN_ROUNDS_MS;
@@ -149,12 +167,25 @@ export class Recovery {
       topic: 'snapshot',
       turn: minTurn,
       maxBytes: MAX_SNAPSHOT_BYTES,
-      waitMs: this.waitMs,
-      done: (snapshot) => {
+      // The keeper may have to fetch the snapshot first. It has time limits of its own for that.
+      waitMs: from === KEEPER ? Number.POSITIVE_INFINITY : this.waitMs,
+      done: (snapshot, failure) => {
         this.cancelFetch = undefined;
+        this.noteAnswer(from, failure);
         if (snapshot) this.consider(snapshot);
       },
     });
+  }
+
+  private noteAnswer(from: number, failure: FetchFailure | undefined): void {
+    if (failure?.kind === 'too-large') {
+      this.oversizeBytes = failure.size;
+      this.unusable.add(from);
+    }
+    if (from !== KEEPER) return;
+    // The keeper's first answer can take all the patience, and the players must still get their turn.
+    if (!this.keeperAnswer) this.renewPatience(this.ports.now());
+    this.keeperAnswer = failure?.kind === 'refused' ? 'refused' : 'other';
   }
 
   private consider(snapshot: Uint8Array): void {

@@ -1,6 +1,6 @@
 import { LockstepError } from '../../../sim/errors.ts';
 import type { Preparation } from '../../../sim/libraries/prepare.ts';
-import { type Steps, World } from '../../../sim/world.ts';
+import { type Steps, snapshotTurn, World } from '../../../sim/world.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { SlicedJob } from '../../playback/sliced-job.ts';
 import type { SetupRecord } from '../../protocol/log.ts';
@@ -33,11 +33,21 @@ export class StateLoader {
 
   /** The state came from a donor's snapshot. A save does not count, since every peer starts from it alike. */
   get hasRestored(): boolean {
-    return this.minTurn !== undefined && this.peer.game.snapshots !== false;
+    return this.needsDonor && this.peer.game.snapshots !== false;
+  }
+
+  /** The match was under way when this peer got, or will get, its present state. */
+  get isLate(): boolean {
+    return this.minTurn !== undefined;
+  }
+
+  private get needsDonor(): boolean {
+    const { snapshot: save } = this.matchStart;
+    return this.minTurn !== undefined && this.minTurn > (save ? snapshotTurn(save) : 0);
   }
 
   get isRecovering(): boolean {
-    return this.recovery !== undefined;
+    return this.recovery !== undefined || this.opening !== undefined;
   }
 
   /** From 0 to 1, while it runs the log of a game without snapshots. */
@@ -65,11 +75,14 @@ export class StateLoader {
     const { peer } = this;
     const code = cause === 'repair' ? 'desync' : 'no-donor';
     this.cancel();
+    if (!this.needsDonor) {
+      this.open(cause);
+      return;
+    }
     this.recovery = new Recovery(minTurn, peer.source, this.transfers, this.matchStart, {
       now: peer.now,
       load: (snapshot) => this.load(snapshot, cause),
-      giveUp: () =>
-        peer.fail(new LockstepError(code, 'no peer gave a snapshot that matches the agreed hash')),
+      giveUp: (why) => peer.fail(new LockstepError(code, why)),
     });
     if (donation) this.recovery.startFrom(donation);
   }
@@ -92,14 +105,19 @@ export class StateLoader {
     this.stage = 'begun';
     if (this.minTurn !== undefined) this.recover(this.minTurn, 'rejoin');
     else {
-      this.opening = new SlicedJob(this.load(this.matchStart.snapshot, 'rejoin'), this.peer.now);
-      this.opening.advance();
+      this.open('rejoin');
+      this.opening?.advance();
     }
+  }
+
+  private open(cause: LoadCause): void {
+    this.opening = new SlicedJob(this.load(this.matchStart.snapshot, cause), this.peer.now);
   }
 
   private *load(snapshot: Uint8Array | undefined, cause: LoadCause): Steps {
     const spec = { ...this.matchStart.setup, preparation: this.preparation };
     if (this.world && snapshot) yield* this.world.restoring(snapshot);
+    else this.world?.restart();
     this.world ??= yield* World.open(this.peer.game, spec, snapshot);
     this.opening = this.recovery = undefined;
     this.onLoaded(this.world, cause);

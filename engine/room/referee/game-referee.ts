@@ -1,7 +1,7 @@
 import { LockstepError, messageOf } from '../../../sim/errors.ts';
 import type { Game, OptionsOf, Setup } from '../../../sim/game.ts';
 import type { Preparation } from '../../../sim/libraries/prepare.ts';
-import { World } from '../../../sim/world.ts';
+import { type Steps, World } from '../../../sim/world.ts';
 import type { Ending } from '../../lockstep/ending.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import { Playhead } from '../../playback/playhead.ts';
@@ -81,11 +81,14 @@ export class GameReferee implements RoomReferee {
     return this.preparing.preparation !== undefined;
   }
 
-  open({ setup, settings, snapshot }: MatchStart, port: RefereePort): void {
+  *open({ setup, settings, snapshot }: MatchStart, port: RefereePort): Steps {
     const { game, budget, options } = this;
     const opening = World.open(game, { ...setup, preparation: this.preparing?.preparation }, snapshot);
     let step = budget.spend('init', () => opening.next());
-    for (; !step.done; step = budget.spend("the save's log", () => opening.next())) budget.earn();
+    for (; !step.done; step = budget.spend("the save's log", () => opening.next())) {
+      budget.earn();
+      yield step.value;
+    }
     this.playhead = new Playhead(step.value, setup, port.now);
     budget.earn(options.graceMs);
     const { world } = this.playhead;
@@ -124,6 +127,12 @@ export class GameReferee implements RoomReferee {
     if (ending && isOld) this.reported = true;
     if (ending) this.report(ending);
     return world.checksum;
+  }
+
+  snapshot(): Uint8Array | undefined {
+    const { world, ending } = this.playhead;
+    // A referee that opened the last state would never run the turn that ends the match, nor report it.
+    return world.isSnapshot && this.game.snapshots !== false && !ending ? world.bytes : undefined;
   }
 
   verdict(verdict: Verdict): void {

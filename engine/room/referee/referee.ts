@@ -12,6 +12,6 @@ export interface Referee {
     },
     interrupter?: Interrupter,
   ): RoomReferee;
-  /** @internal A stored room is restored in one go, so its relay awaits this first. */
+  /** @internal Restoring a room awaits nothing, so its relay awaits this first. */
   prepare?(setup: SetupRecord): Promise<unknown>;
 }

@@ -6,6 +6,8 @@ import type { Commit } from '../ports.ts';
 
 /** How much of the log is kept for peers that reconnect. A peer further behind needs a snapshot. */
 export const TAIL_MS = 120_000;
+/** The tail reaches back to the room's snapshot, unless that makes it this many times as long. */
+const MAX_STRETCH = 5;
 const MAX_TAIL_BYTES = 8 * 1024 * 1024;
 const FRAME_BYTES = 32 * 1024;
 /** Old turns are dropped in batches of this many, which is cheaper than one at a time. */
@@ -33,10 +35,13 @@ function ownPart(turn: Uint8Array, player: number): Uint8Array {
 /** The recent part of a room's log, and the agreed checksums. Peers are sent only what is committed. */
 export class LogTail {
   readonly maxTurns: number;
+  committedTurn: number;
+  /** The last turn whose agreed checksum is committed. */
+  committedChecksum: number;
+  /** The turn of the snapshot that the room keeps. */
+  snapshotTurn: number | undefined;
   private readonly turns: TurnList<Uint8Array>;
   private readonly checksums: TurnList<number>;
-  private committedTurn: number;
-  private committedChecksum: number;
   private bytes = 0;
   private isEnded = false;
 
@@ -59,6 +64,14 @@ export class LogTail {
   /** The last turn holds the log's end. It may not be committed yet. */
   get hasEnded(): boolean {
     return this.isEnded;
+  }
+
+  get lastTurn(): number {
+    return this.turns.last;
+  }
+
+  checksumAt(turn: number): number | undefined {
+    return this.checksums.at(turn);
   }
 
   get hasUncommitted(): boolean {
@@ -102,7 +115,11 @@ export class LogTail {
 
   trim(): void {
     if (this.keepAllBytes > 0) return;
-    const { turns, checksums, maxTurns } = this;
+    const { turns, checksums, snapshotTurn = turns.last } = this;
+    const maxTurns = Math.max(
+      this.maxTurns,
+      Math.min(turns.last - snapshotTurn + 1, MAX_STRETCH * this.maxTurns),
+    );
     if (checksums.length > maxTurns + TRIM_TURNS) checksums.dropThrough(this.committedChecksum - maxTurns);
     if (turns.length <= maxTurns + TRIM_TURNS && this.bytes <= MAX_TAIL_BYTES) return;
     let through = turns.after;
@@ -119,6 +136,11 @@ export class LogTail {
   canFollow(cursor: Cursor): boolean {
     if (this.hasDropped(cursor) || cursor.turn > this.committedTurn) return false;
     return this.thin || (cursor.agreed >= this.checksums.after && cursor.agreed <= this.committedChecksum);
+  }
+
+  /** Whether the tail has all that a peer needs to verify a snapshot of this turn, and go on from it. */
+  followsSnapshot(turn: number): boolean {
+    return turn >= this.turns.after && turn > this.checksums.after;
   }
 
   /** Where to start for a peer that will fetch a snapshot of `turn` or later. */

@@ -1,24 +1,23 @@
-import { wholeHashTurns } from '../../../sim/libraries/traits.ts';
 import type { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
 import type { Hello, ServerMessage } from '../../protocol/messages.ts';
 import { settingsKnownAt, spectatorLagTurns } from '../../protocol/settings.ts';
-import type { Cursor, Member } from '../member.ts';
+import type { Member } from '../member.ts';
 import type { RoomPorts } from '../ports.ts';
 import type { Roster } from '../roster.ts';
 import { BudgetNotices } from './budget-notices.ts';
+import type { FirstCursor } from './first-cursor.ts';
 import type { LogChanges, LogTail } from './log-tail.ts';
 import type { TurnClock } from './turn-clock.ts';
-
-/** A match this young is quicker to run from its start than to fetch. */
-const SHORT_LOG_TURNS = 40;
 
 /** A new connection that is owed a `start` message, and where the log stood when it came. */
 interface PendingStart {
   readonly member: Member;
   readonly link: Member['link'];
   readonly resume: Hello['resume'];
+  /** The room found nobody to give this member a snapshot. */
+  readonly hasNoDonor: boolean;
   readonly sealed: number;
   readonly loggedCommands: number;
 }
@@ -32,6 +31,7 @@ export interface PublisherParts {
   readonly roster: Roster;
   readonly scheduler: Scheduler;
   readonly tail: LogTail;
+  readonly firstCursor: FirstCursor;
   readonly turnClock: TurnClock;
   readonly ports: RoomPorts;
   readonly founding: Pick<ServerMessage<'start'>, 'present' | 'founders'>;
@@ -74,11 +74,11 @@ export class Publisher {
   }
 
   /** The member is sent `start` after the next commit, which stores its seat. */
-  connected(member: Member, resume: Hello['resume']): void {
+  connected(member: Member, resume: Hello['resume'], hasNoDonor = false): void {
     const { sealed, seats } = this.parts.scheduler;
     const loggedCommands = seats[member.id]?.loggedCommands ?? 0;
     this.pendingStarts = this.pendingStarts.filter((each) => each.member !== member && each.member.link);
-    this.pendingStarts.push({ member, link: member.link, resume, sealed, loggedCommands });
+    this.pendingStarts.push({ member, link: member.link, resume, hasNoDonor, sealed, loggedCommands });
     if (member.isPlayer) this.metaChanged();
   }
 
@@ -120,7 +120,7 @@ export class Publisher {
       // The turns that this peer needs next are gone. Closing its link makes it reconnect and fetch a snapshot.
       member.link.close();
       member.cursor = undefined;
-    } else tail.sendTo(member, tail.hasEnded ? 0 : this.lagOf(member), urgent, nowMs);
+    } else tail.sendTo(member, this.withheldFrom(member), urgent, nowMs);
   }
 
   announcePace(): void {
@@ -129,45 +129,22 @@ export class Publisher {
       if (member.cursor) member.send(turnClock.message(this.lagOf(member), member.revision));
   }
 
+  /** How many of the newest turns this member may not have yet. */
+  withheldFrom(member: Member): number {
+    return this.parts.tail.hasEnded ? 0 : this.lagOf(member);
+  }
+
   private lagOf(member: Member): number {
     return member.isPlayer ? 0 : this.spectatorLag;
   }
 
-  /** A peer goes on from where its link broke, or runs the whole log, or else fetches a snapshot. */
-  private firstCursor({ member, resume, sealed }: PendingStart): Cursor {
-    const { origin, roster, tail, ports, matchStart } = this.parts;
-    if (resume) return tail.canFollow(resume) ? { ...resume } : this.snapshotCursor(sealed);
-    const wholeLog = { turn: origin, agreed: origin };
-    const hasDonor =
-      matchStart.setup.traits?.snapshots !== false &&
-      (ports.referee || roster.members.some((other) => other.ready && other.link && other !== member));
-    const isShort = this.lastSnapshotTurn(sealed) - this.lagOf(member) - origin <= SHORT_LOG_TURNS;
-    return (isShort || !hasDonor) && tail.canFollow(wholeLog) ? wholeLog : this.snapshotCursor(sealed);
-  }
-
-  /** With a digest, only a snapshot of a turn that was hashed whole can be verified. */
-  private lastSnapshotTurn(sealed: number): number {
-    const { traits, turnMs } = this.parts.matchStart.setup;
-    return traits?.digest && traits.snapshots && !this.parts.thin
-      ? sealed - (sealed % wholeHashTurns(turnMs))
-      : sealed;
-  }
-
-  /**
-   * Starts the joiner at the last turn that was hashed whole, if the log still has it. Otherwise it would wait
-   * for the next such turn, which never comes during a pause.
-   */
-  private snapshotCursor(sealed: number): Cursor {
-    const { tail, origin } = this.parts;
-    const earlier = tail.cursorForSnapshot(this.lastSnapshotTurn(sealed));
-    return earlier.turn > origin && !tail.hasDropped(earlier) ? earlier : tail.cursorForSnapshot(sealed);
-  }
-
   private sendStart(pending: PendingStart, nowMs: number): void {
-    const { member, sealed, loggedCommands } = pending;
-    const { matchStart, origin, thin, roster, scheduler, turnClock, ports } = this.parts;
+    const { member, resume, hasNoDonor, sealed, loggedCommands } = pending;
+    const { matchStart, origin, thin, roster, scheduler, turnClock, firstCursor, ports } = this.parts;
     const { seed, players, vacant, playerData } = matchStart.setup;
-    member.cursor = this.firstCursor(pending);
+    member.cursor =
+      (hasNoDonor && firstCursor.withoutDonor(member)) ||
+      firstCursor.choose(member, resume, sealed, this.lagOf(member));
     roster.flushFor(member, nowMs);
     member.send({
       kind: 'start',

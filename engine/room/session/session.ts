@@ -1,23 +1,30 @@
 import { malformed } from '../../../sim/bytes.ts';
 import type { DepartureReason } from '../../../sim/game.ts';
 import { seatsUpTo } from '../../../sim/spec.ts';
+import type { Steps } from '../../../sim/world.ts';
 import { ChecksumVote } from '../../lockstep/checksum-vote.ts';
 import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
 import { Scheduler } from '../../lockstep/scheduler.ts';
-import type { Speed } from '../../lockstep/speed-rules.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
-import { decodeTurn, endOf, type LogEnd } from '../../protocol/log.ts';
+import { decodeTurn, type LogEnd } from '../../protocol/log.ts';
 import { type ClientMessage, type ControlRequest, type Hello, REFEREE } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { pack } from '../../protocol/shape.ts';
 import type { Member } from '../member.ts';
+import type { MemoryBudget } from '../memory-budget.ts';
 import type { RoomLimits, RoomPorts, StoredRoom } from '../ports.ts';
 import type { RoomConfig } from '../room-config.ts';
 import { type Meta, metaShape } from '../room-meta.ts';
 import type { Roster } from '../roster.ts';
+import { PlayerSnapshots } from '../snapshots/player-snapshots.ts';
+import { RefereeSnapshots } from '../snapshots/referee-snapshots.ts';
+import { type CachedSnapshot, SnapshotCache } from '../snapshots/snapshot-cache.ts';
+import type { SnapshotKeeper } from '../snapshots/snapshot-keeper.ts';
+import { FirstCursor } from './first-cursor.ts';
 import { LogTail } from './log-tail.ts';
 import { Publisher } from './publisher.ts';
+import { restoreLog } from './restore-log.ts';
 import { StallNotices } from './stall-notices.ts';
 import { TurnClock } from './turn-clock.ts';
 
@@ -25,16 +32,20 @@ export interface SessionParts {
   readonly config: RoomConfig;
   readonly matchStart: MatchStart;
   readonly roster: Roster;
-  readonly ports: RoomPorts;
+  readonly ports: RoomPorts & { readonly memory: MemoryBudget };
   readonly limits: RoomLimits;
-  /** What an earlier owner of the room stored, to go on from. */
-  readonly stored?: Pick<StoredRoom, 'turns' | 'checksums'> & { readonly meta: Meta };
+  /** It goes on from what an earlier owner of the room stored, and `restore` must be run before all else. */
+  readonly isRestored: boolean;
+  /** The time of the room's present input. */
+  now(): number;
+  send(from: number, to: number, side: Uint8Array): void;
 }
 
 /** A room from its start on: it decides when a turn is sealed, who is in the match, and who is believed. */
 export class Session {
   /** It goes on from what an earlier owner of the room stored. */
   readonly isRestored: boolean;
+  readonly keeper: SnapshotKeeper | undefined;
   private readonly config: RoomConfig;
   private readonly roster: Roster;
   private readonly referee: RoomPorts['referee'];
@@ -42,6 +53,7 @@ export class Session {
   private readonly tail: LogTail;
   private readonly publisher: Publisher;
   private readonly vote: ChecksumVote;
+  private readonly cache: SnapshotCache;
   private readonly turnClock: TurnClock;
   private readonly desyncs: DesyncJudge;
   private readonly stallNotices: StallNotices;
@@ -53,7 +65,8 @@ export class Session {
    */
   private hasTied = false;
 
-  constructor({ config, matchStart, roster, ports, limits, stored }: SessionParts, nowMs: number) {
+  constructor(parts: SessionParts) {
+    const { config, matchStart, roster, ports, limits, isRestored, now } = parts;
     const { players, vacant, turnMs } = matchStart.setup;
     const { saved, thin, settings } = config;
     const origin = saved?.turn ?? 0;
@@ -61,28 +74,63 @@ export class Session {
     const leadMs = (): number =>
       Math.max(0, ...roster.members.map((member) => (member.ready ? member.delayMs : 0)));
     const keepAllBytes = config.traits?.snapshots === false && !thin ? limits.wholeLogBytes : 0;
-    this.isRestored = stored !== undefined;
+    this.isRestored = isRestored;
     this.config = config;
     this.roster = roster;
     this.referee = ports.referee;
     this.scheduler = new Scheduler(present, origin, turnMs, limits, ports.referee);
     this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin, keepAllBytes);
     this.vote = new ChecksumVote(origin);
-    this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, nowMs);
+    this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, now());
     this.desyncs = new DesyncJudge(settings, turnMs);
     this.stallNotices = new StallNotices(roster);
-    if (ports.referee) this.vote.enrol(REFEREE, origin);
-    if (stored) this.restore(stored, nowMs);
-    const { scheduler, tail, turnClock } = this;
+    this.cache = new SnapshotCache(this.tail, ports.memory, ports.storeSnapshot);
+    const { scheduler, tail, turnClock, cache } = this;
+    const refereed = ports.referee !== undefined;
+    const firstCursor = new FirstCursor({
+      setup: matchStart.setup,
+      origin,
+      thin,
+      refereed,
+      roster,
+      tail,
+      cache,
+    });
     const seated = scheduler.seats.filter((seat) => seat.present).map(({ player }) => player);
     this.publisher = new Publisher({
-      ...{ matchStart, origin, thin, roster, scheduler, tail, turnClock, ports },
-      isRestored: this.isRestored,
+      ...{ matchStart, origin, thin, roster, scheduler, tail, firstCursor, turnClock, ports, isRestored },
       founding: { present: seated, founders: seated.filter((player) => roster.get(player)) },
       meta: () => this.meta(),
       published: (turns) => this.runReferee(turns),
     });
+    this.keeper = this.keeperFor(parts, firstCursor);
+    if (isRestored) return;
+    if (refereed) this.vote.enrol(REFEREE, origin);
     this.awaitPresentSeats();
+  }
+
+  /** A referee must have opened `snapshot`, if there is one. */
+  *restore(stored: StoredRoom, snapshot: CachedSnapshot | undefined, meta: Meta, now: () => number): Steps {
+    const { scheduler, tail, vote, referee } = this;
+    const refereeTurn = snapshot?.turn ?? scheduler.sealed;
+    if (snapshot) this.cache.restore(snapshot);
+    const { speeds, hasTied } = yield* restoreLog(stored, {
+      scheduler,
+      tail,
+      vote,
+      referee,
+      refereeTurn,
+    });
+    this.hasTied = hasTied;
+    for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
+    this.turnClock.restore(meta, speeds, now());
+    this.awaitPresentSeats();
+  }
+
+  /** Gives the snapshots' memory back to the budget. */
+  close(): void {
+    this.keeper?.close?.();
+    this.cache.close();
   }
 
   get sealed(): number {
@@ -129,6 +177,7 @@ export class Session {
       this.scheduler.rewind(this.scheduler.seats[member.id]);
       if (isNewIncarnation) this.sitOut(member.id);
     }
+    if (isNewIncarnation) this.keeper?.replaced?.(member);
     this.publisher.connected(member, resume);
     this.stallNotices.repeat();
   }
@@ -202,35 +251,36 @@ export class Session {
     // A referee votes only on what is published, so publishing can give the vote more to decide.
     do this.compareChecksums();
     while (publisher.commit(nowMs) && this.referee);
-    if (this.hasEnded) return Number.POSITIVE_INFINITY;
+    this.cache.update();
+    const keepsAtMs = this.keeper?.tick() ?? Number.POSITIVE_INFINITY;
+    if (this.hasEnded) return keepsAtMs;
     const noticeAtMs = Math.min(turnClock.dueAtMs + NOTICE_MS, publisher.slowAtMs);
     const skipped =
       sealedBefore < this.scheduler.sealed && nowMs >= turnClock.timeline.dueAt(this.scheduler.sealed);
     if (skipped || nowMs >= noticeAtMs || this.stallNotices.isActive) this.announceStalls(nowMs);
-    return Math.min(sealsAtMs, noticeAtMs > nowMs ? noticeAtMs : Number.POSITIVE_INFINITY);
+    return Math.min(sealsAtMs, keepsAtMs, noticeAtMs > nowMs ? noticeAtMs : Number.POSITIVE_INFINITY);
   }
 
-  private restore({ turns, checksums, meta }: NonNullable<SessionParts['stored']>, nowMs: number): void {
-    const { scheduler, tail, vote, referee } = this;
-    for (const checksum of checksums) {
-      tail.addChecksum(checksum);
-      tail.markRestored();
-      vote.skipDecided();
-    }
-    const speeds: Required<Speed>[] = [];
-    for (const encoded of turns) {
-      const turn = decodeTurn(encoded);
-      scheduler.restore(turn);
-      tail.addTurn(turn);
-      this.hasTied = endOf(turn) === 'desync';
-      tail.markRestored();
-      for (const entry of turn)
-        if (entry.kind === 'speed') speeds.push({ percent: entry.percent, setBy: entry.player });
-      if (referee) vote.vote(REFEREE, [referee.run(turn, scheduler.sealed <= vote.decided)]);
-      referee?.agreed(Math.min(scheduler.sealed, vote.decided));
-    }
-    for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
-    this.turnClock.restore(meta, speeds, nowMs);
+  /** A referee serves its peers itself, so its snapshots are only for a store. */
+  private keeperFor(
+    { config, ports, limits, now, send }: SessionParts,
+    firstCursor: FirstCursor,
+  ): SnapshotKeeper | undefined {
+    const { roster, tail, cache, publisher, referee } = this;
+    const { turnMs } = config;
+    const maxBytes = config.traits?.snapshots === false ? 0 : limits.snapshotBytes;
+    if (referee) return ports.storeSnapshot && new RefereeSnapshots(referee, cache, tail, turnMs, maxBytes);
+    return new PlayerSnapshots({
+      ...{ roster, tail, cache, turnMs, maxBytes, now, send, memory: ports.memory },
+      lagOf: (member) => publisher.withheldFrom(member),
+      startOver: (member, minTurn) => {
+        if ((firstCursor.withoutDonor(member)?.turn ?? minTurn) >= minTurn) return false;
+        member.cursor = undefined;
+        if (member.isPlayer) this.scheduler.rewind(this.scheduler.seats[member.id]);
+        publisher.connected(member, undefined, true);
+        return true;
+      },
+    });
   }
 
   /**

@@ -64,6 +64,7 @@ export class TurnClock {
     for (const speed of speeds) this.noteSpeed(speed);
     for (const { id, budgetMs } of seats) this.budget.remainingMs[id] = budgetMs;
     this.pausedBy = pausedBy;
+    this.chargedUntilMs = nowMs;
     this.timeline.anchor(this.scheduler.sealed + 1, nowMs, this.speed.percent);
   }
 

@@ -4,6 +4,7 @@ import { LEASE_MS } from '../../../server/stores/redis-lease.ts';
 import { REPAIR, SCRIPTS } from '../../../server/stores/redis-scripts.ts';
 import { sha256 } from '../../../server/stores/store.ts';
 import { parseRecord } from '../../../server/stores/stored-log.ts';
+import { finish } from '../../../sim/world.ts';
 import type { MatchFacts } from '../room/judge/match-facts.ts';
 import type { Stream } from './virtual-redis.ts';
 
@@ -12,7 +13,7 @@ const LOG_KEY = `lockstep:{${sha256('r')}}:log`;
 /** Throws unless the stored log holds every turn and agreed checksum that has been published. */
 function checkStored(facts: MatchFacts) {
   const log = Buffer.concat((facts.key as Stream).map(({ fields }) => fields[1]));
-  const { turns, checksums } = parseRecord({ log, meta: new Uint8Array(0) }).stored;
+  const { turns, checksums } = finish(parseRecord({ log, meta: new Uint8Array(0) })).stored;
   for (const [turn, bytes] of facts.turns) {
     assert.ok(turns[turn - 1], `turn ${turn} was published, and is not in the store`);
     assert.ok(Buffer.compare(turns[turn - 1], bytes) === 0, `turn ${turn} differs in the store`);
