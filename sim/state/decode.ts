@@ -206,28 +206,26 @@ export class Decoder extends Reader {
     if (this.tableBytes > format.MAX_TABLE_BYTES)
       throw malformed(`tables take over ${format.MAX_TABLE_BYTES} bytes`);
     if (parts.names.length !== columns.length) throw malformed('a table has an impossible layout');
-    const { rows, free } = parts;
+    for (let left = freeCount; left > 0; left--) parts.free.push(this.uint(MAX_ID));
+    this.rows(table, capacity, slots, size);
+    parts.size = size;
+    return table;
+  }
+
+  /** Reads the ids and the columns into a table that has only its free ids, and finds the row of each slot. */
+  protected rows(table: Table, capacity: number, slots: number, size: number): void {
+    table.reserve(capacity);
+    const { ids, arrays, rows, free } = table[TABLE];
+    if (ids.length !== capacity) throw malformed('a table has an impossible layout');
     for (let slot = 0; slot < slots; slot++) rows.push(0);
-    for (let left = freeCount; left > 0; left--) free.push(this.uint(MAX_ID));
-    this.columns(table, capacity, size);
-    const { ids } = parts;
+    for (const array of [ids, ...arrays]) this.elements(array, size);
     const taken = new Uint8Array(slots + 1);
-    for (let index = 0; index < size + freeCount; index++) {
+    for (let index = 0; index < size + free.length; index++) {
       const id = index < size ? ids[index] : free[index - size];
       const slot = id & MAX_ROWS;
       if (id > MAX_ID || slot === 0 || taken[slot]++ !== 0) throw malformed('a table has an impossible id');
       if (index < size) rows[slot] = index;
     }
-    parts.size = size;
-    return table;
-  }
-
-  /** Reads the ids and the columns into an empty table. */
-  protected columns(table: Table, capacity: number, size: number): void {
-    table.reserve(capacity);
-    const { ids, arrays } = table[TABLE];
-    if (ids.length !== capacity) throw malformed('a table has an impossible layout');
-    for (const array of [ids, ...arrays]) this.elements(array, size);
   }
 
   private elements(array: TypedArray, count: number): void {

@@ -28,7 +28,7 @@ test('tables of any columns, at any offset, are read in place and can still grow
         const copy = decoded[2 * at + 1];
         expect([decoded[2 * at], rowsOf(copy)]).toEqual([text, rowsOf(table)]);
         expect(copy.ids.buffer).toBe(bytes.buffer);
-        expect(copy.add()).toBe(table.add());
+        for (let count = 0; count < 5; count++) expect(copy.add()).toBe(table.add());
         expect(rowsOf(copy)).toEqual(rowsOf(table));
       }
     }),

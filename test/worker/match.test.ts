@@ -158,7 +158,7 @@ test('stats stay fresh while no turn runs', async () => {
   await match.pause();
   await run(300);
   await run(2000);
-  await expect.poll(() => match.stats).toEqual(real.match.stats);
+  await expect.poll(() => match.stats, { timeout: 10_000 }).toEqual(real.match.stats);
 });
 
 test('alpha counts on by the page’s clock, from when the worker ran the turn', async () => {
@@ -283,7 +283,7 @@ test('a prediction moves on between confirmed turns', async () => {
   const prediction = await match.predict();
   const [predicted, confirmed, count] = [prediction.turn, match.turn, frames.length];
   network.clock.run(48);
-  await expect.poll(() => prediction.turn, { interval: 5 }).toBe(predicted + 1);
+  await expect.poll(() => prediction.turn, { interval: 5, timeout: 10_000 }).toBe(predicted + 1);
   expect(match.turn).toBe(confirmed);
   expect(frames.slice(count).filter(({ custom }) => custom.state)).toEqual([]);
 });

@@ -1,21 +1,26 @@
 import { Decoder } from '../../../sim/state/decode.ts';
-import { COLUMN_ARRAYS, type Column, TABLE, type Table } from '../../../sim/state/table.ts';
+import { COLUMN_ARRAYS, type Column, MAX_ROWS, TABLE, type Table } from '../../../sim/state/table.ts';
 
 /**
  * Leaves the columns of tables in the bytes that it reads, and so uses those bytes up. For a large table, most of
- * an ordinary decoding's time goes on getting new memory from the system.
+ * an ordinary decoding's time goes on getting new memory from the system. It trusts the ids, so it is only for
+ * bytes from this program's own worker.
  */
 export class InPlaceDecoder extends Decoder {
   /** Where the last column ends. The bytes from there to the reading position are not needed any more. */
   private usedUpTo = 0;
 
-  protected override columns(table: Table, _capacity: number, size: number): void {
+  protected override rows(table: Table, _capacity: number, slots: number, size: number): void {
     const parts = table[TABLE];
     parts.ids = this.column(Uint32Array, size) as Uint32Array;
     parts.names.forEach((name, index) => {
       parts.arrays[index] = this.column(COLUMN_ARRAYS[parts.types[index]], size);
       (table.columns as Record<string, Column>)[name] = parts.arrays[index];
     });
+    const { ids, rows } = parts;
+    rows.length = slots + 1;
+    rows.fill(0);
+    for (let row = 0; row < size; row++) rows[ids[row] & MAX_ROWS] = row;
   }
 
   /**

@@ -5,7 +5,7 @@ import type { ControlsFrame, Phase } from '../protocol/messages.ts';
 import type { ValueCodec } from '../protocol/values.ts';
 import { Feed, type PostFrame } from './feed.ts';
 
-/** No event tells of a change of `stats`, so they are sent this often even while no turn runs. */
+/** No event tells of a change of `stats`, so a stretch this long with no frame is followed by one. */
 const REFRESH_MS = 250;
 
 type Controls = Pick<Match, 'pending' | 'ending' | 'leave'> & Feed['subject'];
@@ -16,6 +16,8 @@ export const phaseOf = (alpha: number, spanMs: number): Phase => ({ alpha, spanM
 export abstract class ControlsFeed<Custom extends ControlsFrame> extends Feed<Custom> {
   private received = 0;
   private isEndSent = false;
+  /** A frame has been sent since the last refresh was due. */
+  private isFresh = false;
 
   constructor(
     kind: Kind,
@@ -24,7 +26,10 @@ export abstract class ControlsFeed<Custom extends ControlsFrame> extends Feed<Cu
     post: PostFrame,
   ) {
     super(kind, controls, post);
-    this.repeat(REFRESH_MS, () => this.changed());
+    this.repeat(REFRESH_MS, () => {
+      if (!this.isFresh) this.changed();
+      this.isFresh = false;
+    });
   }
 
   override invoke(method: string, parameters: readonly unknown[]): unknown {
@@ -46,6 +51,7 @@ export abstract class ControlsFeed<Custom extends ControlsFrame> extends Feed<Cu
   protected captureControls(): ControlsFrame {
     const { received, failure } = this;
     const { pending, ending } = this.controls;
+    this.isFresh = true;
     if (!ending || this.isEndSent) return { pending, received };
     this.isEndSent = true;
     const { reason, turn, error } = failure
