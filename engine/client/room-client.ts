@@ -25,6 +25,7 @@ import {
   toPeer,
   toRoom,
 } from '../protocol/messages.ts';
+import { type EncodedResult, encodeResult } from '../protocol/result.ts';
 import { spectatorLagTurns } from '../protocol/settings.ts';
 import { Bundler } from './bundler.ts';
 import { Connection, MIN_PATIENCE_MS } from './connection.ts';
@@ -69,6 +70,8 @@ export class RoomClient implements TurnSource {
   private readonly checksums = new TurnList<number>();
   /** What the room said when this peer last connected to the match. */
   start: ServerMessage<'start'> | undefined;
+  /** Set while this player's state is one in which the rules have ended the match. */
+  private result: EncodedResult | undefined;
   private speedSetBy: number | undefined;
   private budgets: (ServerMessage<'budgets'> & { readonly atMs: number }) | undefined;
   private stage: Stage = 'connecting';
@@ -196,6 +199,7 @@ export class RoomClient implements TurnSource {
 
   loaded(turn: number): void {
     this.state = 'loaded';
+    this.result = undefined;
     this.log.dropThrough(turn);
     this.checksums.restart(turn);
   }
@@ -210,6 +214,12 @@ export class RoomClient implements TurnSource {
   ran(turn: number, checksum: number | undefined): void {
     if (checksum === undefined) this.checksums.restart(turn);
     else this.checksums.push(checksum);
+  }
+
+  finished(turn: number, result: unknown): void {
+    if (this.self >= FIRST_SPECTATOR) return;
+    this.result = encodeResult(turn, result);
+    if (this.stage !== 'connecting') this.reportResult();
   }
 
   agreedAt(turn: number): number | undefined {
@@ -328,11 +338,16 @@ export class RoomClient implements TurnSource {
         this.host.gap(start.after);
       }
     }
+    this.reportResult();
     this.openIfReady();
     // The room may wait for a peer that starts from the setup. It must not wait for one that needs a snapshot,
     // since that is verified by a turn which the others have yet to play.
     if (this.state === 'before-start' ? start.after !== start.origin : this.state === 'missing')
       this.sitOut();
+  }
+
+  private reportResult(): void {
+    if (this.result && this.state === 'loaded') this.connection.send({ kind: 'result', ...this.result });
   }
 
   private lobbyChanged(): void {

@@ -65,6 +65,11 @@ export class ChecksumVote {
     if (voter) voter.retired = true;
   }
 
+  /** Just after `decide`, these are the voters on that turn. */
+  get voterIds(): number[] {
+    return this.voters.map(({ id }) => id);
+  }
+
   votedThrough(id: number): number | undefined {
     return this.voters.find((voter) => voter.id === id)?.voted;
   }

@@ -141,6 +141,8 @@ export interface TurnSource extends TurnFeed {
   sitOut(): void;
   /** The peer ran a turn. A thin client has no checksum to give. */
   ran(turn: number, checksum: number | undefined): void;
+  /** The rules ended the match on the turn that has just run, and passed this to `end`. */
+  finished?(turn: number, result: unknown): void;
   /** The checksum that the peers agree on for a turn, once they do. Kept at least until the next `tick`. */
   agreedAt(turn: number): number | undefined;
   /** Does what is due, and returns when to call again. */

@@ -14,6 +14,7 @@ import {
   speedPercent,
   traitsShape,
 } from './log.ts';
+import { resultFields } from './result.ts';
 import { roomName } from './room-name.ts';
 import { addedSettings, type MatchSettings, requestedSettingsShape, settingsShape } from './settings.ts';
 import {
@@ -164,6 +165,8 @@ export const toRoom = union({
    * asked, plus the time since; 0 if the link was up.
    */
   request: { number: uint(), ageMs: uint(), request: requestShape },
+  /** "The rules have ended the match." It comes before that turn's checksum, and again on each new link. */
+  result: resultFields,
 });
 
 const member = record({ id: peerId, name, data: playerData, engine: name, connected: flag, ready: flag });

@@ -5,6 +5,7 @@ import { type CommandFilter, type CommandRates, DEFAULT_COMMAND_RATES } from '..
 import type { MatchStart } from '../lockstep/turn-source.ts';
 import type { Seating, SetupRecord, Turn } from '../protocol/log.ts';
 import type { RosterEntry, SetupPayload, Verdict } from '../protocol/messages.ts';
+import type { EncodedResult } from '../protocol/result.ts';
 import type { Member } from './member.ts';
 import type { MemoryBudget } from './memory-budget.ts';
 import type { RoomConfig } from './room-config.ts';
@@ -68,6 +69,8 @@ export interface RoomReferee extends CommandFilter {
   readonly seed: number | string;
   /** Those of the referee's game. A room of thin clients has no other way to learn them. */
   readonly traits: SetupRecord['traits'];
+  /** Set once the rules have ended the match. */
+  readonly result: EncodedResult | undefined;
   /** Starts to prepare the game for this setup, if need be. Returns whether `open` may be called. */
   prepare(setup: SetupRecord): boolean;
   /** The snapshot is a saved game's or, in a restored room, one that `snapshot` gave. */

@@ -13,6 +13,7 @@ import {
   type ValueOf,
 } from '../protocol/shape.ts';
 import { addedConfigSettings, roomConfigFields } from './room-config.ts';
+import { resultVoteShape } from './session/result-vote.ts';
 
 /** What a room needs, beside its log, to go on in another process. Stores keep it, so it is format. */
 export const metaShape = record({
@@ -34,6 +35,7 @@ export const metaShape = record({
   ),
   addedSettings: addedConfigSettings,
   savedNames: extension(1, savedNamesShape),
+  results: extension(2, resultVoteShape),
 });
 
 export type Meta = ValueOf<typeof metaShape>;

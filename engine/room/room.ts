@@ -28,6 +28,7 @@ import { type RoomConfig, roomConfigFrom } from './room-config.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
 import { agreedSnapshot } from './session/restore-log.ts';
+import type { Outcome } from './session/result-vote.ts';
 import { Session } from './session/session.ts';
 import { SideRouter } from './side-router.ts';
 
@@ -118,6 +119,11 @@ export class Room {
   /** The last sealed turn; absent before the start. */
   get turn(): number | undefined {
     return this.session?.sealed;
+  }
+
+  /** Absent until the match is known to be over. */
+  get outcome(): Outcome | undefined {
+    return this.session?.outcome;
   }
 
   /** What `restore` needs beside the log; absent before the start. */

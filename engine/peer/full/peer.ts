@@ -79,6 +79,7 @@ export class Peer extends Participant<PeerEvents> {
       const { world } = this.playhead as Playhead;
       this.history.add(world, entries);
       this.source.ran(turn, world.checksum);
+      if (world.ended) this.source.finished?.(turn, world.ended.result);
     });
   }
 

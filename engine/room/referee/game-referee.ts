@@ -8,6 +8,7 @@ import { Playhead } from '../../playback/playhead.ts';
 import { validateCommand } from '../../playback/validate-command.ts';
 import type { SetupRecord, Turn } from '../../protocol/log.ts';
 import type { Verdict } from '../../protocol/messages.ts';
+import { type EncodedResult, encodeResult } from '../../protocol/result.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { SideChannel } from '../../protocol/side-channel.ts';
 import type { RefereePort, RoomReferee } from '../ports.ts';
@@ -48,6 +49,7 @@ function isSameSetup(a: SetupRecord, b: SetupRecord): boolean {
 export class GameReferee implements RoomReferee {
   readonly seed: number | string;
   readonly traits: SetupRecord['traits'];
+  result: EncodedResult | undefined;
   private readonly budget: CpuBudget;
   // A room calls `open` before anything but `prepare` and `close`.
   private playhead!: Playhead;
@@ -124,6 +126,7 @@ export class GameReferee implements RoomReferee {
       }),
     );
     const { ending } = this.playhead;
+    if (ending?.reason === 'finished') this.result = encodeResult(ending.turn, ending.result);
     if (ending && isOld) this.reported = true;
     if (ending) this.report(ending);
     return world.checksum;

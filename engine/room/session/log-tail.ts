@@ -1,5 +1,5 @@
 import { TurnList } from '../../lockstep/turn-list.ts';
-import { decodeTurn, encodeTurn, endOf, type Turn } from '../../protocol/log.ts';
+import { decodeTurn, encodeTurn, endOf, type LogEnd, type Turn } from '../../protocol/log.ts';
 import { MAX_FRAME_TURNS } from '../../protocol/messages.ts';
 import type { Cursor, Member } from '../member.ts';
 import type { Commit } from '../ports.ts';
@@ -43,7 +43,8 @@ export class LogTail {
   private readonly turns: TurnList<Uint8Array>;
   private readonly checksums: TurnList<number>;
   private bytes = 0;
-  private isEnded = false;
+  /** Why the log ends, once it does. */
+  end: LogEnd | undefined;
 
   constructor(
     /** The turn that the log starts after: 0, or that of a saved game. */
@@ -63,7 +64,7 @@ export class LogTail {
 
   /** The last turn holds the log's end. It may not be committed yet. */
   get hasEnded(): boolean {
-    return this.isEnded;
+    return this.end !== undefined;
   }
 
   get lastTurn(): number {
@@ -83,7 +84,7 @@ export class LogTail {
     this.turns.push(encoded);
     this.bytes += encoded.length;
     this.keepAllBytes -= TURN_OVERHEAD_BYTES + (encoded.length && encoded.length + ENTRIES_OVERHEAD_BYTES);
-    this.isEnded = endOf(turn) !== undefined;
+    this.end = endOf(turn);
   }
 
   addChecksum(checksum: number): void {
@@ -97,7 +98,7 @@ export class LogTail {
       turns: turns.between(committedTurn),
       checksumsAfter: committedChecksum,
       checksums: checksums.between(committedChecksum),
-      ends: this.isEnded && turns.last > committedTurn,
+      ends: this.hasEnded && turns.last > committedTurn,
     };
   }
 

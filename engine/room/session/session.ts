@@ -25,6 +25,7 @@ import { FirstCursor } from './first-cursor.ts';
 import { LogTail } from './log-tail.ts';
 import { Publisher } from './publisher.ts';
 import { restoreLog } from './restore-log.ts';
+import { type Outcome, ResultVote } from './result-vote.ts';
 import { StallNotices } from './stall-notices.ts';
 import { TurnClock } from './turn-clock.ts';
 
@@ -46,6 +47,7 @@ export class Session {
   /** It goes on from what an earlier owner of the room stored. */
   readonly isRestored: boolean;
   readonly keeper: SnapshotKeeper | undefined;
+  readonly results = new ResultVote();
   private readonly config: RoomConfig;
   private readonly roster: Roster;
   private readonly referee: RoomPorts['referee'];
@@ -122,6 +124,7 @@ export class Session {
       refereeTurn,
     });
     this.hasTied = hasTied;
+    this.results.restore(meta.results);
     for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
     this.turnClock.restore(meta, speeds, now());
     this.awaitPresentSeats();
@@ -147,6 +150,11 @@ export class Session {
 
   get hasEnded(): boolean {
     return this.tail.hasEnded;
+  }
+
+  /** Absent until the match is known to be over. That may be before the log ends, which the rules do not end. */
+  get outcome(): Outcome | undefined {
+    return this.results.outcome(this.hasTied ? 'desync' : this.tail.end, this.sealed, this.vote.decided);
   }
 
   /** No commit is under way. */
@@ -176,13 +184,18 @@ export class Session {
     if (member.isPlayer) {
       this.scheduler.rewind(this.scheduler.seats[member.id]);
       if (isNewIncarnation) this.sitOut(member.id);
+      if (member.revision === 0) this.results.noteOldPlayer();
     }
     if (isNewIncarnation) this.keeper?.replaced?.(member);
     this.publisher.connected(member, resume);
     this.stallNotices.repeat();
   }
 
-  receive(member: Member, message: ClientMessage<'bundle' | 'enter' | 'sitOut'>, nowMs: number): void {
+  receive(
+    member: Member,
+    message: ClientMessage<'bundle' | 'enter' | 'sitOut' | 'result'>,
+    nowMs: number,
+  ): void {
     const { id: player } = member;
     if (!member.isPlayer || !member.cursor || this.barred.has(player)) return;
     const { scheduler, turnClock, vote } = this;
@@ -200,7 +213,9 @@ export class Session {
       if (message.turn > vote.decided) throw malformed('a peer entered after the last agreed turn');
       turnClock.enter(seat);
       this.await(player, message.turn);
-    } else this.sitOut(player);
+    } else if (message.kind === 'sitOut') this.sitOut(player);
+    else if (message.turn <= member.cursor.turn && !this.outcome?.isSettled)
+      this.results.report(player, message);
   }
 
   /** Returns why the request is refused, if it is. */
@@ -326,10 +341,14 @@ export class Session {
   }
 
   private compareChecksums(): void {
-    const { vote } = this;
+    const { vote, results, referee } = this;
+    if (referee?.result && results.impose(referee.result)) this.publisher.metaChanged();
     if (this.hasTied) return;
     for (let decision = vote.decide(); decision; decision = vote.decide()) {
       const { groups, leading, checksum = leading } = decision;
+      // The votes are counted first, since a verdict takes the outvoted off the list of voters.
+      if (!referee && results.claims.length > 0 && results.count(vote.decided, vote.voterIds))
+        this.publisher.metaChanged();
       if (groups) this.judge(groups, decision.checksum === undefined);
       if (this.hasTied || checksum === undefined) return;
       this.tail.addChecksum(checksum);
@@ -344,6 +363,7 @@ export class Session {
     this.hasTied = verdict.tie;
     if (verdict.tie && !this.hasEnded) this.seal('desync');
     for (const player of outvoted(verdict)) this.sitOut(player);
+    if (!tie) this.results.withdraw(outvoted(verdict));
     for (const player of verdict.stopped) {
       this.dismiss(player, 'desync');
       this.barred.add(player);
@@ -393,6 +413,7 @@ export class Session {
       pausedBy: turnClock.pausedBy,
       seats,
       savedNames: config.savedNames,
+      results: this.results.stored,
     });
   }
 }
