@@ -19,7 +19,7 @@ const TOTALS = {
   datagramOffers: ['lockstep_datagram_offers_total', 'Data channels offered.'],
   datagramFallbacks: [
     'lockstep_datagram_fallbacks_total',
-    'Times that a connection went back to its socket.',
+    'Times that datagrams stopped getting through.',
   ],
   throttles: ['lockstep_throttles_total', 'Times that a fast sender was paused.'],
   roomsCreated: ['lockstep_rooms_created_total', 'Rooms created.'],

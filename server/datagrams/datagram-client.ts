@@ -40,8 +40,8 @@ class DatagramClient implements PipedLink {
       },
       moved: (toChannel) => {
         counts.datagramClients += toChannel ? 1 : -1;
-        if (!toChannel && !this.end.link.isStopped) counts.datagramFallbacks++;
       },
+      overdue: () => counts.datagramFallbacks++,
     });
   }
 

@@ -3,22 +3,24 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 
-test.each(['datagrams-node.ts', 'web-rtc-node.ts', 'web-rtc-chromium.ts', 'udp-wildcard.ts'])(
-  '%s',
-  { timeout: 300_000 },
-  (program) => {
-    const isolate = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-    const node = [
-      process.execPath,
-      '--import=tsx',
-      '--conditions=lockstep-source',
-      join(import.meta.dirname, program),
-    ];
-    const { status, stdout, stderr, error } = spawnSync('unshare', [...isolate, ...node], {
-      encoding: 'utf8',
-      timeout: 280_000,
-    });
-    expect({ status, error }, stdout + stderr).toEqual({ status: 0, error: undefined });
-    expect(stdout).toMatch(/pass [1-9]/);
-  },
-);
+test.each([
+  'datagrams-node.ts',
+  'datagrams-chromium.ts',
+  'web-rtc-node.ts',
+  'web-rtc-chromium.ts',
+  'udp-wildcard.ts',
+])('%s', { timeout: 300_000 }, (program) => {
+  const isolate = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+  const node = [
+    process.execPath,
+    '--import=tsx',
+    '--conditions=lockstep-source',
+    join(import.meta.dirname, program),
+  ];
+  const { status, stdout, stderr, error } = spawnSync('unshare', [...isolate, ...node], {
+    encoding: 'utf8',
+    timeout: 280_000,
+  });
+  expect({ status, error }, stdout + stderr).toEqual({ status: 0, error: undefined });
+  expect(stdout).toMatch(/pass [1-9]/);
+});

@@ -96,9 +96,8 @@ export class ChannelLink {
   }
 
   private receive(packet: Uint8Array): void {
-    // node-datachannel queues each kind of event apart, so a first packet can come before `open`.
-    this.open();
-    if (this.isClosed) return;
+    // node-datachannel queues each kind of event apart, so a packet can come before `open`. It will be repeated.
+    if (!this.isOpen) return;
     this.messagesInPacket = 0;
     if (this.ports.mayRead(packet.length)) this.link.receive(packet);
     else this.close();

@@ -31,6 +31,8 @@ export interface MultipathPorts {
   mayRead?(bytes: number): boolean;
   /** This end's messages have moved to the channel, or back to the socket. */
   moved?(toChannel: boolean): void;
+  /** An acknowledgement is overdue, so this end is about to move back. */
+  overdue?(): void;
   channelClosed?(): void;
   /** The link has ended, for whatever reason. */
   stopped(): void;
@@ -245,7 +247,10 @@ export class MultipathLink implements Link {
     const { channel, health } = this;
     if (!channel || !health) return;
     const nowMs = this.context.clock.now();
-    if (nowMs >= this.overdueAtMs(health)) this.fallBack();
+    if (nowMs >= this.overdueAtMs(health)) {
+      this.ports.overdue?.();
+      this.fallBack();
+    }
     if (nowMs >= health.probeAtMs) {
       health.probed(nowMs);
       channel.send({ kind: 'probe', delivered: this.report() });

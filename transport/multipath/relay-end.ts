@@ -11,7 +11,7 @@ const KEEP_ALIVE_MS = 2000;
 const MIN_RETRY_MS = 2000;
 const MAX_RETRY_MS = 60_000;
 
-export type RelayEndPorts = Pick<MultipathPorts, 'message' | 'mayRead' | 'moved'> & {
+export type RelayEndPorts = Pick<MultipathPorts, 'message' | 'mayRead' | 'moved' | 'overdue'> & {
   readonly offerChannel: OfferChannel;
 };
 
