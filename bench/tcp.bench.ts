@@ -1,4 +1,4 @@
-// Matches on the kernel's TCP behind a lossy link: how often they freeze, and how well virtual streams model them.
+// Matches on the kernel's TCP and UDP behind a lossy link: how often they freeze, and how well virtual streams model them.
 // `LOCKSTEP_LINK` names the program that makes the link; docs/benchmarks.md says what it must do.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
@@ -61,6 +61,12 @@ function freezeRows(real: Reports): Row[] {
   return [
     { what: 'Freezes without loss', unit: '/min', ours: freezes(real.clean) },
     row('Freezes with adaptive, 1% loss for all', real.lossyAdaptive, real.lossy, 15),
+    { ...row('The same over datagrams', real.lossyDatagrams, real.lossyAdaptive, 2), against: 'WebSocket' },
+    {
+      what: 'Turns of those matches that were on datagrams',
+      unit: '%',
+      ours: mean(real.lossyDatagrams, (peer) => (100 * peer.turnsOnDatagrams) / TURNS),
+    },
     row(
       'Freezes of the others with adaptive, one loses 3%',
       others(real.oneLossyAdaptive),

@@ -17,10 +17,7 @@ const TOTALS = {
   datagramsIn: ['lockstep_datagrams_received_total', 'Packets read from data channels.'],
   datagramsOut: ['lockstep_datagrams_sent_total', 'Packets sent on data channels.'],
   datagramOffers: ['lockstep_datagram_offers_total', 'Data channels offered.'],
-  datagramFallbacks: [
-    'lockstep_datagram_fallbacks_total',
-    'Times that datagrams stopped getting through.',
-  ],
+  datagramFallbacks: ['lockstep_datagram_fallbacks_total', 'Times that datagrams stopped getting through.'],
   throttles: ['lockstep_throttles_total', 'Times that a fast sender was paused.'],
   roomsCreated: ['lockstep_rooms_created_total', 'Rooms created.'],
   roomsRestored: ['lockstep_rooms_restored_total', 'Rooms taken up from the store.'],

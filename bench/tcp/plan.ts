@@ -12,6 +12,8 @@ export interface Case {
   /** By seat. */
   readonly losses: readonly number[];
   readonly matches: number;
+  /** The players use `datagramRelay`, and so the kernel's UDP. */
+  readonly datagrams?: boolean;
 }
 
 const all = (loss: number): number[] => new Array<number>(PLAYERS).fill(loss);
@@ -22,6 +24,7 @@ export const CASES = {
   lossy: { lateness: 'wait', losses: all(0.01), matches: 2 },
   lossier: { lateness: 'wait', losses: all(0.03), matches: 8 },
   lossyAdaptive: { lateness: 'adaptive', losses: all(0.01), matches: 2 },
+  lossyDatagrams: { lateness: 'adaptive', losses: all(0.01), matches: 2, datagrams: true },
   oneLossy: { lateness: 'wait', losses: [0, 0, 0, 0.03], matches: 1 },
   oneLossyAdaptive: { lateness: 'adaptive', losses: [0, 0, 0, 0.03], matches: 2 },
 } satisfies Record<string, Case>;

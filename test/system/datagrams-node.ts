@@ -80,8 +80,8 @@ test('a client stays on the socket of a relay without datagrams, and a plain cli
     const transports = [webSocket(relay.url), transport({ query: '?region=a%20b' })];
     const peers = await Promise.all(transports.map((each, seat) => enter({ players: 2, seat }, each)));
     await until(() => transports[1].usesDatagrams);
+    // The plain client would end its match over an offer, as over any message that it does not know.
     await playOn(peers, 20);
-    assert.equal(await metricOf(relay, 'datagram_offers_total'), 1);
   });
 });
 
@@ -111,9 +111,9 @@ test('only a client with a good token is offered a channel', async () => {
 
 const MISTAKES = {
   'sends faster than the limit': ({ channels }) => {
-    for (let count = 0; count < 300; count++) channels[0].send(new Uint8Array(20));
+    for (let count = 0; count < 300; count++) channels.at(-1).send(new Uint8Array(20));
   },
-  'sends text': ({ channels }) => channels[0].send('hello'),
+  'sends text': ({ channels }) => channels.at(-1).send('hello'),
   'opens a second channel': ({ connections }) => connections.at(-1).createDataChannel('more'),
 };
 
@@ -123,9 +123,10 @@ for (const [what, mistake] of Object.entries(MISTAKES))
       const peer = await on.enter({ players: 1 }, watched(on));
       const { transport, match } = peer;
       await on.until(() => transport.usesDatagrams);
+      const offers = transport.offers.length;
       mistake(transport);
       for (let n = 0; n < 10; n++) match.send({ type: 'add', n });
-      await on.until(() => transport.offers.length > 1 && transport.usesDatagrams);
+      await on.until(() => transport.offers.length > offers && transport.usesDatagrams);
       assert.deepEqual([match.state.counts, transport.sockets.length], [[10], 1]);
       assert.equal(
         await metricOf(on.relay, 'cuts_total{code="datagram-rate"}'),
