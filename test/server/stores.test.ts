@@ -5,7 +5,17 @@ import { describe, expect, test } from 'vitest';
 import { fileStore } from '../../server/stores/file-store.ts';
 import { memoryStore, sha256 } from '../../server/stores/store.ts';
 import { storeSuite } from './store-suite.ts';
-import { expectOneHistory, game, memoryLogger, playOn, relayWith, scratch, table, until } from './support.ts';
+import {
+  expectOneHistory,
+  game,
+  memoryLogger,
+  player,
+  playOn,
+  relayWith,
+  scratch,
+  table,
+  until,
+} from './support.ts';
 
 describe('memory', () => storeSuite(() => ({ options: {}, open: memoryStore }), { isDurable: false }));
 
@@ -42,6 +52,28 @@ describe('files', () => {
     await expectOneHistory(players);
     await relay.close();
     expect(verifyReplay(game, file)).toMatchObject({ ok: true });
+  });
+
+  test("a restart keeps who set the speed and a save's names, and a line said meanwhile arrives", async () => {
+    const first = await relayWith();
+    const names = ['Ada', 'Bo', 'Cy', 'Di'];
+    const [ada] = await Promise.all(names.map((name, seat) => player(first.url, { players: 4, seat, name })));
+    const data = scratch();
+    const relay = await relayWith({ data });
+    const options = { from: ada.match.save(), players: 2 };
+    const players = await Promise.all(['Ada', 'Bo'].map((name) => player(relay.url, { ...options, name })));
+    const heard = [];
+    players[0].match.on('chat', ({ text }) => heard.push(text));
+    players[1].match.setSpeed(1.5);
+    await until(() => players[0].match.speed === 1.5);
+    await playOn(players);
+    await relay.close();
+    await until(() => players[1].match.status.kind === 'reconnecting');
+    players[1].match.chat('still there?');
+    await relayWith({ data, port: relay.port });
+    const { match } = await player(relay.url, { name: 'Di' });
+    await until(() => heard.length > 0);
+    expect([match.player, match.speed, match.speedSetBy, heard]).toEqual([3, 1.5, 1, ['still there?']]);
   });
 
   test('a damaged log is left as it is, and frees its name', async () => {

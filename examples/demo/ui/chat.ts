@@ -1,4 +1,4 @@
-import type { ChatMessage } from 'lockstep-rts';
+import type { ChatMessage, RequestFailure } from 'lockstep-rts';
 import { byId, element, messageOf, show, toast } from './dom.ts';
 import { nameTag } from './hud.ts';
 import { onKey } from './keys.ts';
@@ -9,6 +9,7 @@ const KEPT_LINES = 50;
 interface Room {
   chat(text: string): void;
   on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
+  on(name: 'requestFailed', listener: (failure: RequestFailure) => void): () => void;
 }
 
 export function showChat(room: Room, signal: AbortSignal): void {
@@ -19,6 +20,10 @@ export function showChat(room: Room, signal: AbortSignal): void {
     if (log.children.length > KEPT_LINES) log.firstChild?.remove();
   });
   signal.addEventListener('abort', undo);
+  const stopReports = room.on('requestFailed', ({ text, reason }) =>
+    toast(text === undefined ? `Not done: ${reason}` : `"${text}" may not have arrived: ${reason}`),
+  );
+  signal.addEventListener('abort', stopReports);
   byId('chat').onsubmit = (event) => {
     event.preventDefault();
     try {
