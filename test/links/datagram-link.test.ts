@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pair } from './link-pair.ts';
+import { pair } from '../support/link-pair.ts';
 
 function numbered(number, size, isBulk = false) {
   const bytes = new Uint8Array(size).fill(number);
@@ -77,7 +77,7 @@ describe('a datagram link', () => {
   });
 
   test.each([
-    [0, 1000, 3000],
+    [0, 400, 1500],
     [0.25, 1000, 15_000],
   ])('paces a megabyte at %f loss, and does not hold up small messages', (loss, soonestMs, latestMs) => {
     const { clock, sides } = pair(2, { rttMs: 40, loss });

@@ -4,7 +4,7 @@ import { viaDatagrams, viaMesh } from '../../testkit/network/virtual-datagram.ts
 import { VirtualPath } from '../../testkit/network/virtual-path.ts';
 import { playVirtually } from '../../testkit/virtual-match.ts';
 import { ledger, ledgerBot } from '../support/ledger.ts';
-import { pair } from './link-pair.ts';
+import { pair } from '../support/link-pair.ts';
 
 /** Counts the packets that each side of a link sends, and drops those that `isLost` picks. */
 function counted(conditions, isLost = (_side, _count) => false) {

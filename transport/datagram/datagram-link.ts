@@ -21,7 +21,9 @@ import { Redundancy } from './redundancy.ts';
 /** Just over a usual turn, so that repeats and acknowledgements ride on packets that go anyway. */
 const REPEAT_MS = 60;
 /** Paced pieces are acknowledged this soon, because their sender sets its rate by the acknowledgements. */
-const PROMPT_ACK_MS = 8;
+const PROMPT_ACK_MS = 4;
+/** And at once after this many packets, so that each is in several masks even on a fast link. */
+const PROMPT_ACK_PACKETS = 8;
 /** An idle link still sends this often, which also keeps a NAT's mapping open. */
 const KEEP_ALIVE_MS = 1000;
 export const LINK_SILENCE_MS = 15_000;
@@ -66,6 +68,7 @@ export class DatagramLink implements PeerLink {
   private number = 0;
   private sentAtMs = Number.NEGATIVE_INFINITY;
   private ackAtMs = Number.POSITIVE_INFINITY;
+  private unackedPackets = 0;
   private readonly freezes = new FreezeDetector(KEEP_ALIVE_MS, 0);
   private silentMs = 0;
   private hasUrgentData = false;
@@ -161,6 +164,10 @@ export class DatagramLink implements PeerLink {
     this.redundancy.received(this.arrivals.newest, this.arrivals.mask);
     if (latest || pieces.length > 0)
       this.ackAtMs = Math.min(this.ackAtMs, nowMs + (packet.wantsMask ? PROMPT_ACK_MS : REPEAT_MS));
+    if (packet.wantsMask && ++this.unackedPackets >= PROMPT_ACK_PACKETS) {
+      this.ackAtMs = nowMs;
+      this.flushSoon();
+    }
     for (const piece of pieces) (piece.isBulk ? this.bulk.assembler : this.ordinary).add(piece);
     if (latest) this.latest.add(latest, packet.number);
     this.deliver(this.ordinary, () => this.ordinary.next());
@@ -191,8 +198,8 @@ export class DatagramLink implements PeerLink {
   }
 
   /**
-   * When the next primary packet is due: the kind that carries the repeats, and that the pacer never holds
-   * back.
+   * When the next primary packet is due: the kind that carries the repeats, and that congestion control
+   * never holds back.
    */
   private primaryDueAt(): number {
     const isWaiting = this.outbound.repeats || !this.isOpen;
@@ -228,10 +235,16 @@ export class DatagramLink implements PeerLink {
     const packet = writePacket({ number, ack: arrivals.newest, mask, closes, ...contents }, sign);
     if (closes) this.closesSent++;
     if (isPrimary) this.sentAtMs = nowMs;
-    if (this.hasUrgentData) redundancy.sentNew(packet.length, !!contents.latest, nowMs);
-    else if (isPrimary && nowMs >= redundancy.dueAtMs) redundancy.sentCopy(nowMs);
+    if (this.hasUrgentData) {
+      const copyBytes = contents.pieces.reduce(
+        (rest, { isBulk, bytes }) => rest - (isBulk ? bytes.length : 0),
+        packet.length,
+      );
+      redundancy.sentNew(copyBytes, !!contents.latest, nowMs);
+    } else if (isPrimary && nowMs >= redundancy.dueAtMs) redundancy.sentCopy(nowMs);
     this.hasUrgentData = false;
     this.ackAtMs = Number.POSITIVE_INFINITY;
+    this.unackedPackets = 0;
     this.traffic.up += packet.length;
     this.pipe.send(packet);
   }

@@ -1,7 +1,9 @@
 import { Writer } from '../../sim/bytes.ts';
+import { CongestionControl, type Departure } from './congestion-control.ts';
 import { WINDOW_PIECES } from './inbound.ts';
 import {
   type Latest,
+  MASK_PACKETS,
   MAX_FRAMING_BYTES,
   MAX_PACKET_BYTES,
   MAX_PIECE_BYTES,
@@ -9,7 +11,6 @@ import {
   type Packet,
   type Piece,
 } from './packet.ts';
-import { SendPacer } from './send-pacer.ts';
 
 /** An ordinary message up to this size rides in every packet until it is acknowledged. */
 const MAX_REPEATED_BYTES = 600;
@@ -28,9 +29,19 @@ interface Queued extends Piece {
 type Contents = Pick<Packet, 'latest' | 'pieces' | 'wantsMask'>;
 type Newest = { readonly bytes: Uint8Array; readonly fence: number; wasSent: boolean };
 
+interface SentPacket {
+  readonly atMs: number;
+  readonly pieces: readonly Queued[];
+  readonly newest: Newest | undefined;
+  /** Set if some of the pieces were paced. */
+  readonly departure: Departure | undefined;
+}
+
 /** The pieces of one kind, from the first that is unacknowledged. */
 class Lane {
   count = 0;
+  /** Sent and not acknowledged. */
+  inFlightBytes = 0;
   readonly pieces: Queued[] = [];
 
   unacked(): Queued[] {
@@ -51,9 +62,9 @@ export class Outbound {
   private hasRtt = false;
   private readonly ordinary = new Lane();
   private readonly bulk = new Lane();
-  private readonly pacer = new SendPacer();
+  private readonly control = new CongestionControl();
   private newest: Newest | undefined;
-  private readonly sent = new Map<number, { atMs: number; pieces: Queued[]; newest: Newest | undefined }>();
+  private readonly sent = new Map<number, SentPacket>();
 
   get isEmpty(): boolean {
     return !this.newest && this.ordinary.pieces.length + this.bulk.pieces.length === 0;
@@ -70,7 +81,7 @@ export class Outbound {
     const message = isBulk
       ? new Writer(given.length + 4).uint32(this.ordinary.count).raw(given).take()
       : given;
-    const lane = isBulk ? this.bulk : this.ordinary;
+    const lane = this.laneOf(isBulk);
     const isRepeated = !isBulk && message.length <= MAX_REPEATED_BYTES;
     this.backlog += message.length;
     for (let from = 0, continues = true; continues; from += MAX_PIECE_BYTES) {
@@ -85,17 +96,18 @@ export class Outbound {
     this.newest = { bytes, fence: this.ordinary.count, wasSent: false };
   }
 
-  /** When the pacer next lets a new or overdue piece be sent. */
+  /** When congestion control next lets a new or overdue piece be sent. */
   dueAt(): number {
     let oldestMs = Number.POSITIVE_INFINITY;
     for (const lane of [this.ordinary, this.bulk])
-      for (const { sentAtMs } of lane.unacked()) oldestMs = Math.min(oldestMs, sentAtMs);
-    return Math.max(oldestMs + this.lostAfterMs, this.pacer.opensAtMs);
+      for (const piece of lane.unacked())
+        if (this.fitsWindow(piece)) oldestMs = Math.min(oldestMs, piece.sentAtMs);
+    return Math.max(oldestMs + this.lostAfterMs, this.control.opensAtMs);
   }
 
   /**
    * Chooses what goes into a packet. Of several packets sent at once, only the first is primary: it carries
-   * the repeated messages, which the pacer does not count.
+   * the repeated messages, which are not paced.
    */
   fill(number: number, nowMs: number, isPrimary: boolean): Contents {
     const newest = isPrimary ? this.newest : undefined;
@@ -107,7 +119,10 @@ export class Outbound {
       const size = piece.bytes.length + MAX_PIECE_FRAMING_BYTES;
       if (size > space) return false;
       space -= size;
-      if (piece.sentAtMs === NEVER) this.backlog -= piece.bytes.length;
+      if (piece.sentAtMs === NEVER) {
+        this.backlog -= piece.bytes.length;
+        this.laneOf(piece.isBulk).inFlightBytes += piece.bytes.length;
+      }
       piece.sentAtMs = nowMs;
       pieces.push(piece);
       return true;
@@ -119,39 +134,57 @@ export class Outbound {
         if (!take(piece)) wantsMask = true;
       pieces.sort((a, b) => a.index - b.index);
     }
-    if (nowMs >= this.pacer.opensAtMs) {
+    let departure: Departure | undefined;
+    if (nowMs >= this.control.opensAtMs) {
       const spaceBefore = space;
       for (const piece of [...ordinary, ...this.bulk.unacked()])
-        if (piece.sentAtMs + this.lostAfterMs <= nowMs && !take(piece)) break;
+        if (piece.sentAtMs + this.lostAfterMs <= nowMs && this.fitsWindow(piece) && !take(piece)) break;
       if (space < spaceBefore) {
         wantsMask = true;
-        this.pacer.spend(spaceBefore - space, nowMs);
+        const inFlightBytes = this.ordinary.inFlightBytes + this.bulk.inFlightBytes;
+        departure = this.control.sent(spaceBefore - space, inFlightBytes, nowMs);
       }
     }
-    if (newest || pieces.length > 0) this.sent.set(number, { atMs: nowMs, pieces, newest });
+    if (newest || pieces.length > 0) this.sent.set(number, { atMs: nowMs, pieces, newest, departure });
     this.sent.delete(number - MAX_REMEMBERED_PACKETS);
     return { pieces, wantsMask, latest: newest && this.fenced(newest, pieces) };
   }
 
   acknowledge(ack: number, mask: number, nowMs: number): void {
-    for (const [number, { atMs, pieces, newest }] of this.sent) {
+    for (const [number, { atMs, pieces, newest, departure }] of this.sent) {
       const age = ack - number;
       if (age < 0) break;
-      const hasArrived = age === 0 || (age <= 32 && (mask >>> (age - 1)) & 1);
-      if (hasArrived || age > 32) this.sent.delete(number);
+      const hasArrived = age === 0 || (age <= MASK_PACKETS && (mask >>> (age - 1)) & 1);
+      if (hasArrived || age > MASK_PACKETS) this.sent.delete(number);
       if (!hasArrived) continue;
+      if (newest === this.newest) this.newest = undefined;
+      for (const piece of pieces) {
+        if (piece.isAcked) continue;
+        piece.isAcked = true;
+        this.laneOf(piece.isBulk).inFlightBytes -= piece.bytes.length;
+        this.control.delivered(piece.bytes.length);
+      }
       if (age === 0) {
         this.rttMs += (nowMs - atMs - this.rttMs) / (this.hasRtt ? 8 : 1);
         this.hasRtt = true;
       }
-      if (newest === this.newest) this.newest = undefined;
-      for (const piece of pieces) {
-        if (!piece.isAcked) this.pacer.delivered(piece.bytes.length, nowMs, this.rttMs);
-        piece.isAcked = true;
-      }
+      this.control.observe(nowMs - atMs);
+      if (departure) this.control.acknowledged(departure, nowMs);
     }
     this.ordinary.trim();
     this.bulk.trim();
+  }
+
+  private laneOf(isBulk: boolean): Lane {
+    return isBulk ? this.bulk : this.ordinary;
+  }
+
+  /**
+   * A piece that is sent again takes its own place in the window. Each lane is held to the window by itself, so
+   * that a large turn does not wait for a transfer's acknowledgements.
+   */
+  private fitsWindow({ sentAtMs, isBulk }: Queued): boolean {
+    return sentAtMs !== NEVER || this.laneOf(isBulk).inFlightBytes < this.control.windowBytes;
   }
 
   private get lostAfterMs(): number {
