@@ -73,7 +73,7 @@ export default function meshBench(): Row[] {
   );
   const lossy = worst({ rttMs: 100, loss: 0.25 });
   const far = worst({ rttMs: 2000, loss: 0.25 }, [1]);
-  const bursty = worst({ rttMs: 100, loss: 0.25, burst: 4 }, [1]);
+  const bursty = worst({ rttMs: 100, loss: 0.25, burstMs: 200 });
   const floor = (rttMs: number) => ({ against: 'one way and half a turn', theirs: (rttMs + TURN_MS) / 2 });
   const atMost = (ours: number, limit: number) => ({ ours, target: `at most ${limit}`, met: ours <= limit });
   const under = (ours: number, limit: number) => ({ ours, target: `under ${limit}`, met: ours < limit });
@@ -89,14 +89,19 @@ export default function meshBench(): Row[] {
     {
       what: 'Mesh, 100 ms, 25% loss: latency',
       unit: 'ms',
-      ...atMost(lossy.latencyMs, 350),
+      ...atMost(lossy.latencyMs, 180),
       ...noLoss(clean.latencyMs),
     },
-    { what: 'Mesh, 100 ms, 25% loss: stalls', unit: '%', ...under(lossy.stalls, 2), ...noLoss(clean.stalls) },
+    {
+      what: 'Mesh, 100 ms, 25% loss: stalls',
+      unit: '%',
+      ...atMost(lossy.stalls, 1),
+      ...noLoss(clean.stalls),
+    },
     {
       what: 'Mesh, 100 ms, 25% loss: up a player',
       unit: 'B/s',
-      ...under(lossy.bytes, 2000),
+      ...atMost(lossy.bytes, 3470),
       ...noLoss(clean.bytes),
     },
     { what: 'Mesh, 2 s, 25% loss: latency', unit: 'ms', ...atMost(far.latencyMs, 1500), ...floor(2000) },
@@ -109,16 +114,16 @@ export default function meshBench(): Row[] {
       met: far.speed >= 99,
     },
     {
-      what: 'Mesh, 100 ms, 25% loss in bursts of 4: latency',
+      what: 'Mesh, 100 ms, 25% loss in bursts of 200 ms: latency',
       unit: 'ms',
-      ours: bursty.latencyMs,
+      ...atMost(bursty.latencyMs, 450),
       against: 'independent loss',
       theirs: lossy.latencyMs,
     },
     {
-      what: 'Mesh, 100 ms, 25% loss in bursts of 4: stalls',
+      what: 'Mesh, 100 ms, 25% loss in bursts of 200 ms: stalls',
       unit: '%',
-      ours: bursty.stalls,
+      ...under(bursty.stalls, 3),
       against: 'independent loss',
       theirs: lossy.stalls,
     },

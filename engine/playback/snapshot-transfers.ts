@@ -6,7 +6,7 @@ import type { SnapshotHistory } from './snapshot-history.ts';
 /** Transfers between peers. Snapshots are mostly small numbers in wide columns, so they deflate well. */
 export function snapshotTransfers(
   side: SideChannel,
-  ports: Pick<TransferPorts, 'now' | 'serve' | 'served'>,
+  ports: Pick<TransferPorts, 'now' | 'backlog' | 'serve' | 'served'>,
 ): Transfers {
   const transfers: Transfers = new Transfers({
     ...ports,

@@ -1,9 +1,22 @@
 import { Writer } from '../../sim/bytes.ts';
 import { bytes, oneOf, pack, tryUnpack, uint, union, type ValueOf } from './shape.ts';
+import { TransferWindow, type WindowPolicy } from './transfer-window.ts';
 
 const PIECE_BYTES = 16 * 1024;
-/** Few enough pieces in flight that a sender's bundles do not queue long behind them. */
-const WINDOW_PIECES = 8;
+/** A setup comes before play, so it may fill the link. An answer that waited for a lost packet is not yet late. */
+const SETUP_WINDOW: WindowPolicy = { maxPieces: 128, growth: 1, lateRatio: 3 };
+/**
+ * Other payloads share the link with turns. They also pass through a room, which drops what it cannot pass on once
+ * 32 pieces wait.
+ */
+const IN_PLAY_WINDOW: WindowPolicy = { maxPieces: 24, growth: 0.25, lateRatio: 1.25 };
+/** Requests wait while this much has not left, so that a wide window costs the sender no memory. */
+const MAX_BACKLOG_BYTES = 7 * PIECE_BYTES;
+const BACKLOG_POLL_MS = 10;
+/** One piece goes this often all the same, or a long log on the same link would make the sender seem silent. */
+const MAX_HOLD_MS = 1000;
+/** A receiver may ask for each piece twice, and for this many more. */
+const SPARE_PIECES = 32;
 const RETRY_MS = 2000;
 const SILENCE_MS = 6000;
 /** A sender slower than this, overall, is given up on. */
@@ -33,6 +46,8 @@ export type PayloadSource = () => Uint8Array | 'later' | undefined;
 export interface TransferPorts {
   now(): number;
   send(to: number, bytes: Uint8Array): void;
+  /** Bytes sent to that peer that have not left yet, where the link can tell. */
+  backlog?(to: number): number | undefined;
   serve(to: number, topic: Topic, turn: number): PayloadSource;
   /** The last piece has been sent. */
   served?(to: number, topic: Topic, turn: number): void;
@@ -66,10 +81,11 @@ interface Download {
   readonly fetch: Fetch;
   readonly startedAtMs: number;
   readonly payload: Writer;
+  readonly window: TransferWindow;
   size: number;
-  asked: number;
   heardAtMs: number;
-  askedAtMs: number;
+  /** The last request, or the last piece that was of use. */
+  activeAtMs: number;
 }
 
 interface Upload {
@@ -77,7 +93,10 @@ interface Upload {
   readonly request: Extract<Message, { kind: 'get' }>;
   readonly opensAtMs: number;
   payload: PayloadSource | Uint8Array;
+  /** The indices of the pieces that have been asked for and not yet sent. */
+  readonly wanted: Set<number>;
   touchedAtMs: number;
+  sentAtMs: number;
   piecesSent: number;
   finished: boolean;
 }
@@ -107,10 +126,11 @@ export class Transfers {
   fetch(fetch: Fetch): () => void {
     const id = this.nextId++;
     const nowMs = this.ports.now();
-    const times = { startedAtMs: nowMs, heardAtMs: nowMs, askedAtMs: nowMs };
-    const download = { fetch, payload: new Writer(), size: 0, asked: 0, ...times };
+    const times = { startedAtMs: nowMs, heardAtMs: nowMs, activeAtMs: nowMs };
+    const window = new TransferWindow(fetch.topic === 'setup' ? SETUP_WINDOW : IN_PLAY_WINDOW);
+    const download = { fetch, payload: new Writer(), window, size: 0, ...times };
     this.downloads.set(id, download);
-    this.ask(id, download);
+    this.fillWindow(id, download);
     return () => this.downloads.delete(id);
   }
 
@@ -141,40 +161,48 @@ export class Transfers {
   tick(): number {
     if (this.downloads.size + this.uploads.size === 0) return Number.POSITIVE_INFINITY;
     const nowMs = this.ports.now();
+    let waitMs = UPLOAD_INTERVAL_MS;
     for (const [key, upload] of this.uploads) {
       if (nowMs - upload.touchedAtMs > SILENCE_MS) this.uploads.delete(key);
       else if (typeof upload.payload === 'function') this.open(key, upload);
+      else this.sendWanted(upload, upload.payload);
+      if (upload.wanted.size > 0) waitMs = BACKLOG_POLL_MS;
     }
     for (const [id, download] of [...this.downloads]) {
       const limitMs = download.fetch.waitMs + download.payload.length / SLOWEST_BYTES_PER_MS;
       if (nowMs - download.heardAtMs > SILENCE_MS || nowMs - download.startedAtMs > limitMs) {
         this.finish(id, download);
-      } else if (nowMs - download.askedAtMs >= RETRY_MS) {
-        download.asked = download.payload.length / PIECE_BYTES;
-        this.ask(id, download);
+      } else if (nowMs - download.activeAtMs >= RETRY_MS) {
+        this.ask(id, download, download.window.probe());
       }
     }
-    return nowMs + UPLOAD_INTERVAL_MS;
+    return nowMs + waitMs;
   }
 
   private send(to: number, message: Message): void {
     this.ports.send(to, pack(transferMessage, message));
   }
 
-  private ask(id: number, download: Download): void {
+  private ask(id: number, download: Download, index: number): void {
     const { from, topic, turn } = download.fetch;
-    const through = Math.min(
-      pieceCount(download.size),
-      download.payload.length / PIECE_BYTES + (download.fetch.isLeisurely?.() ? 1 : WINDOW_PIECES),
-    );
-    download.askedAtMs = this.ports.now();
-    while (download.asked < through)
-      this.send(from, { kind: 'get', id, topic, turn, index: download.asked++ });
+    download.activeAtMs = this.ports.now();
+    this.send(from, { kind: 'get', id, topic, turn, index });
+  }
+
+  private fillWindow(id: number, download: Download): void {
+    const { fetch, payload, size, window } = download;
+    const count = fetch.isLeisurely?.() ? payload.length / PIECE_BYTES + 1 : pieceCount(size);
+    for (const index of window.take(count, this.ports.now())) this.ask(id, download, index);
   }
 
   private store(download: Download, { id, index, size, bytes }: Extract<Message, { kind: 'piece' }>): void {
     const { payload, fetch } = download;
+    if (index * PIECE_BYTES > payload.length) {
+      download.window.skipped();
+      this.fillWindow(id, download);
+    }
     if (index * PIECE_BYTES !== payload.length) return;
+    download.activeAtMs = this.ports.now();
     if (index === 0) download.size = size;
     const expected = Math.min(PIECE_BYTES, download.size - payload.length);
     let piece: Uint8Array | undefined;
@@ -188,8 +216,9 @@ export class Transfers {
     else if (fetch.mayHold?.(payload.length + expected) === false) this.finish(id, download);
     else if (payload.raw(piece).length === download.size) this.finish(id, download, payload.take());
     else {
+      download.window.arrived(this.ports.now());
       fetch.progress?.(payload.length / download.size);
-      this.ask(id, download);
+      this.fillWindow(id, download);
     }
   }
 
@@ -212,16 +241,22 @@ export class Transfers {
         to,
         request,
         payload,
+        wanted: new Set(),
         opensAtMs: Math.max(nowMs, opensAtMs),
         touchedAtMs: 0,
+        sentAtMs: 0,
         piecesSent: 0,
         finished: false,
       };
       this.uploads.set(key, upload);
     }
     upload.touchedAtMs = nowMs;
-    if (typeof upload.payload !== 'function') this.sendPiece(upload, upload.payload, request.index);
-    else if (!this.open(key, upload)) this.send(to, { kind: 'later', id: request.id });
+    if (typeof upload.payload !== 'function') {
+      // Answers keep the order of the requests, so a repeated request moves to the end.
+      upload.wanted.delete(request.index);
+      if (upload.wanted.size < SETUP_WINDOW.maxPieces) upload.wanted.add(request.index);
+      this.sendWanted(upload, upload.payload);
+    } else if (!this.open(key, upload)) this.send(to, { kind: 'later', id: request.id });
   }
 
   /** Starts an upload if the limits allow. Returns whether the requester has had an answer. */
@@ -242,10 +277,20 @@ export class Transfers {
     return true;
   }
 
+  private sendWanted(upload: Upload, payload: Uint8Array): void {
+    for (const index of upload.wanted) {
+      const isBehind = (this.ports.backlog?.(upload.to) ?? 0) > MAX_BACKLOG_BYTES;
+      if (isBehind && this.ports.now() < upload.sentAtMs + MAX_HOLD_MS) return;
+      upload.wanted.delete(index);
+      this.sendPiece(upload, payload, index);
+    }
+  }
+
   private sendPiece(upload: Upload, payload: Uint8Array, index: number): void {
     const { id, topic, turn } = upload.request;
     const count = pieceCount(payload.length);
-    if (index >= count || ++upload.piecesSent > 2 * count + 4 * WINDOW_PIECES) return;
+    if (index >= count || ++upload.piecesSent > 2 * count + SPARE_PIECES) return;
+    upload.sentAtMs = this.ports.now();
     const piece = payload.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
     this.send(upload.to, {
       kind: 'piece',

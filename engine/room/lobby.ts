@@ -70,6 +70,7 @@ export class Lobby {
     this.transfers = new Transfers({
       now: ports.now,
       send: (to, bytes) => roster.get(to)?.send({ kind: 'side', peer: ROOM, bytes }),
+      backlog: (to) => roster.get(to)?.link?.backlog,
       serve: () => () => (config.thin ? undefined : this.packedPayload),
     });
   }

@@ -140,6 +140,24 @@ for (const [name, first, second, late] of [
   });
 }
 
+for (const [name, creator, joiner] of [
+  ['from an old client to a new one', old, today],
+  ['from a new client to an old one', today, old],
+]) {
+  scenario(`large options pass ${name}, within a small limit on the backlog`, async (t) => {
+    const { url } = await todaysRelay(t, { limits: { backlogBytes: 256 * 1024 } });
+    const map = Uint8Array.from({ length: 10_000_000 }, (_, at) => at % 251);
+    const first = await enter(t, creator, creator.webSocket(url), {
+      players: 2,
+      vacant: [1],
+      options: { map },
+    });
+    const second = await enter(t, joiner, joiner.webSocket(url), {});
+    assert.ok(Buffer.from(second.match.setup.options.map).equals(map));
+    await finish([first, second]);
+  });
+}
+
 scenario("an old client plays in a new client's adaptive room", async (t) => {
   const { url } = await todaysRelay(t);
   const creator = await enter(t, today, today.webSocket(url), {

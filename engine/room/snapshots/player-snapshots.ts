@@ -34,6 +34,7 @@ export class PlayerSnapshots implements SnapshotKeeper {
     this.channel = new SideChannel((to, bytes) => parts.send(KEEPER, to, bytes));
     this.transfers = snapshotTransfers(this.channel, {
       now: parts.now,
+      backlog: (to) => parts.roster.get(to)?.link?.backlog,
       serve: (to, topic, turn) => {
         const member = parts.roster.get(to);
         return member && topic === 'snapshot' ? this.serve(member, turn) : () => undefined;

@@ -35,6 +35,7 @@ export class SetupCache {
         registered()
           .get(seat)
           ?.send({ kind: 'lobby', bytes: pack(toPeer, { kind: 'side', peer: ROOM, bytes }) }, true),
+      backlog: (seat) => registered().get(seat)?.link.backlog,
       serve: (seat) => {
         const asker = registered().get(seat);
         if (asker) this.lacking.add(asker);
