@@ -63,6 +63,14 @@ export class Controls {
     return this.participant.request.hello.secret;
   }
 
+  get room(): string {
+    return this.participant.request.hello.room;
+  }
+
+  get token(): string | undefined {
+    return this.participant.request.hello.token;
+  }
+
   get members(): Member[] {
     return membersOf(this.participant.source);
   }

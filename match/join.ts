@@ -9,15 +9,15 @@ import { wholeNumber } from '../sim/errors.ts';
 import type { Game } from '../sim/game.ts';
 import { ANY, checkOptions } from '../sim/misuse/options.ts';
 import type { Transport } from '../transport/transport.ts';
-import { drive } from './drive.ts';
+import { drive, type Lifecycle } from './drive.ts';
 import { LiveMatch } from './live-match.ts';
 import type { Match } from './match.ts';
 import { JOIN_RULES, START_RULES } from './option-rules.ts';
 import { afterPreparingSave, preparing } from './prepare.ts';
 import { type JoinOptions, joinRequest, type StartOptions } from './request.ts';
 
-/** Exactly one of these is called, perhaps before `startPeer` returns. */
-export interface Outcome {
+/** Exactly one of `started` and `failed` is called, perhaps before `startPeer` returns. */
+export interface Outcome extends Pick<Lifecycle<Peer>, 'isDue'> {
   started(match: Match): void;
   failed(error: unknown): void;
 }
@@ -37,6 +37,7 @@ export function startPeer(
       return peer;
     },
     ready: (peer, wake) => outcome.started(new LiveMatch(peer, wake)),
+    isDue: outcome.isDue,
     failed: outcome.failed,
   });
 }

@@ -16,6 +16,7 @@ import { afterPreparingSave, preparing } from './prepare.ts';
 import {
   type JoinOptions,
   joinRequest,
+  listingOf,
   playerData,
   setupPayloadOf,
   shortText,
@@ -40,6 +41,8 @@ export interface Lobby<G extends Game = Game> {
   setProfile(profile: { name?: string; data?: unknown }): void;
   /** For the owner. */
   setOptions(options: unknown): void;
+  /** For the owner of a room that was opened with `listed: true`: replaces its `listing`. */
+  setListing(data: unknown): void;
   /** For the owner. */
   kick(id: number): void;
   /**
@@ -106,6 +109,7 @@ export function lobbyOf<G extends Game>(
       validOptions(game, payload.options);
       asOwner().setPayload(payload);
     },
+    setListing: (data) => asOwner().ask({ kind: 'listing', data: listingOf(data) }),
     kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, 255) }),
     start(given = {}) {
       checkOptions('start', given, { players: ANY });

@@ -58,6 +58,9 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   readonly player: number;
   /** Keep it, and pass it to `joinMatch`, to take this seat back after a reload or a crash. */
   readonly secret: string;
+  /** The room's name and the join token, which a quick match chooses. Keep them with `secret`. */
+  readonly room: string;
+  readonly token: string | undefined;
   readonly members: readonly Member[];
   readonly status: MatchStatus;
   readonly stats: MatchStats;

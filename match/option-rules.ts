@@ -39,6 +39,8 @@ export const JOIN_RULES: Rules<JoinOptions> = {
   transport: ANY,
   room: ANY,
   vacant: listOf('seats', (value) => value === ''),
+  listed: FLAG,
+  listing: ANY,
   spectator: FLAG,
   secret: ANY,
   token: ANY,

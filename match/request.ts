@@ -2,6 +2,7 @@
 import { engine } from '#platform';
 import type { JoinRequest } from '../engine/lockstep/turn-source.ts';
 import { describeDifference } from '../engine/peer/full/desync-report.ts';
+import { MAX_LISTING_BYTES } from '../engine/protocol/listing.ts';
 import {
   identityOf,
   MAX_DECLARATION_BYTES,
@@ -21,6 +22,7 @@ import { Writer } from '../sim/bytes.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type Setup } from '../sim/game.ts';
 import { checksumOf } from '../sim/hash.ts';
+import { warn } from '../sim/misuse/warn.ts';
 import { selfTest } from '../sim/numbers/self-test.ts';
 import { guarded, MAX_SEED_LENGTH, setupOf } from '../sim/spec.ts';
 import { diffValues } from '../sim/state/diff.ts';
@@ -57,6 +59,10 @@ export interface JoinOptions extends StartOptions, Partial<MatchSettings> {
   readonly room: string;
   /** Seats that are not waited for. The rules may play them, and a late joiner may take one. */
   readonly vacant?: readonly number[];
+  /** Shows the room in `listRooms`. Only the creator's counts, here and in `listing`. */
+  readonly listed?: boolean;
+  /** What the room list shows as the room's `data`: JSON of up to 512 bytes. */
+  readonly listing?: unknown;
   /** Watches, without a seat. */
   readonly spectator?: boolean;
   /** An earlier `match.secret`, to take that seat back. */
@@ -79,11 +85,16 @@ function assertFits(name: string, size: number, maxBytes: number): void {
     throw new LockstepError('bad-argument', `${name} takes ${size} bytes, over the limit of ${maxBytes}`);
 }
 
-export function playerData(data: unknown): unknown {
-  const json = guarded('bad-argument', 'data is not JSON', () => JSON.parse(JSON.stringify(data ?? null)));
-  assertFits('data', new Writer().json(json).length, MAX_PLAYER_DATA_BYTES);
+export function smallJson(name: string, value: unknown, maxBytes: number): unknown {
+  const json = guarded('bad-argument', `${name} is not JSON`, () =>
+    JSON.parse(JSON.stringify(value ?? null)),
+  );
+  assertFits(name, new Writer().json(json).length, maxBytes);
   return json;
 }
+
+export const playerData = (data: unknown): unknown => smallJson('data', data, MAX_PLAYER_DATA_BYTES);
+export const listingOf = (data: unknown): unknown => smallJson('listing', data, MAX_LISTING_BYTES);
 
 export function validOptions(game: Game, options: Uint8Array): unknown {
   return setupOf(game, { seed: 0, players: 1, vacant: [], playerData: [], options }).options;
@@ -150,6 +161,8 @@ export function joinRequest(
     : { saved: undefined, savedNames: undefined, payload: setupPayloadOf(given.options) };
   const states = from !== undefined || given.options !== undefined;
   if (states) validOptions(game, payload.options);
+  if (given.listing !== undefined && given.listed === undefined)
+    warn('listing has no effect without listed: true');
   const [incarnation, ...entropy] = crypto.getRandomValues(new Uint32Array(5));
   return {
     payload,
@@ -185,6 +198,7 @@ export function joinRequest(
       settings: requestedSettingsOf(given),
       saved,
       savedNames,
+      listing: given.listed ? listingOf(given.listing) : undefined,
     },
   };
 }

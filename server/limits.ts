@@ -1,3 +1,4 @@
+import { DEFAULT_MAX_WAITING } from '../engine/matchmaking/service/matchmaker.ts';
 import { MAX_FRAME_BYTES, MAX_SNAPSHOT_BYTES, MAX_SPECTATORS } from '../engine/protocol/messages.ts';
 import { DEFAULT_ROOM_LIMITS } from '../engine/room/ports.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
@@ -13,6 +14,10 @@ export interface RelayLimits {
   readonly connections: number;
   /** Open connections from one address. Default 256. */
   readonly connectionsPerAddress: number;
+  /** Players who wait for a quick match. Default 10,000. */
+  readonly waiting?: number;
+  /** Those of them who come from one address. Default 64. */
+  readonly waitingPerAddress?: number;
   /** Time for a new connection to say hello. Default 5,000. */
   readonly helloMs: number;
   /** The size of one message. Default 65,536, which is also the most. */
@@ -53,6 +58,8 @@ export const LIMITS: Record<keyof RelayLimits, readonly [number, number, number,
   roomsPerAddress: [64, 1, ANY, 'open rooms that one address created'],
   connections: [20_000, 1, ANY, 'open connections'],
   connectionsPerAddress: [256, 1, ANY, 'open connections from one address'],
+  waiting: [DEFAULT_MAX_WAITING, 0, ANY, 'players who wait for a quick match'],
+  waitingPerAddress: [64, 1, ANY, 'waiting players from one address'],
   helloMs: [5000, 10, 60_000, 'time for a new connection to say hello'],
   frameBytes: [MAX_FRAME_BYTES, 1024, MAX_FRAME_BYTES, 'one message'],
   messagesPerSecond: [2000, 10, ANY, 'messages read from one connection'],

@@ -6,6 +6,7 @@ const GAUGES = {
   connections: ['lockstep_connections', 'Open connections.'],
   pipes: ['lockstep_piped_connections', 'Connections passed on to another relay.'],
   datagramClients: ['lockstep_datagram_connections', 'Connections whose turns go as datagrams.'],
+  waiting: ['lockstep_waiting_players', 'Players in the queues that this relay runs.'],
   failingRooms: ['lockstep_rooms_waiting_for_store', 'Rooms whose last write failed.'],
 } as const;
 
@@ -21,6 +22,8 @@ const TOTALS = {
   throttles: ['lockstep_throttles_total', 'Times that a fast sender was paused.'],
   roomsCreated: ['lockstep_rooms_created_total', 'Rooms created.'],
   roomsRestored: ['lockstep_rooms_restored_total', 'Rooms taken up from the store.'],
+  pairings: ['lockstep_pairings_total', 'Groups that the queues have sent to a room.'],
+  listPages: ['lockstep_list_pages_total', 'Pages of the room list served.'],
   writes: ['lockstep_store_writes_total', 'Writes that the store accepted.'],
   writeSeconds: ['lockstep_store_write_seconds_total', 'Time that rooms waited for those writes.'],
   logsRepaired: ['lockstep_store_repairs_total', 'Times that lost writes were written again.'],

@@ -15,6 +15,7 @@ import { datagramsOn } from './datagrams/datagram-client.ts';
 import { DatagramPort } from './datagrams/datagram-port.ts';
 import { checkDatagrams } from './datagrams/options.ts';
 import { limitsFrom } from './limits.ts';
+import { Matchmaking } from './matchmaking/matchmaking.ts';
 import { Metrics } from './metrics.ts';
 import { checkRelayOptions, originOf, type RelayOptions } from './options.ts';
 import { interruptible } from './rooms/referee-guard.ts';
@@ -102,7 +103,8 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   }
   const rooms = new Rooms(store, options.referee && interruptible(options.referee), context);
   const addDatagrams = udp && datagramsOn(udp, datagrams.address, context);
-  const admission = new Admission(rooms, { ...policy, addDatagrams }, context);
+  const matchmaking = new Matchmaking(store, rooms.list, context);
+  const admission = new Admission(rooms, matchmaking, { ...policy, addDatagrams }, context);
   const upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
     if (!path || pathOf(request) === path) admission.upgrade(request, stream, head);
     else if (server.listenerCount('upgrade') === 1) answer(stream, 404);
@@ -117,7 +119,8 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
       ownAddress();
       server.close();
     }
-    const handedOver = Promise.race([rooms.close(), sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
+    const stopped = Promise.all([rooms.close(), matchmaking.close()]);
+    const handedOver = Promise.race([stopped, sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
     await Promise.all([handedOver, admission.close(CLOSE_GRACE_MS)]);
     udp?.close();
     server.off('upgrade', upgrade);

@@ -9,9 +9,11 @@ export interface Transport {
   readonly clock: Clock;
   /** @internal */
   readonly open: OpenSource;
+  /** @internal Links to a relay's room list and queues. A peer-to-peer transport has none. */
+  readonly dial?: Dial;
 }
 
 /** A transport to a room, wherever the links that `dial` makes lead. */
 export function roomTransport(dial: Dial, clock: Clock): Transport {
-  return { clock, open: (request, host) => new RoomClient(dial, request, host, () => clock.now()) };
+  return { clock, dial, open: (request, host) => new RoomClient(dial, request, host, () => clock.now()) };
 }

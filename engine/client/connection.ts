@@ -13,6 +13,8 @@ const SILENCE_MS = 10_000;
 export const MIN_PATIENCE_MS = 60_000;
 const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
+/** Someone is waiting to learn whether the address is right, so a first link is tried again sooner. */
+const MAX_FIRST_LINK_RETRY_MS = 200;
 const MAX_TICK_GAP_MS = 2000;
 
 type Message = { readonly kind: string };
@@ -23,6 +25,8 @@ const isRefusal = (message: Message): message is ServerMessage<'refusal'> => mes
 export interface ConnectionPorts<Out, In> {
   readonly outgoing: Shape<Out>;
   readonly incoming: Shape<In>;
+  /** How often to try for a first link before giving up. Default 1. */
+  readonly firstLinkTries?: number;
   now(): number;
   /** The first message of each link. */
   hello(): Out;
@@ -45,7 +49,8 @@ export class Connection<Out extends Message, In extends Message> {
   /** Being tried beside a link that has gone quiet. Whichever gets through first is kept. */
   private standby: Link | undefined;
   private heardAtMs = 0;
-  private aliveAtMs = 0;
+  private aliveAtMs: number;
+  private firstLinkTries: number;
   private readonly freezes: FreezeDetector;
   private retryAtMs = 0;
   private retryMs = FIRST_RETRY_MS;
@@ -58,6 +63,8 @@ export class Connection<Out extends Message, In extends Message> {
     private readonly ports: ConnectionPorts<Out, In>,
   ) {
     this.freezes = new FreezeDetector(MAX_TICK_GAP_MS, ports.now());
+    this.aliveAtMs = ports.now();
+    this.firstLinkTries = ports.firstLinkTries ?? 1;
   }
 
   get traffic(): { up: number; down: number } {
@@ -142,7 +149,8 @@ export class Connection<Out extends Message, In extends Message> {
       const message = unpack(this.ports.incoming, frame);
       if (isRefusal(message)) {
         // The one refusal that is not final: a relay that cannot take the room just now.
-        if (message.code === 'unavailable' && this.wasUp) this.lose(message.message);
+        if (message.code === 'unavailable' && (this.wasUp || this.firstLinkTries > 1))
+          this.lose(message.message);
         else this.fail(new LockstepError(message.code, message.message));
         return;
       }
@@ -165,12 +173,13 @@ export class Connection<Out extends Message, In extends Message> {
   lose(reason: string): void {
     this.hangUp();
     const nowMs = this.ports.now();
-    if (!this.wasUp) this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));
-    else if (nowMs - this.aliveAtMs > this.patienceMs)
-      this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
+    const isOutOfTime = nowMs - this.aliveAtMs > this.patienceMs;
+    if (!this.wasUp && (--this.firstLinkTries === 0 || isOutOfTime))
+      this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));
+    else if (isOutOfTime) this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
     else {
       this.retryAtMs = nowMs + this.retryMs;
-      this.retryMs = Math.min(2 * this.retryMs, MAX_RETRY_MS);
+      this.retryMs = Math.min(2 * this.retryMs, this.wasUp ? MAX_RETRY_MS : MAX_FIRST_LINK_RETRY_MS);
       this.ports.lost();
     }
   }

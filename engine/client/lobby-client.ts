@@ -33,6 +33,8 @@ export class LobbyClient implements LobbyControls {
   started = false;
   /** The name and data last set, which a new connection's hello repeats. */
   profile: RoomRequest<'profile'> | undefined;
+  /** Likewise the room's listing, in case this peer has to found the room again. */
+  listing: unknown;
   private offer: Uint8Array;
   /** The owner's new payload, until the room has fetched it or given up. */
   private revised: Uint8Array | undefined;
@@ -51,6 +53,7 @@ export class LobbyClient implements LobbyControls {
   ) {
     this.offer = pack(setupPayloadShape, request.payload);
     this.wantsReady = !request.hello.lobby;
+    this.listing = request.hello.listing;
     this.transfers = new Transfers({
       now: ports.now,
       send: (_, bytes) => ports.send({ kind: 'side', peer: ROOM, bytes }),
@@ -77,8 +80,9 @@ export class LobbyClient implements LobbyControls {
     });
   }
 
-  ask(request: RoomRequest<'profile' | 'kick' | 'start'>): void {
+  ask(request: RoomRequest<'profile' | 'listing' | 'kick' | 'start'>): void {
     if (request.kind === 'profile') this.profile = request;
+    if (request.kind === 'listing' && this.listing !== undefined) this.listing = request.data;
     this.ports.requests.add(request);
   }
 

@@ -8,7 +8,14 @@ import {
 } from '../protocol/messages.ts';
 
 /** Of two such requests in a row, only the later matters. So a slider cannot fill the queue. */
-const REPLACEABLE: readonly RoomRequest['kind'][] = ['pause', 'resume', 'speed', 'profile', 'start'];
+const REPLACEABLE: readonly RoomRequest['kind'][] = [
+  'pause',
+  'resume',
+  'speed',
+  'profile',
+  'listing',
+  'start',
+];
 
 interface Pending {
   readonly number: number;

@@ -88,6 +88,7 @@ export class RoomClient implements TurnSource {
     this.connection = new Connection(dial, {
       outgoing: toRoom,
       incoming: toPeer,
+      firstLinkTries: join.firstLinkTries,
       now,
       hello: () => this.hello(),
       message: (message) => this.receive(message),
@@ -265,6 +266,7 @@ export class RoomClient implements TurnSource {
     return {
       ...hello,
       ...this.lobby.profile,
+      listing: this.lobby.listing,
       kind: 'hello',
       protocol: PROTOCOL_VERSION,
       claim: this.connection.wasUp ? 'again' : hello.claim,

@@ -19,6 +19,8 @@ export interface JoinRequest {
   readonly hello: Omit<Hello, 'kind' | 'protocol' | 'clockMs' | 'resume'>;
   /** Used if this peer turns out to be the creator. */
   readonly payload: SetupPayload;
+  /** How often to try for a first link before giving up. Default 1. */
+  readonly firstLinkTries?: number;
   /** Throws if this peer cannot play with the creator's setup. */
   accept(payload: SetupPayload): void;
 }
@@ -92,7 +94,7 @@ export interface LobbyControls {
   readonly progress: number;
   setReady(ready: boolean): void;
   setPayload(payload: SetupPayload): void;
-  ask(request: RoomRequest<'profile' | 'kick' | 'start'>): void;
+  ask(request: RoomRequest<'profile' | 'listing' | 'kick' | 'start'>): void;
 }
 
 /** Sealed turns, and when to play them. */

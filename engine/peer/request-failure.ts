@@ -2,7 +2,16 @@ import type { RoomRequest } from '../protocol/messages.ts';
 
 /** A call that did not take effect, or of which that cannot be known. */
 export interface RequestFailure {
-  readonly call: 'pause' | 'resume' | 'setSpeed' | 'chat' | 'setProfile' | 'setOptions' | 'kick' | 'start';
+  readonly call:
+    | 'pause'
+    | 'resume'
+    | 'setSpeed'
+    | 'chat'
+    | 'setProfile'
+    | 'setOptions'
+    | 'setListing'
+    | 'kick'
+    | 'start';
   /** A sentence for people. */
   readonly reason: string;
   /** The line, for `chat`. */
@@ -16,6 +25,7 @@ const CALLS: Record<RoomRequest['kind'], RequestFailure['call']> = {
   chat: 'chat',
   profile: 'setProfile',
   revise: 'setOptions',
+  listing: 'setListing',
   kick: 'kick',
   start: 'start',
 };

@@ -2,6 +2,7 @@
 import { MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import { listingData } from './listing.ts';
 import {
   identityFields,
   json,
@@ -92,11 +93,16 @@ const lobbyRequests = {
   kick: { peer: peerId },
   start: { players: optional(uint(MAX_PLAYERS, 1)) },
 };
-const requestShape = union({ ...controls, ...lobbyRequests, chat: { text: text(MAX_CHAT_LENGTH) } });
+const requestShape = union({
+  ...controls,
+  ...lobbyRequests,
+  chat: { text: text(MAX_CHAT_LENGTH) },
+  listing: { data: listingData },
+});
 /** What a person asks of a room, beside commands. */
 export type RoomRequest<Kind = string> = Extract<ValueOf<typeof requestShape>, { kind: Kind }>;
 export type ControlRequest = RoomRequest<keyof typeof controls>;
-export type LobbyRequest = RoomRequest<keyof typeof lobbyRequests>;
+export type LobbyRequest = RoomRequest<keyof typeof lobbyRequests | 'listing'>;
 
 export const toRoom = union({
   hello: {
@@ -138,6 +144,8 @@ export const toRoom = union({
     /** The numbers of the last request that this incarnation has sent, and of the last `chat` that it has heard. */
     numbers: extension(3, record({ request: uint(), chat: uint() })),
     savedNames: extension(4, savedNamesShape),
+    /** Present if the room is to be listed. */
+    listing: extension(5, listingData),
   },
   bundle: {
     /** The sender's clock, since its last bundle or its hello. */

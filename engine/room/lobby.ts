@@ -23,6 +23,8 @@ export interface LobbyPorts {
   now(): number;
   expel(member: Member, code: string, message: string): void;
   close(code: string, message: string): void;
+  /** Returns why the change is refused, if it is. */
+  setListing(data: unknown): string | undefined;
 }
 
 const PAYLOAD_WAIT_MS = 30_000;
@@ -175,6 +177,7 @@ export class Lobby {
     } else if (member !== this.roster.owner || !this.config.lobby)
       answer("only the lobby's owner may do that");
     else if (request.kind === 'kick') answer(this.kick(member, request.peer, informedAtMs));
+    else if (request.kind === 'listing') answer(this.ports.setListing(request.data));
     else if (request.kind === 'revise') {
       this.endStart('the options changed');
       this.revision?.answer();

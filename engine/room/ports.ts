@@ -9,6 +9,7 @@ import type { EncodedResult } from '../protocol/result.ts';
 import type { Member } from './member.ts';
 import type { MemoryBudget } from './memory-budget.ts';
 import type { RoomConfig } from './room-config.ts';
+import type { PublishListing } from './room-listing.ts';
 
 export interface RoomLimits extends CommandRates {
   readonly spectators: number;
@@ -110,6 +111,10 @@ export interface RoomPorts {
   /** Replaces the stored snapshot, some time later. No turn waits for it, and it may be lost. */
   storeSnapshot?(snapshot: Uint8Array): void;
   readonly referee?: RoomReferee;
+  /** Without it, the room cannot be listed. */
+  readonly list?: PublishListing;
+  /** The room closes as `no-show` unless all its players are there for the first turn. */
+  readonly isQuickMatch?: boolean;
   /** With this the room is only a lobby, as for a mesh: at the start it calls this, and closes. */
   handOver?(handover: Handover): void;
 }

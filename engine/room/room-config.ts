@@ -38,7 +38,9 @@ export const seatCount = (config: RoomConfig): number => config.saved?.players ?
 export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
   const { game, version, turnMs, commands, lobby, thin, mesh, saved } = hello;
   const players = hello.players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
-  if (hello.resume || hello.claim === 'return' || players === undefined) {
+  // The other players of a quick match may have been told that it is off, so its room is not founded again.
+  const isLost = hello.resume || hello.claim === 'return' || (hello.claim === 'again' && ports.isQuickMatch);
+  if (isLost || players === undefined) {
     const advice =
       hello.claim === 'new' ? '; pass `players` to create it' : '; the match that this seat was in is over';
     throw new LockstepError('no-room', `there is no room ${JSON.stringify(hello.room)}${advice}`);

@@ -1,4 +1,5 @@
 import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import { listingData } from '../protocol/listing.ts';
 import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
 import { MAX_SECRET_LENGTH, savedNamesShape } from '../protocol/messages.ts';
 import {
@@ -36,6 +37,8 @@ export const metaShape = record({
   addedSettings: addedConfigSettings,
   savedNames: extension(1, savedNamesShape),
   results: extension(2, resultVoteShape),
+  /** Present if the room is listed. */
+  listing: extension(3, listingData),
 });
 
 export type Meta = ValueOf<typeof metaShape>;

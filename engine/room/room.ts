@@ -19,12 +19,14 @@ import {
 import { pack, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
 import { identify } from './admission.ts';
+import { Attendance } from './attendance.ts';
 import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
 import { MemoryBudget } from './memory-budget.ts';
 import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
 import { RequestRouter } from './requests/request-router.ts';
 import { type RoomConfig, roomConfigFrom } from './room-config.ts';
+import { RoomListing } from './room-listing.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
 import { agreedSnapshot } from './session/restore-log.ts';
@@ -58,6 +60,8 @@ export class Room {
   private readonly side: SideRouter;
   private readonly requests: RequestRouter;
   private readonly freezes: FreezeDetector;
+  private readonly listing: RoomListing;
+  private readonly attendance: Attendance | undefined;
   private session: Session | undefined;
   private sweepAtMs = 0;
   private awaitsReferee = false;
@@ -76,7 +80,10 @@ export class Room {
       now: () => this.nowMs,
       expel: (member, code, message) => this.expel(member, 'left', code, message),
       close: (code, message) => this.close(code, message),
+      setListing: (data) => this.listing.change(data),
     });
+    this.listing = new RoomListing(config, this.roster, ports.list);
+    this.attendance = ports.isQuickMatch ? new Attendance(config, this.roster, nowMs) : undefined;
     this.requests = new RequestRouter(this.roster, this.lobby, this.side, () => this.session);
   }
 
@@ -95,6 +102,7 @@ export class Room {
       ports,
       now(),
     );
+    room.listing.data = meta.listing;
     const { members } = room.roster;
     for (const { id, secretHash, incarnation, name, data } of meta.seats)
       members.push(
@@ -158,6 +166,7 @@ export class Room {
       member.connect(link, hello, nowMs);
       if (this.session) this.session.connect(member, hello.resume, isNewIncarnation);
       else this.lobby.connected(member, hello, isNewIncarnation);
+      if (!this.session) this.listing.connected(hello);
       this.requests.connected(member, hello);
     });
   }
@@ -198,6 +207,7 @@ export class Room {
     if (!this.closed) this.ports.referee?.close();
     this.closed ??= code;
     this.lobby.close();
+    this.listing.withdraw();
     this.session?.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members) {
@@ -235,6 +245,10 @@ export class Room {
 
   private advance(nowMs: number): void {
     const { lobby, roster } = this;
+    if (!this.turn && this.attendance?.isSomeoneMissing(this.session !== undefined, nowMs)) {
+      this.close('no-show', 'a player went away before the first turn');
+      return;
+    }
     if (!this.session) this.startIfReady();
     const { session } = this;
     const deadlineMs = Math.min(
@@ -245,7 +259,10 @@ export class Room {
       this.awaitsReferee ? nowMs + REFEREE_POLL_MS : Number.POSITIVE_INFINITY,
       Math.max(this.sweepAtMs, nowMs),
     );
-    if (!this.closed) this.deadlineMs = deadlineMs;
+    if (!this.closed) {
+      this.deadlineMs = deadlineMs;
+      this.listing.update(session);
+    }
     if (session?.hasEnded) this.endedAtMs ??= nowMs;
     if (this.byLink.size > 0) return;
     const isDone = session?.hasEnded && session.isIdle && !roster.members.some(({ ready }) => ready);
@@ -294,6 +311,7 @@ export class Room {
     this.session = new Session({
       ...{ config, matchStart, roster, limits, isRestored },
       ports: { ...this.ports, memory },
+      listing: this.listing.data,
       now: () => this.nowMs,
       send: (from, to, bytes) => this.side.deliver(from, to, bytes),
     });
@@ -370,6 +388,7 @@ export class Room {
   /** Takes a member's link away and returns it. With a reason, the member also leaves the match. */
   private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
     const link = this.unlink(member);
+    this.attendance?.lost(member);
     if (!this.session && this.config.lobby && !reason) member.ready = false;
     else if (!this.session) this.lobby.remove(member);
     else if (!member.isPlayer) this.roster.remove(member);

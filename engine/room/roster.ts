@@ -15,6 +15,8 @@ export class Roster {
   readonly members: Member[] = [];
   /** The checksum of the room's setup payload, once it has one. */
   payload: number | undefined;
+  /** It rises with each change, for whoever else follows the list. */
+  changes = 0;
   private readonly limiter = new RateLimiter(BURST_MS);
   private changed = false;
   private ownerLeft = false;
@@ -49,6 +51,7 @@ export class Roster {
 
   touch(): void {
     this.changed = true;
+    this.changes++;
   }
 
   /** Sends a message to every member that has been sent `start`. */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type ServerOptions, type WebSocket, WebSocketServer } from 'ws';
+import { readMatchmaking } from '../../engine/matchmaking/messages.ts';
 import { readHello } from '../../engine/protocol/messages.ts';
 import { refuse } from '../../engine/room/member.ts';
 import { LockstepError } from '../../sim/errors.ts';
@@ -10,6 +11,8 @@ import { readRegister } from '../../transport/signalling/messages.ts';
 import type { Context } from '../context.ts';
 import type { AddDatagrams } from '../datagrams/datagram-client.ts';
 import { AddressCounts } from '../limits.ts';
+import { checkGrant } from '../matchmaking/grants.ts';
+import type { Matchmaking } from '../matchmaking/matchmaking.ts';
 import { unavailable } from '../rooms/join-attempt.ts';
 import type { Rooms } from '../rooms/rooms.ts';
 import { type PipeTo, routeToRoom } from '../rooms/routing.ts';
@@ -49,6 +52,7 @@ export class Admission {
 
   constructor(
     private readonly rooms: Rooms,
+    private readonly matchmaking: Matchmaking,
     private readonly options: AdmissionOptions,
     private readonly context: Context,
   ) {
@@ -147,13 +151,18 @@ export class Admission {
 
   private async admit(connection: PendingConnection, isPiped: boolean): Promise<void> {
     const { link, address } = connection;
-    const hello = readRegister(connection.hello) ?? readHello(connection.hello);
     const { tokens } = this.options;
     const { context } = this;
+    const pipeTo: PipeTo | undefined = isPiped ? undefined : (owner) => pipe(connection, owner, context);
+    const request = readMatchmaking(connection.hello);
+    if (request) {
+      const grant = tokens && (await checkGrant(request, tokens));
+      return this.matchmaking.admit({ request, link, address, grant }, pipeTo);
+    }
+    const hello = readRegister(connection.hello) ?? readHello(connection.hello);
     const authorized = tokens ? await checkToken(hello, tokens) : { hello, isTokenExpired: false };
     const attempt = { ...authorized, link, address, heardAtMs: context.clock.now() };
-    const pipeTo: PipeTo = (owner) => pipe(connection, owner, context);
-    await routeToRoom(attempt, this.rooms, isPiped ? undefined : pipeTo, context);
+    await routeToRoom(attempt, this.rooms, pipeTo, context);
   }
 
   private reject(link: SocketLink, address: string, error: unknown): void {

@@ -28,7 +28,8 @@ export interface AuthorizedHello {
 
 export const tokenExpired = (): LockstepError =>
   new LockstepError('token-expired', 'the join token has expired');
-const badToken = (why: string): LockstepError => new LockstepError('bad-token', `the join token ${why}`);
+export const badToken = (why: string): LockstepError =>
+  new LockstepError('bad-token', `the join token ${why}`);
 
 export function tokenKey(secret: string | Uint8Array): KeyObject {
   const bytes = Buffer.from(secret);
@@ -37,14 +38,17 @@ export function tokenKey(secret: string | Uint8Array): KeyObject {
   throw new LockstepError('bad-argument', message);
 }
 
-async function claimsOf(
-  token: string,
+/** Throws unless the token is genuine, and has an expiry and the `required` claims. */
+export async function claimsOf(
+  token: string | undefined,
   { key, audience }: TokenPolicy,
+  required: readonly string[],
 ): Promise<{ claims: JWTPayload; expired: boolean }> {
+  if (token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
   try {
     const { payload } = await jwtVerify(token, key, {
       algorithms: ['HS256'],
-      requiredClaims: ['exp', 'room'],
+      requiredClaims: ['exp', ...required],
       audience,
       clockTolerance: NOT_BEFORE_LEEWAY_SECONDS,
     });
@@ -59,8 +63,7 @@ async function claimsOf(
 
 /** Throws unless the hello's token lets it in. If the token names a seat, the returned hello asks for that seat. */
 export async function checkToken(hello: FirstMessage, policy: TokenPolicy): Promise<AuthorizedHello> {
-  if (hello.token === undefined) throw new LockstepError('no-token', 'this relay needs a join token');
-  const { claims, expired } = await claimsOf(hello.token, policy);
+  const { claims, expired } = await claimsOf(hello.token, policy, ['room']);
   const { room, seat, role = seat === undefined ? undefined : 'player' } = claims;
   if (room !== hello.room) throw badToken('is for another room');
   if (role !== undefined && role !== (hello.spectator ? 'spectator' : 'player'))

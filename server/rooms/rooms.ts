@@ -1,3 +1,5 @@
+import { matchmakingPorts } from '../../engine/matchmaking/service/matchmaking-service.ts';
+import { RoomList } from '../../engine/matchmaking/service/room-list.ts';
 import type { Identity } from '../../engine/protocol/log.ts';
 import { HostedRoom } from '../../engine/room/hosted-room.ts';
 import { MemoryBudget } from '../../engine/room/memory-budget.ts';
@@ -30,6 +32,8 @@ type Outcome = Partial<Pick<Room, 'closed' | 'turn' | 'failure'>>;
 
 /** The rooms that this relay runs, from taking each one's lease to giving it up. */
 export class Rooms {
+  /** Those of them that asked to be listed. */
+  readonly list = new RoomList();
   private readonly open = new Map<string, { hosted: Hosted; isStored: boolean; creator?: string }>();
   /** The last queued job for each room. They run one at a time, so no lease is taken while it is being released. */
   private readonly jobs = new Map<string, Promise<unknown>>();
@@ -228,6 +232,7 @@ export class Rooms {
     const committer =
       lease.write && new Committer(name, lease, length, this.context, () => hosted.committed());
     const ports: RoomPorts = {
+      ...matchmakingPorts(name, this.list),
       limits,
       memory: this.memory,
       secretHash: sha256,

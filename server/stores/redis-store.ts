@@ -2,6 +2,7 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
 import { type DialRedis, PrimaryConnection } from './redis-connection.ts';
 import { RedisLease } from './redis-lease.ts';
+import { RedisRoomList } from './redis-room-list.ts';
 import type { Owner, Store } from './store.ts';
 
 /** `self` is how other relays reach this one. */
@@ -43,6 +44,7 @@ export async function redisStore(url: string, self: () => Owner, context: Contex
       return redis.isUp;
     },
     acquire: (room, onLost) => new RedisLease(redis, room, context, onLost).acquire(self()),
+    shareRoomList: (own) => new RedisRoomList(redis, own, context.clock),
     close: async () => redis.close(),
   };
 }

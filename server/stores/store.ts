@@ -2,6 +2,7 @@
 // the hashes of the seats' secrets), which must stay out of a replay; and its latest snapshot, which in the log
 // would only pile up.
 import { createHash } from 'node:crypto';
+import type { RoomList } from '../../engine/matchmaking/service/room-list.ts';
 import { encodeRoomName } from '../../engine/protocol/room-name.ts';
 
 /** The relay that holds a room's lease. */
@@ -36,10 +37,20 @@ export interface RoomRecord {
 /** The lease, with the room's record if it has one, or else the relay that holds the lease. */
 export type LeaseResult = { readonly lease: Lease; readonly record?: RoomRecord } | { readonly owner: Owner };
 
+/** The room lists of the relays that share a store. */
+export interface SharedRoomList {
+  /** Those of the other relays, as they were a moment ago. Throws a refusal if the store does not answer. */
+  others(): Promise<RoomList[]>;
+  /** Takes this relay's rooms out of the others' view. */
+  close(): Promise<void>;
+}
+
 export interface Store {
   readonly isUp: boolean;
   /** `onLost` is called if another relay takes the room. No write succeeds from then on. */
   acquire(room: string, onLost: () => void): Promise<LeaseResult>;
+  /** Starts to show a relay's list to the others. A store that serves one relay lacks this method. */
+  shareRoomList?(own: RoomList): SharedRoomList;
   close(): Promise<void>;
 }
 

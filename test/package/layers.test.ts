@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { filesIn, read } from '../support/sources.ts';
 
-const ENGINE = ['time', 'protocol', 'lockstep', 'playback', 'room', 'client', 'mesh', 'peer'];
+const ENGINE = ['time', 'protocol', 'lockstep', 'playback', 'room', 'client', 'matchmaking', 'mesh', 'peer'];
 const LAYERS = [
   'sim',
   'sim/spatial',
@@ -41,7 +41,7 @@ test('a folder imports only from those before it', () => {
 });
 
 test('a client and a mesh import nothing of the room', () => {
-  const imported = ['engine/client', 'engine/mesh', 'engine/peer']
+  const imported = ['engine/client', 'engine/matchmaking/client', 'engine/mesh', 'engine/peer']
     .flatMap((folder) => filesIn(folder, '.ts'))
     .flatMap(relativeImportsOf);
   expect(imported.filter((target) => target.startsWith('engine/room/'))).toEqual([]);

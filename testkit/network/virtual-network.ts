@@ -1,3 +1,7 @@
+import {
+  MatchmakingService,
+  matchmakingPorts,
+} from '../../engine/matchmaking/service/matchmaking-service.ts';
 import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
@@ -20,9 +24,15 @@ export class VirtualNetwork {
   constructor(seed: number | string = 0, referee?: Referee) {
     this.random = createRandom(`network ${seed}`);
     const machine = this.machine();
-    this.registry = new RoomRegistry(machine, (hello) => ({ referee: referee?.forRoom(hello) }));
+    const matchmaking = new MatchmakingService(machine, () =>
+      new Uint32Array(4).map(() => this.random.int(0, 2 ** 31 - 1)),
+    );
+    this.registry = new RoomRegistry(machine, (hello) => ({
+      referee: referee?.forRoom(hello),
+      ...matchmakingPorts(hello.room, matchmaking.list),
+    }));
     const service = new SignallingService(machine, this.registry);
-    this.relay = { machine, accept: (link: Link): LinkEvents => service.accept(link) };
+    this.relay = { machine, accept: (link: Link): LinkEvents => matchmaking.accept(link, service) };
   }
 
   machine(conditions?: LinkConditions, skew?: { offsetMs: number; rate: number }): VirtualMachine {

@@ -56,6 +56,8 @@ export function datagramRelay(url: string | URL, options: DatagramRelayOptions =
   );
   return {
     ...roomTransport(dial, context.clock),
+    // The room list and the queues carry no turns, so they need no channel.
+    dial: dialWebSocket(url, options),
     get usesDatagrams() {
       return linksOnChannel > 0;
     },

@@ -1,4 +1,8 @@
 import { systemClock } from '#platform';
+import {
+  MatchmakingService,
+  matchmakingPorts,
+} from '../../engine/matchmaking/service/matchmaking-service.ts';
 import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
@@ -59,10 +63,14 @@ export function localRelay(options: LocalRelayOptions = {}): Transport {
   const { referee, rttMs = 0 } = options;
   if (typeof rttMs !== 'function' && !(Number.isFinite(rttMs) && rttMs >= 0 && rttMs <= MAX_RTT_MS))
     throw new LockstepError('bad-argument', `rttMs must be from 0 to ${MAX_RTT_MS}, not ${rttMs}`);
-  const registry = new RoomRegistry(systemClock, (hello) => ({ referee: referee?.forRoom(hello) }));
+  const matchmaking = new MatchmakingService(systemClock, () => crypto.getRandomValues(new Uint32Array(4)));
+  const registry = new RoomRegistry(systemClock, (hello) => ({
+    referee: referee?.forRoom(hello),
+    ...matchmakingPorts(hello.room, matchmaking.list),
+  }));
   const defer = lagging(systemClock, typeof rttMs === 'function' ? rttMs : () => rttMs);
   return roomTransport(
-    dialMemory((link) => registry.accept(link), defer),
+    dialMemory((link) => matchmaking.accept(link, registry), defer),
     systemClock,
   );
 }

@@ -37,6 +37,8 @@ export interface SessionParts {
   readonly limits: RoomLimits;
   /** It goes on from what an earlier owner of the room stored, and `restore` must be run before all else. */
   readonly isRestored: boolean;
+  /** The owner's data for the room list, which is stored with the room. */
+  readonly listing: unknown;
   /** The time of the room's present input. */
   now(): number;
   send(from: number, to: number, side: Uint8Array): void;
@@ -49,6 +51,7 @@ export class Session {
   readonly keeper: SnapshotKeeper | undefined;
   readonly results = new ResultVote();
   private readonly config: RoomConfig;
+  private readonly listing: unknown;
   private readonly roster: Roster;
   private readonly referee: RoomPorts['referee'];
   private readonly scheduler: Scheduler;
@@ -78,6 +81,7 @@ export class Session {
     const keepAllBytes = config.traits?.snapshots === false && !thin ? limits.wholeLogBytes : 0;
     this.isRestored = isRestored;
     this.config = config;
+    this.listing = parts.listing;
     this.roster = roster;
     this.referee = ports.referee;
     this.scheduler = new Scheduler(present, origin, turnMs, limits, ports.referee);
@@ -408,7 +412,7 @@ export class Session {
       });
     const { config, turnClock } = this;
     return pack(metaShape, {
-      format: 1,
+      format: 1, listing: this.listing,
       config,
       pausedBy: turnClock.pausedBy,
       seats,

@@ -31,7 +31,9 @@ type LobbyEvent = Lobby['on'] extends {
 export const CONTROLS = {
   turn: 'copy',
   player: 'copy',
+  room: 'copy',
   secret: 'copy',
+  token: 'copy',
   members: 'copy',
   status: 'copy',
   stats: 'copy',
@@ -68,6 +70,7 @@ export const MEMBERS = {
     setReady: 'call',
     setProfile: 'call',
     setOptions: 'call',
+    setListing: 'call',
     kick: 'call',
     start: 'call',
     chat: 'call',
