@@ -27,7 +27,8 @@ const MAX_TROUBLES = 5;
 class Search {
   private readonly request: QuickMatchRequest;
   private readonly dial: Dial;
-  private readonly sinceMs: number;
+  /** Set by the first link, so that those who have just come are served in the order that they reach the relay. */
+  private sinceMs: number | undefined;
   /** Leaves the queue or the room. */
   private leave: (() => void) | undefined;
   private troubles = 0;
@@ -41,7 +42,6 @@ class Search {
   ) {
     this.request = quickMatchRequest(game, options);
     this.dial = relayDial(options.transport, 'quickMatch');
-    this.sinceMs = options.transport.clock.now();
   }
 
   start(): void {
@@ -51,7 +51,9 @@ class Search {
   }
 
   private get waitedMs(): number {
-    return Math.floor(this.options.transport.clock.now() - this.sinceMs);
+    const nowMs = this.options.transport.clock.now();
+    this.sinceMs ??= nowMs;
+    return Math.floor(nowMs - this.sinceMs);
   }
 
   private wait(hasWaitedBefore: boolean): void {

@@ -412,7 +412,8 @@ export class Session {
       });
     const { config, turnClock } = this;
     return pack(metaShape, {
-      format: 1, listing: this.listing,
+      format: 1,
+      listing: this.listing,
       config,
       pausedBy: turnClock.pausedBy,
       seats,
