@@ -185,3 +185,18 @@ describe('limits', () => {
     expect(warn.mock.calls).toEqual([[expect.stringMatching(size)]]);
   }, 60_000);
 });
+
+test("a spectator who runs the turns after the room's snapshot still compares its checksums", async () => {
+  const table = virtualTable();
+  await table.seat(2);
+  table.clock.run(47_000);
+  const machine = table.network.machine({ rttMs: 20 });
+  const after = machine.after.bind(machine);
+  // Slow timers put ticks between its first turns and the moment that it is handed the match.
+  machine.after = (delayMs, callback) => after(Math.max(delayMs, 500), callback);
+  const watcher = await table.join({ spectator: true }, machine);
+  table.clock.run(2000);
+  watcher.match.state.sum++;
+  table.clock.run(10_000);
+  expect(watcher.heard.desync).toHaveLength(1);
+});

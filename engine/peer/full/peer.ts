@@ -156,8 +156,8 @@ export class Peer extends Participant<PeerEvents> {
 
   protected advance(): number {
     const playsAtMs = this.playout?.advance(this.source) ?? Number.POSITIVE_INFINITY;
-    // Without snapshots, turns run before the release, and the source keeps their agreed checksums for one tick.
-    if (this.released || this.game.snapshots === false) this.compareChecksums();
+    // Also before the release: a joiner runs turns then, and the source keeps their agreed checksums for one tick.
+    this.compareChecksums();
     const deadlineMs = Math.min(
       playsAtMs,
       this.transfers.tick(),
