@@ -7,11 +7,11 @@ import type { RelayDatagrams } from '../server/datagrams/options.ts';
 import { LIMITS, type RelayLimits } from '../server/limits.ts';
 import type { RelayOptions } from '../server/options.ts';
 import { startRelay } from '../server/relay.ts';
-import { jsonFlag, wholeIn } from './support/flags.ts';
+import { jsonFlag, trueOrFalse, wholeIn } from './support/flags.ts';
 import { loadGame } from './support/load-game.ts';
 
 interface RelayFlags extends Omit<RelayOptions, 'referee'> {
-  readonly referee?: string;
+  readonly referee?: readonly string[];
   readonly logLevel: string;
   readonly json?: boolean;
 }
@@ -70,7 +70,8 @@ async function runRelay(
   limits: Partial<RelayLimits>,
 ): Promise<void> {
   const logger = stderrLogger(logLevel);
-  const referee = flags.referee === undefined ? undefined : await refereeFrom(flags.referee, logger);
+  const referee =
+    flags.referee && (await Promise.all(flags.referee.map((file) => refereeFrom(file, logger))));
   const relay = await startRelay({ ...flags, referee, limits, logger });
   const stop = async (signal: string): Promise<void> => {
     logger.info({ signal }, 'relay closing');
@@ -104,9 +105,15 @@ export function relayCommand(): Command {
     setting('--data <dir>', 'keep each room as a replay file here, so that matches outlive the process'),
     setting('--redis <url>', 'keep rooms in this Redis, which several relays may share'),
     setting('--advertise <url>', 'how other relays on that Redis reach this one'),
-    setting('--referee <file>', 'run the game that this JS or TS module exports beside every room'),
+    setting(
+      '--referee <file>',
+      'run the game that this JS or TS module exports beside its rooms; repeat it for more',
+    ).argParser((file, earlier: string[] = []) => [...earlier, file]),
     setting('--token-secret <text>', 'admit only join tokens signed with this; prefer the environment'),
     setting('--token-audience <text>', 'admit only join tokens whose aud is or includes this'),
+    setting('--seats-by-user [true|false]', "give a token's sub its seat back from any device")
+      .argParser(trueOrFalse)
+      .preset('true'),
     setting('--origins <list>', 'the only pages that may connect, with commas between').argParser(origins),
     setting('--proxies <n>', 'reverse proxies in front that add to X-Forwarded-For').argParser(
       wholeIn(0, 16),

@@ -9,8 +9,9 @@ import { LockstepError } from '../sim/errors.ts';
 import type { MatchStats, Member } from './match.ts';
 
 export function membersOf(source: TurnSource): Member[] {
-  return source.members.map(({ id, name, data, connected, ready }) => ({
+  return source.members.map(({ id, name, data, connected, ready, user }) => ({
     id,
+    ...(user === undefined ? {} : { user }),
     name,
     data,
     connected,

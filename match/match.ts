@@ -11,6 +11,8 @@ export interface Member {
   /** A player's seat, or a number from 64 for a spectator. In a lobby, seats close up at the start. */
   readonly id: number;
   readonly spectator: boolean;
+  /** The `sub` of their join token, on the relay's word. */
+  readonly user?: string;
   readonly name: string;
   readonly data: unknown;
   readonly connected: boolean;

@@ -61,6 +61,8 @@ export function referee<G extends Game>(game: G, options: RefereeOptions<G> = {}
   const seed = options.seed === undefined ? undefined : specFor({ players: 1, seed: options.seed }).seed;
   const tellHost = async (result: RefereeResult): Promise<unknown> => onResult?.(result as RefereeResult<G>);
   return {
+    game: identity.game,
+    version: identity.version,
     prepare,
     forRoom(hello, interrupter = uninterrupted) {
       const mismatch = identityMismatch(

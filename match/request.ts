@@ -95,6 +95,14 @@ export function smallJson(name: string, value: unknown, maxBytes: number): unkno
 
 export const playerData = (data: unknown): unknown => smallJson('data', data, MAX_PLAYER_DATA_BYTES);
 export const listingOf = (data: unknown): unknown => smallJson('listing', data, MAX_LISTING_BYTES);
+export function seedOf(seed: number | string): number | string {
+  return Number.isFinite(seed) ? seed : shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
+}
+
+const seatNumber = (value: number, name = 'seat'): number => wholeNumber(name, value, 0, MAX_PLAYERS - 1);
+
+export const vacantSeats = (vacant: readonly number[]): number[] =>
+  [...new Set(vacant.map((each) => seatNumber(each, 'a seat in vacant')))].sort((a, b) => a - b);
 
 export function validOptions(game: Game, options: Uint8Array): unknown {
   return setupOf(game, { seed: 0, players: 1, vacant: [], playerData: [], options }).options;
@@ -153,9 +161,6 @@ export function joinRequest(
     new Writer().json(identity.commands).length,
     MAX_DECLARATION_BYTES,
   );
-  if (seed !== undefined && !Number.isFinite(seed))
-    shortText('a seed that is no number', seed, MAX_SEED_LENGTH);
-  const seatNumber = (value: number, name = 'seat'): number => wholeNumber(name, value, 0, MAX_PLAYERS - 1);
   const { saved, savedNames, payload } = from
     ? savedGame(game, from instanceof ArrayBuffer ? new Uint8Array(from) : from, given.fromTurn)
     : { saved: undefined, savedNames: undefined, payload: setupPayloadOf(given.options) };
@@ -191,10 +196,8 @@ export function joinRequest(
       thin,
       mesh: false,
       players: players === undefined ? undefined : wholeNumber('players', players, 1, MAX_PLAYERS),
-      vacant:
-        vacant &&
-        [...new Set(vacant.map((each) => seatNumber(each, 'a seat in vacant')))].sort((a, b) => a - b),
-      seed,
+      vacant: vacant && vacantSeats(vacant),
+      seed: seed === undefined ? undefined : seedOf(seed),
       settings: requestedSettingsOf(given),
       saved,
       savedNames,

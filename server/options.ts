@@ -11,7 +11,7 @@ import {
   listOf,
   OBJECT,
   ofType,
-  REFEREE_RULE,
+  REFEREES_RULE,
 } from '../sim/misuse/options.ts';
 import type { RelayLogger } from './context.ts';
 import type { RelayDatagrams } from './datagrams/options.ts';
@@ -29,8 +29,8 @@ export interface RelayOptions {
   readonly path?: string;
   /** Also takes datagrams from clients that use `datagramRelay`. Needs the package `node-datachannel`. */
   readonly datagrams?: RelayDatagrams;
-  /** Runs the game beside every room. */
-  readonly referee?: Referee;
+  /** Runs the game beside every room. Pass several for several games or versions. */
+  readonly referee?: Referee | readonly Referee[];
   /** Keeps each room as a replay file in this directory, so that matches outlive the process. */
   readonly data?: string;
   /** Keeps rooms in the Redis at this URL, which several relays may share. Needs the package `redis`. */
@@ -41,6 +41,8 @@ export interface RelayOptions {
   readonly tokenSecret?: string | Uint8Array;
   /** Admits only tokens whose `aud` is or includes this. It needs `tokenSecret`. */
   readonly tokenAudience?: string;
+  /** A token's `sub` has one seat in a room, and gets it back from any device. It needs `tokenSecret`. */
+  readonly seatsByUser?: boolean;
   /** The only pages that may connect, such as `https://example.com`. By default any. */
   readonly origins?: readonly string[];
   /** How many reverse proxies in front each add to `X-Forwarded-For`. Default 0: the header is ignored. */
@@ -63,7 +65,7 @@ export function checkRelayOptions(options: RelayOptions): void {
     server: { expected: 'an HTTP server', fits: hasMethod('address'), works: ifNull },
     path: ANY,
     datagrams: { ...OBJECT, expected: 'an object such as { port: 8080 }' },
-    referee: REFEREE_RULE,
+    referee: REFEREES_RULE,
     data: ofType('string'),
     redis: ofType('string', (url) => url instanceof URL),
     advertise: ANY,
@@ -73,6 +75,7 @@ export function checkRelayOptions(options: RelayOptions): void {
       works: (secret) => secret instanceof ArrayBuffer || Object(secret).length > 0,
     },
     tokenAudience: ANY,
+    seatsByUser: ofType('boolean'),
     origins: listOf('origins', ifFalsy),
     proxies: ANY,
     limits: { ...OBJECT, works: (limits) => Object.keys(limits ?? {}).length === 0 },
@@ -90,6 +93,7 @@ export function checkRelayOptions(options: RelayOptions): void {
   if (tokenAudience !== undefined && (typeof tokenAudience !== 'string' || tokenAudience === ''))
     bad('tokenAudience must be a string that is not empty');
   if (tokenAudience !== undefined && tokenSecret === undefined) bad('tokenAudience needs a tokenSecret');
+  if (options.seatsByUser && tokenSecret === undefined) bad('seatsByUser needs a tokenSecret');
   if (path !== undefined && !/^\/[^?#\s]*$/.test(path))
     bad(`a path looks like /relay, not ${JSON.stringify(path)}`);
   if (advertise !== undefined && !(/^wss?:\/\/[^#]+$/.test(advertise) && URL.canParse(advertise)))

@@ -5,6 +5,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Registry } from 'prom-client';
 import { systemClock } from '#platform';
+import { refereesOf } from '../engine/room/referees.ts';
 import { wholeNumber } from '../sim/errors.ts';
 import { isLoopback } from './connections/address.ts';
 import { Admission, answer } from './connections/admission.ts';
@@ -76,9 +77,12 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const log = guardedLogger(options.logger);
   const metrics = new Metrics();
   const context: Context = { clock: systemClock, limits, metrics, log };
+  const { seatsByUser = false } = options;
+  const users = { seatsByUser, checksUsers: seatsByUser };
+  const referees = refereesOf(options.referee);
   const policy = {
     origins: origins && new Set(origins.map(originOf)),
-    tokens: tokenSecret === undefined ? undefined : { key: tokenKey(tokenSecret), audience },
+    tokens: tokenSecret === undefined ? undefined : { key: tokenKey(tokenSecret), audience, ...users },
     proxies,
     key: randomUUID(),
   };
@@ -101,7 +105,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     udp?.close();
     throw error;
   }
-  const rooms = new Rooms(store, options.referee && interruptible(options.referee), context);
+  const rooms = new Rooms(store, referees && interruptible(referees), context);
   const addDatagrams = udp && datagramsOn(udp, datagrams.address, context);
   const matchmaking = new Matchmaking(store, rooms.list, context);
   const admission = new Admission(rooms, matchmaking, { ...policy, addDatagrams }, context);

@@ -32,3 +32,9 @@ export const gameFlag = (): Option =>
   new Option('--game <file>', 'a JS or TS module whose default export is the game (default: skirmish)');
 
 export const jsonFlag = (): Option => new Option('--json', 'print one JSON object on stdout');
+
+/** For a switch that has an environment variable, whose mere presence would otherwise turn it on. */
+export function trueOrFalse(text: string): boolean {
+  if (text !== 'true' && text !== 'false') throw new InvalidArgumentError('It must be true or false.');
+  return text === 'true';
+}

@@ -90,7 +90,11 @@ export class LobbyClient implements LobbyControls {
   update(roster: ServerMessage<'roster'>): void {
     if (this.request.hello.lobby && !this.started && roster.round !== this.roster.round)
       this.wantsReady = false;
-    this.roster = roster;
+    const members = roster.members.map((each, index) => ({
+      ...each,
+      user: roster.users?.[index] || undefined,
+    }));
+    this.roster = { ...roster, members };
     const checksum = roster.payload;
     if (checksum === undefined) return;
     if (checksum !== this.heldChecksum && checksum !== this.fetching?.checksum) {

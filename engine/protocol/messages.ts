@@ -2,6 +2,7 @@
 import { MAX_COMMAND_BYTES } from '../../sim/commands/codec.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import { type Credentials, MAX_USER_LENGTH } from './credentials.ts';
 import { listingData } from './listing.ts';
 import {
   identityFields,
@@ -209,6 +210,8 @@ export const toPeer = union({
     members: list(member, MAX_PLAYERS + MAX_SPECTATORS),
     /** With `resetReady`: it changes whenever the receiver must say again that it is ready. */
     round: extension(0, uint()),
+    /** In the order of `members`, if any has a user. It is empty for one who has none. */
+    users: extension(1, list(text(MAX_USER_LENGTH), MAX_PLAYERS + MAX_SPECTATORS)),
   },
   start: {
     ...seatingFields,
@@ -265,9 +268,9 @@ export type ToRoom = ValueOf<typeof toRoom>;
 export type ToPeer = ValueOf<typeof toPeer>;
 export type ClientMessage<Kind extends ToRoom['kind']> = Extract<ToRoom, { kind: Kind }>;
 export type ServerMessage<Kind extends ToPeer['kind']> = Extract<ToPeer, { kind: Kind }>;
-export type Hello = ClientMessage<'hello'>;
+export type Hello = ClientMessage<'hello'> & { readonly credentials?: Credentials };
 export type Verdict = Omit<ServerMessage<'verdict'>, 'kind'>;
-export type RosterEntry = ValueOf<typeof member>;
+export type RosterEntry = ValueOf<typeof member> & { readonly user?: string };
 
 /** Reads a connection's first message. The version comes first, so that any two can refuse each other. */
 export function readHello(frame: Uint8Array): Hello {

@@ -11,6 +11,7 @@ import type { Roster } from './roster.ts';
 import type { Session } from './session/session.ts';
 
 const quoted = JSON.stringify;
+export const REPLACED = 'another program took this seat, with its secret or as its user';
 
 /** Throws, naming the first thing that a joiner asked for and the room does not have. */
 export function compareRequested(config: RoomConfig, hello: Hello, seats: number): void {
@@ -99,6 +100,12 @@ function lapsedSeats(config: RoomConfig, roster: Roster, nowMs: number): number[
     .map((member) => member.id);
 }
 
+/** The player whose seat this hello may have without its secret, because both are one user. */
+export function seatOfUser(roster: Roster, { credentials, spectator }: Hello): Member | undefined {
+  if (!credentials?.mayTakeSeatBack || credentials.user === undefined || spectator) return undefined;
+  return roster.members.find(({ isPlayer, user }) => isPlayer && user === credentials.user);
+}
+
 /** Finds the member that a hello is from, or adds one. Throws the refusal. */
 export function identify(
   {
@@ -113,16 +120,20 @@ export function identify(
 ): Member {
   const seats = session?.seatCount ?? seatCount(config);
   compareRequested(config, hello, seats);
-  const known = roster.members.find((member) => member.secretHash === secretHash);
+  const known =
+    roster.members.find((member) => member.secretHash === secretHash) ?? seatOfUser(roster, hello);
   if (known) {
+    if (hello.credentials?.isUserChecked && known.user !== undefined && known.user !== hello.credentials.user)
+      throw new LockstepError('bad-token', 'the join token is not for the user who holds this seat');
     // A relay may die after welcoming a client and before storing its incarnation. That client comes back with
     // `again`, an unknown incarnation and no `resume`. A restored room lets it in, and does not call it
     // replaced.
     const mayBeUnstored = session?.isRestored && !hello.resume;
     if (hello.claim === 'again' && known.incarnation !== hello.incarnation && !mayBeUnstored) {
-      throw new LockstepError('replaced', 'another program took this seat with its secret');
+      throw new LockstepError('replaced', REPLACED);
     }
     if (session?.isBarred(known.id)) throw new LockstepError('desync', 'this seat was stopped by a desync');
+    known.secretHash = secretHash;
     return known;
   }
   if (hello.resume && !session) throw new LockstepError('no-room', 'this room has lost its match');

@@ -1,6 +1,9 @@
+import { sameBytes } from '../../sim/bytes.ts';
 import { LockstepError } from '../../sim/errors.ts';
+import { MAX_PLAYERS } from '../../sim/game.ts';
 import { checksumOf } from '../../sim/hash.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
+import type { Credentials } from '../protocol/credentials.ts';
 import type { Seating } from '../protocol/log.ts';
 import {
   type ClientMessage,
@@ -10,7 +13,7 @@ import {
   type SetupPayload,
   setupPayloadShape,
 } from '../protocol/messages.ts';
-import { tryUnpack } from '../protocol/shape.ts';
+import { pack, tryUnpack } from '../protocol/shape.ts';
 import { Transfers } from '../protocol/transfers.ts';
 import type { Member } from './member.ts';
 import type { MemoryBudget, Reservation } from './memory-budget.ts';
@@ -58,6 +61,8 @@ export class Lobby {
   /** The incarnations that were kicked. One whose link was broken has not heard so, and will come back. */
   private readonly kicked: number[] = [];
   private round = 0;
+  /** Those of the room's creator. What they fix, the owner cannot change. */
+  private arrangement: Credentials | undefined;
 
   constructor(
     private readonly config: RoomConfig,
@@ -87,6 +92,23 @@ export class Lobby {
 
   assertNotKicked({ claim, incarnation }: Hello): void {
     if (claim === 'again' && this.kicked.includes(incarnation)) throw new LockstepError('kicked', KICKED);
+  }
+
+  /** Takes the options from the creator's join token. Throws if a later token fixes what this room does not have. */
+  arrange({ credentials }: Hello, hasStarted: boolean): void {
+    if (!credentials?.isArranged) return;
+    const { options } = credentials;
+    if (this.roster.members.length === 0) {
+      this.arrangement = credentials;
+      if (options) this.hold(pack(setupPayloadShape, { options }));
+    }
+    // Until the start, options that no token has fixed could still be changed.
+    const held = hasStarted ? this.payload?.options : this.arrangement?.options;
+    if (this.config.saved || (options && !(held && sameBytes(held, options))))
+      throw new LockstepError(
+        'setup-mismatch',
+        'the room was not made with the setup that the join token fixes',
+      );
   }
 
   /** A member has come, or come back, before the start. */
@@ -178,6 +200,8 @@ export class Lobby {
       answer("only the lobby's owner may do that");
     else if (request.kind === 'kick') answer(this.kick(member, request.peer, informedAtMs));
     else if (request.kind === 'listing') answer(this.ports.setListing(request.data));
+    else if (request.kind === 'revise' && this.arrangement?.options)
+      answer('a join token has fixed the options');
     else if (request.kind === 'revise') {
       this.endStart('the options changed');
       this.revision?.answer();
@@ -186,7 +210,8 @@ export class Lobby {
     } else {
       const wasAlone = this.players.length < 2;
       this.endStart();
-      this.startRequest = { players: request.players ?? 0, wasAlone, answer };
+      const players = Math.min(request.players ?? 0, this.arrangement ? this.config.players : MAX_PLAYERS);
+      this.startRequest = { players, wasAlone, answer };
       if (wasAlone && this.departedAtMs > informedAtMs) this.endStart(LEFT_ALONE);
     }
   }
@@ -203,7 +228,8 @@ export class Lobby {
     return undefined;
   }
 
-  private setProfile(member: Member, { name, data }: Pick<Hello, 'name' | 'data'>, isNew: boolean): void {
+  private setProfile(member: Member, asked: Pick<Hello, 'name' | 'data'>, isNew: boolean): void {
+    const { name, data } = { ...asked, ...member.fixedProfile };
     const hasChanged = isNew || JSON.stringify(data) !== JSON.stringify(member.data);
     Object.assign(member, { name, data });
     if (hasChanged && member.isPlayer) this.lineUpChanged(member);

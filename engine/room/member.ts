@@ -1,4 +1,5 @@
 import { Writer } from '../../sim/bytes.ts';
+import type { Credentials } from '../protocol/credentials.ts';
 import { packTurns } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
 import {
@@ -26,6 +27,10 @@ export function refuse(link: Link, code: string, message: string): void {
 /** A person in a room, and their connection if they have one. */
 export class Member {
   readonly joinedAtMs: number;
+  /** The `sub` of the first join token that it showed with one. */
+  user: string | undefined;
+  /** What its latest join token fixes. */
+  fixedProfile: Credentials['profile'] | undefined;
   name = '';
   data: unknown = null;
   engine = '';
@@ -51,7 +56,7 @@ export class Member {
 
   constructor(
     public id: number,
-    readonly secretHash: string,
+    public secretHash: string,
     public heardAtMs: number,
   ) {
     this.joinedAtMs = heardAtMs;
@@ -66,6 +71,8 @@ export class Member {
     this.cursor = undefined;
     this.incarnation = hello.incarnation;
     this.engine = hello.engine;
+    this.user ??= hello.credentials?.user;
+    this.fixedProfile = hello.credentials?.profile;
     this.revision = hello.revision ?? 0;
     this.heardAtMs = nowMs;
     this.stampedAtMs = Math.floor(nowMs);

@@ -1,4 +1,5 @@
 import { MAX_NAME_LENGTH, MAX_PLAYERS } from '../../sim/game.ts';
+import { MAX_USER_LENGTH } from '../protocol/credentials.ts';
 import { listingData } from '../protocol/listing.ts';
 import { json, MAX_PLAYER_DATA_BYTES, seat } from '../protocol/log.ts';
 import { MAX_SECRET_LENGTH, savedNamesShape } from '../protocol/messages.ts';
@@ -39,6 +40,8 @@ export const metaShape = record({
   results: extension(2, resultVoteShape),
   /** Present if the room is listed. */
   listing: extension(3, listingData),
+  /** In the order of `seats`, if any has a user. It is empty for one that has none. */
+  users: extension(4, list(text(MAX_USER_LENGTH), MAX_PLAYERS)),
 });
 
 export type Meta = ValueOf<typeof metaShape>;

@@ -18,7 +18,7 @@ import {
 } from '../protocol/messages.ts';
 import { pack, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
-import { identify } from './admission.ts';
+import { identify, REPLACED } from './admission.ts';
 import { Attendance } from './attendance.ts';
 import { Lobby } from './lobby.ts';
 import { Member, refuse } from './member.ts';
@@ -104,9 +104,15 @@ export class Room {
     );
     room.listing.data = meta.listing;
     const { members } = room.roster;
-    for (const { id, secretHash, incarnation, name, data } of meta.seats)
+    for (const [index, { id, secretHash, incarnation, name, data }] of meta.seats.entries())
       members.push(
-        Object.assign(new Member(id, secretHash, 0), { incarnation, name, data, hasPlayed: true }),
+        Object.assign(new Member(id, secretHash, 0), {
+          incarnation,
+          user: meta.users?.[index] || undefined,
+          name,
+          data,
+          hasPlayed: true,
+        }),
       );
     let isRestored = false;
     try {
@@ -145,6 +151,7 @@ export class Room {
       try {
         const { config, roster, session, limits } = this;
         this.lobby.assertNotKicked(hello);
+        this.lobby.arrange(hello, session !== undefined);
         const secretHash = this.ports.secretHash?.(hello.secret) ?? hello.secret;
         member = identify(
           { config, roster, session, spectators: limits.spectators },
@@ -159,8 +166,7 @@ export class Room {
       }
       const isNewIncarnation = member.incarnation !== hello.incarnation;
       const earlier = this.unlink(member);
-      if (earlier && isNewIncarnation)
-        refuse(earlier, 'replaced', 'another program took this seat with its secret');
+      if (earlier && isNewIncarnation) refuse(earlier, 'replaced', REPLACED);
       else earlier?.close();
       this.byLink.set(link, member);
       member.connect(link, hello, nowMs);

@@ -29,8 +29,9 @@ export class Roster {
 
   get entries(): RosterEntry[] {
     return this.members
-      .map(({ id, name, data, engine, link, ready }) => ({
+      .map(({ id, user, name, data, engine, link, ready }) => ({
         id,
+        user,
         name,
         data,
         engine,
@@ -93,8 +94,10 @@ export class Roster {
     this.limiter.spend(bytesEach / BYTES_PER_MS, nowMs);
   }
 
-  private listFor({ id, round }: Member, members: RosterEntry[]): Uint8Array {
+  private listFor({ id, round, revision }: Member, members: RosterEntry[]): Uint8Array {
     const owner = this.owner?.id ?? 0;
-    return pack(toPeer, { kind: 'roster', self: id, owner, payload: this.payload, members, round });
+    const users =
+      revision > 0 && members.some(({ user }) => user) ? members.map(({ user }) => user ?? '') : undefined;
+    return pack(toPeer, { kind: 'roster', self: id, owner, payload: this.payload, members, round, users });
   }
 }

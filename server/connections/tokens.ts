@@ -4,13 +4,14 @@ import type { Hello } from '../../engine/protocol/messages.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { MAX_PLAYERS } from '../../sim/game.ts';
 import type { Register } from '../../transport/signalling/messages.ts';
+import { badToken, type UserPolicy, withCredentials } from './credentials.ts';
 
 /** RFC 7518 asks for a key as long as the hash. */
 const MIN_SECRET_BYTES = 32;
 /** The clock of the server that mints tokens may be this far ahead of the relay's. */
 const NOT_BEFORE_LEEWAY_SECONDS = 30;
 
-export interface TokenPolicy {
+export interface TokenPolicy extends UserPolicy {
   readonly key: KeyObject;
   /** What a token's `aud` must be or include. */
   readonly audience: string | undefined;
@@ -28,8 +29,6 @@ export interface AuthorizedHello {
 
 export const tokenExpired = (): LockstepError =>
   new LockstepError('token-expired', 'the join token has expired');
-export const badToken = (why: string): LockstepError =>
-  new LockstepError('bad-token', `the join token ${why}`);
 
 export function tokenKey(secret: string | Uint8Array): KeyObject {
   const bytes = Buffer.from(secret);
@@ -73,9 +72,15 @@ export async function checkToken(hello: FirstMessage, policy: TokenPolicy): Prom
   const resumes = hello.kind === 'hello' ? hello.resume !== undefined : hello.claim === 'again';
   const provesSeat = !hello.spectator && (resumes || hello.claim === 'return');
   if (expired && !provesSeat) throw tokenExpired();
-  if (seat === undefined) return { hello, isTokenExpired: expired };
+  if (hello.kind === 'register' && claims.lockstep !== undefined)
+    throw new LockstepError(
+      'needs-room',
+      'only a room on the relay can hold players to what a join token fixes',
+    );
+  const vouched = hello.kind === 'hello' ? withCredentials(hello, claims, expired, policy) : hello;
+  if (seat === undefined) return { hello: vouched, isTokenExpired: expired };
   if (typeof seat !== 'number' || !Number.isInteger(seat) || seat < 0 || seat >= MAX_PLAYERS)
     throw badToken(`must name a seat from 0 to ${MAX_PLAYERS - 1}`);
   if ((hello.seat ?? seat) !== seat) throw badToken(`is for seat ${seat}, not ${hello.seat}`);
-  return { hello: { ...hello, seat }, isTokenExpired: expired };
+  return { hello: { ...vouched, seat }, isTokenExpired: expired };
 }

@@ -4,7 +4,8 @@ import type { Enqueue, ListQuery } from '../../engine/matchmaking/messages.ts';
 import type { Grant } from '../../engine/matchmaking/service/matchmaker.ts';
 import { MAX_TOKEN_LENGTH } from '../../engine/protocol/messages.ts';
 import { MAX_NAME_LENGTH } from '../../sim/game.ts';
-import { badToken, claimsOf, type TokenPolicy, tokenExpired } from '../connections/tokens.ts';
+import { badToken } from '../connections/credentials.ts';
+import { claimsOf, type TokenPolicy, tokenExpired } from '../connections/tokens.ts';
 
 /** Leaves space for the claims `room` and `seat` in the token that the room gets. */
 const MAX_QUEUE_TOKEN_LENGTH = MAX_TOKEN_LENGTH - 128;

@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import type { Interrupter } from '../../engine/room/referee/cpu-budget.ts';
-import type { Referee } from '../../engine/room/referee/referee.ts';
+import type { Referees } from '../../engine/room/referees.ts';
 
 /**
  * Runs a job with a time limit. The timeout of a `vm` script also stops the functions that the script calls,
@@ -24,7 +24,7 @@ export function vmInterrupter(): Interrupter {
 }
 
 /** The same referee, but rules that never return are stopped, and close only their own room. */
-export function interruptible(referee: Referee): Referee {
+export function interruptible(referee: Referees): Referees {
   const interrupter = vmInterrupter();
   return { ...referee, forRoom: (hello) => referee.forRoom(hello, interrupter) };
 }

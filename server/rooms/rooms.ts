@@ -4,7 +4,7 @@ import type { Identity } from '../../engine/protocol/log.ts';
 import { HostedRoom } from '../../engine/room/hosted-room.ts';
 import { MemoryBudget } from '../../engine/room/memory-budget.ts';
 import type { RoomPorts } from '../../engine/room/ports.ts';
-import type { Referee } from '../../engine/room/referee/referee.ts';
+import type { Referees } from '../../engine/room/referees.ts';
 import { Room } from '../../engine/room/room.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Steps } from '../../sim/world.ts';
@@ -47,7 +47,7 @@ export class Rooms {
 
   constructor(
     private readonly store: Store,
-    private readonly referee: Referee | undefined,
+    private readonly referee: Referees | undefined,
     private readonly context: Context,
   ) {
     this.memory = new MemoryBudget(context.limits.payloadBytes);

@@ -47,6 +47,11 @@ export const REFEREE_RULE: Rule = {
   fits: hasMethod('forRoom'),
   works: ifNull,
 };
+export const REFEREES_RULE: Rule = {
+  expected: 'what referee(game) returns, or a list of one or more',
+  fits: (value) => (Array.isArray(value) && value.length > 0 ? value : [value]).every(hasMethod('forRoom')),
+  works: ifNull,
+};
 export const OBJECT: Rule = {
   expected: 'an object',
   fits: (value) => isObject(value) && !Array.isArray(value),

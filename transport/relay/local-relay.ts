@@ -5,10 +5,11 @@ import {
 } from '../../engine/matchmaking/service/matchmaking-service.ts';
 import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
+import { refereesOf } from '../../engine/room/referees.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
 import { LockstepError } from '../../sim/errors.ts';
-import { ANY, checkOptions, REFEREE_RULE } from '../../sim/misuse/options.ts';
+import { ANY, checkOptions, REFEREES_RULE } from '../../sim/misuse/options.ts';
 import { roomTransport, type Transport } from '../transport.ts';
 
 /** Links within one program. `defer` keeps each end from running inside the other's call. */
@@ -35,7 +36,8 @@ export function dialMemory(
 
 /** What `localRelay` takes. */
 export interface LocalRelayOptions {
-  readonly referee?: Referee;
+  /** Pass several for several games or versions. */
+  readonly referee?: Referee | readonly Referee[];
   /** Slows every link to this round trip, up to 60,000. A function is asked for each message; order is kept. */
   readonly rttMs?: number | (() => number);
 }
@@ -59,8 +61,9 @@ export function lagging(clock: Clock, rttMs: () => number): (job: () => void) =>
 
 /** A relay inside this program: peers that share it play together, with no server. */
 export function localRelay(options: LocalRelayOptions = {}): Transport {
-  checkOptions('localRelay', options, { referee: REFEREE_RULE, rttMs: ANY });
-  const { referee, rttMs = 0 } = options;
+  checkOptions('localRelay', options, { referee: REFEREES_RULE, rttMs: ANY });
+  const { rttMs = 0 } = options;
+  const referee = refereesOf(options.referee);
   if (typeof rttMs !== 'function' && !(Number.isFinite(rttMs) && rttMs >= 0 && rttMs <= MAX_RTT_MS))
     throw new LockstepError('bad-argument', `rttMs must be from 0 to ${MAX_RTT_MS}, not ${rttMs}`);
   const matchmaking = new MatchmakingService(systemClock, () => crypto.getRandomValues(new Uint32Array(4)));

@@ -6,6 +6,10 @@ import type { Interrupter } from './cpu-budget.ts';
 /** What `referee(game)` returns, for a relay or a hosting player to run. Its members are not public. */
 export interface Referee {
   /** @internal */
+  readonly game: string;
+  /** @internal */
+  readonly version: string;
+  /** @internal */
   forRoom(
     hello: Pick<Hello, 'room' | 'game' | 'version' | 'turnMs' | 'commands' | 'traits'> & {
       readonly thin?: boolean;

@@ -404,12 +404,11 @@ export class Session {
   }
 
   meta(): Uint8Array {
-    const seats = this.roster.members
-      .filter((member) => member.isPlayer)
-      .map(({ id, secretHash, incarnation, name, data }) => {
-        const budgetMs = Math.max(0, Math.floor(this.turnClock.budget.remainingMs[id]));
-        return { id, secretHash, incarnation, name, data, budgetMs, barred: this.barred.has(id) };
-      });
+    const players = this.roster.members.filter((member) => member.isPlayer);
+    const seats = players.map(({ id, secretHash, incarnation, name, data }) => {
+      const budgetMs = Math.max(0, Math.floor(this.turnClock.budget.remainingMs[id]));
+      return { id, secretHash, incarnation, name, data, budgetMs, barred: this.barred.has(id) };
+    });
     const { config, turnClock } = this;
     return pack(metaShape, {
       format: 1,
@@ -419,6 +418,7 @@ export class Session {
       seats,
       savedNames: config.savedNames,
       results: this.results.stored,
+      users: players.some(({ user }) => user) ? players.map(({ user }) => user ?? '') : undefined,
     });
   }
 }
