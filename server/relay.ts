@@ -102,7 +102,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   try {
     store = await openStore(options, self, context);
   } catch (error) {
-    udp?.close();
+    await udp?.close();
     throw error;
   }
   const rooms = new Rooms(store, referees && interruptible(referees), context);
@@ -126,7 +126,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     const stopped = Promise.all([rooms.close(), matchmaking.close()]);
     const handedOver = Promise.race([stopped, sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
     await Promise.all([handedOver, admission.close(CLOSE_GRACE_MS)]);
-    udp?.close();
+    await udp?.close();
     server.off('upgrade', upgrade);
     if (!options.server) server.closeAllConnections();
     await store.close();

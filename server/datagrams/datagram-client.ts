@@ -68,8 +68,8 @@ class DatagramClient implements PipedLink {
   /** Only a client whose token and limits have been checked gets this far, so only such a one is offered a channel. */
   listen(events: SocketEvents): void {
     const { link } = this.end;
+    if (!this.events && !link.isStopped) this.end.start();
     this.events = events;
-    if (!link.isStopped) this.end.start();
     this.socket.listen({
       message: (frame) => link.receiveFromSocket(frame),
       close(reason) {

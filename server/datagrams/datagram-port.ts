@@ -2,6 +2,7 @@ import { createSocket } from 'node:dgram';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Rtc from 'node-datachannel';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { MAX_PACKET_BYTES } from '../../transport/datagram/packet.ts';
@@ -10,6 +11,9 @@ import type { Answer } from '../../transport/multipath/messages.ts';
 import { MAX_BUFFERED_BYTES } from '../../transport/web-rtc/unreliable-channel.ts';
 import { bindAddressOf, type RelayDatagrams } from './options.ts';
 
+/** Closing waits up to 2 s for the port to be free. */
+const RELEASE_CHECKS = 200;
+const RELEASE_CHECK_MS = 10;
 /** RFC 8839, section 5.4, and RFC 8122, section 5. */
 const ICE_TEXT = /^[\w+/]{4,256}$/;
 const FINGERPRINT = /^sha-\d{1,3} [\dA-F]{2}(:[\dA-F]{2}){19,63}$/i;
@@ -53,15 +57,18 @@ async function freePort(port: number, address: string | undefined): Promise<numb
 
 /** The one UDP port of all clients' data channels. node-datachannel tells them apart by their ICE user names. */
 export class DatagramPort {
-  /** Holds the port, which node-datachannel would otherwise give up whenever it has no connection. */
-  private readonly listener: Rtc.IceUdpMuxListener;
+  /**
+   * A channel that is offered to nobody. It holds the port, which node-datachannel gives up whenever it has no
+   * connection. Its `IceUdpMuxListener` is meant for that, but in version 0.33 keeps the port after `stop`.
+   */
+  private readonly holder: OfferedChannel;
 
   private constructor(
     private readonly rtc: typeof Rtc,
     readonly port: number,
     private readonly bindAddress: string | undefined,
   ) {
-    this.listener = new rtc.IceUdpMuxListener(port, bindAddress);
+    this.holder = this.offerChannel('', { open() {}, packet() {}, close() {} });
   }
 
   /** `host` is where the relay takes WebSockets. Without one, the port is opened on all addresses. */
@@ -135,8 +142,11 @@ export class DatagramPort {
     };
   }
 
-  /** Close every channel first. */
-  close(): void {
-    this.listener.stop();
+  /** Close every channel first. node-datachannel frees the port on a thread of its own, and does not say when. */
+  async close(): Promise<void> {
+    this.holder.close();
+    const isFree = (): Promise<boolean> => freePort(this.port, this.bindAddress).then(Boolean, () => false);
+    for (let checks = 0; checks < RELEASE_CHECKS && !(await isFree()); checks++)
+      await sleep(RELEASE_CHECK_MS);
   }
 }

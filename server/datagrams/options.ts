@@ -24,7 +24,7 @@ export function checkDatagrams(datagrams: RelayDatagrams, proxies: number): void
   if (address !== undefined && !isReachable(address))
     throw new LockstepError(
       'bad-argument',
-      `the address for datagrams is one that clients can reach, such as 203.0.113.5, not ${JSON.stringify(address)}`,
+      `the address for datagrams must be an IP address that clients can reach, such as 203.0.113.5, not ${JSON.stringify(address)}`,
     );
 }
 

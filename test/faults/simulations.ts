@@ -3,6 +3,10 @@
  * of the protocol was broken. `npm test` plays seeds 0 to `testSeeds - 1`.
  */
 export const SIMULATIONS = {
+  datagrams: {
+    testSeeds: 60,
+    load: async () => (await import('./multipath/matches.ts')).runDatagramMatchFaults,
+  },
   mesh: { testSeeds: 250, load: async () => (await import('./mesh/simulation.ts')).runMeshFaults },
   multipath: {
     testSeeds: 150,

@@ -4,7 +4,7 @@ import { bundleExample, bundleHello } from '../support/bundle.ts';
 test("hello's browser bundle holds nothing that hello does not use", async () => {
   const names = (await bundleHello()).modules.map(([name]) => name);
   const unwanted =
-    /(^|\/)(server|testkit|integrations|cli|sim\/spatial|transport\/(datagram|udp|web-rtc|signalling|peer-to-peer|relay\/web-socket)|match\/(predict|referee|join-view|lobby|list-rooms|quick-match(-request)?)|engine\/(matchmaking\/client|mesh|room\/referee|peer\/thin))[/.]|node_modules\/(ws|fast-check)\//;
+    /(^|\/)(server|testkit|integrations|cli|sim\/spatial|transport\/(datagram|multipath|udp|web-rtc|signalling|peer-to-peer|relay\/web-socket)|match\/(predict|referee|join-view|lobby|list-rooms|quick-match(-request)?)|engine\/(matchmaking\/client|mesh|room\/referee|peer\/thin))[/.]|node_modules\/(ws|fast-check)\//;
   expect(names.some((name) => name.endsWith('engine/peer/full/peer.ts'))).toBe(true);
   expect(names.filter((name) => unwanted.test(name))).toEqual([]);
 });

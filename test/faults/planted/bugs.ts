@@ -1,4 +1,5 @@
 import { BUGS as mesh } from './mesh.ts';
+import { BUGS as multipath } from './multipath.ts';
 import { BUGS as room } from './room.ts';
 import { BUGS as store } from './store.ts';
 
@@ -15,6 +16,6 @@ export interface PlantedBug {
 }
 
 /** Every bug, with the simulation that must catch it. */
-export const PLANTED_BUGS = Object.entries({ room, mesh, store }).flatMap(([simulation, bugs]) =>
+export const PLANTED_BUGS = Object.entries({ room, mesh, store, multipath }).flatMap(([simulation, bugs]) =>
   bugs.map((bug) => ({ ...bug, simulation })),
 );

@@ -1,4 +1,5 @@
 // One match on the shipped code: faults first, then a healed network on which it must make progress.
+import type { Dial } from '../../../engine/protocol/link.ts';
 import { createRandom } from '../../../sim/numbers/random.ts';
 import { VirtualNetwork } from '../../../testkit/network/virtual-network.ts';
 import { dialStream } from '../../../testkit/network/virtual-stream.ts';
@@ -16,6 +17,8 @@ const PROGRESS_MS = 4000;
 export interface Hosting {
   /** The server that a new connection reaches. */
   server(): { machine; accept(link) };
+  /** By default a plain socket to `server`. */
+  dial?(machine): Dial;
   heal?(): void;
 }
 
@@ -101,7 +104,7 @@ export class Scenario<Host extends Hosting = Hosting> {
     this.clients.push(client);
     const role = `${options.spectator ? 'spectator' : `seat ${options.seat}`}${options.secret ? ' again' : ''}`;
     this.note(`client ${client.id} starts, ${role}, ${JSON.stringify(link)}`);
-    const dial = dialStream(machine, () => this.hosting.server());
+    const dial = this.hosting.dial?.(machine) ?? dialStream(machine, () => this.hosting.server());
     const prepareMs = random.int(0, random.pick([500, 500, 1.5 * settings.timeoutMs]));
     if (variant.prepares) this.note(`client ${client.id} will prepare for ${prepareMs} ms`);
     client.join(dial, prepareMs, {
