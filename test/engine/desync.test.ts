@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { defineGame, Table } from 'lockstep-rts';
 import { expect, test } from 'vitest';
+import { observe } from '../../engine/playback/observed.ts';
 import { SnapshotHistory } from '../../engine/playback/snapshot-history.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
@@ -245,4 +246,27 @@ test('guardState catches a renderer that writes to the state', async () => {
     code: 'state-written',
     message: expect.stringMatching(/gold\[0\] from 5 to 6/),
   });
+});
+
+test('a spectator who comes back under another id while it reports a desync still repairs', async () => {
+  const table = virtualTable();
+  const [player] = await table.seat(1, { timeoutMs: 1000 });
+  const watcher = await table.join({ spectator: true });
+  table.clock.run(1000);
+  const { source } = observe(watcher.match);
+  const { diagnosis } = source.host;
+  const { self } = source;
+  // The report is held back until the spectator has been replaced in the room.
+  diagnosis.tick = () => Number.POSITIVE_INFINITY;
+  watcher.match.state.sum++;
+  table.clock.run(500);
+  watcher.machine.spend(3000);
+  table.clock.run(2000);
+  await table.join({ spectator: true });
+  table.clock.run(2000);
+  expect(source.self).not.toBe(self);
+  delete diagnosis.tick;
+  table.clock.run(3000);
+  expect(watcher.match.status.kind).toBe('playing');
+  expect(commonHashes([player, watcher]).size).toBe(1);
 });

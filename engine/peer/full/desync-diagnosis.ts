@@ -18,6 +18,8 @@ export type Alone = Pick<LoneDispute, 'agreed' | 'waitMs'>;
 
 interface Dispute {
   readonly verdict: Verdict;
+  /** This peer's id in the verdict. A spectator who reconnects may be given another. */
+  readonly self: number;
   readonly repairedFrom: readonly number[] | undefined;
   readonly ours: StateDump | undefined;
   readonly other: number;
@@ -47,7 +49,7 @@ export class DesyncDiagnosis {
       playhead(): Playhead;
       readonly notes: DisputeNotes;
       hasRestored(): boolean;
-      report(report: DesyncReport, verdict: Verdict, donation?: Donation): void;
+      report(report: DesyncReport, verdict: Verdict, self: number, donation?: Donation): void;
     },
   ) {}
 
@@ -68,6 +70,7 @@ export class DesyncDiagnosis {
     const connected = otherSide.filter((id) => !this.isGone(id));
     const dispute: Dispute = {
       verdict,
+      self,
       repairedFrom: !alone && isRepairedTie(verdict) ? believed : undefined,
       ours,
       other: speaker(alone && connected.length > 0 ? connected : otherSide),
@@ -140,8 +143,8 @@ export class DesyncDiagnosis {
     if (!this.open.includes(dispute)) return;
     this.open = this.open.filter((each) => each !== dispute);
     dispute.cancelFetch?.();
-    const { self, members } = this.source;
-    const { verdict, repairedFrom, other, lone } = dispute;
+    const { members } = this.source;
+    const { verdict, self, repairedFrom, other, lone } = dispute;
     lone?.close();
     const { ours, theirs } = lone?.found ?? dispute;
     const { notes } = this.ports;
@@ -158,6 +161,6 @@ export class DesyncDiagnosis {
       refereeEngine: notes.refereeEngine,
     };
     const donation = lone?.donated && { donor: other, snapshot: lone.donated };
-    this.ports.report(writeReport(this.ports.playhead(), facts), verdict, donation);
+    this.ports.report(writeReport(this.ports.playhead(), facts), verdict, self, donation);
   }
 }

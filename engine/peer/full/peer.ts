@@ -71,7 +71,7 @@ export class Peer extends Participant<PeerEvents> {
       playhead: () => this.playhead as Playhead,
       notes: new DisputeNotes(this.sideChannel),
       hasRestored: () => this.loader?.hasRestored ?? false,
-      report: (report, verdict, donation) => this.reported(report, verdict, donation),
+      report: (report, verdict, self, donation) => this.reported(report, verdict, self, donation),
     });
     // The history subscribes first, since a later listener may save the game, which reads the history.
     this.events.on('reset', () => this.history.restart((this.playhead as Playhead).world));
@@ -267,22 +267,18 @@ export class Peer extends Participant<PeerEvents> {
     }
   }
 
-  private isAgainst(verdict: Verdict): boolean {
-    return outvoted(verdict).includes(this.source.self);
-  }
-
   private diagnose(verdict: Verdict, alone?: Alone): void {
     this.diagnosis.begin(verdict, alone);
-    if (!this.isAgainst(verdict)) return;
+    if (!outvoted(verdict).includes(this.source.self)) return;
     this.setGood(false);
     this.source.sitOut();
   }
 
-  private reported(report: DesyncReport, verdict: Verdict, donation?: Donation): void {
+  private reported(report: DesyncReport, verdict: Verdict, self: number, donation?: Donation): void {
     this.events.emit('desync', report);
     // After a tie there is no good state left to repair from, also for a peer that had no vote.
-    if (this.ending || !(this.isAgainst(verdict) || (verdict.tie && !this.isGood))) return;
-    if (verdict.tie || verdict.stopped.includes(this.source.self))
+    if (this.ending || !(outvoted(verdict).includes(self) || (verdict.tie && !this.isGood))) return;
+    if (verdict.tie || verdict.stopped.includes(self))
       this.stop('desync', { error: new LockstepError('desync', report.message) });
     else if (!this.loader?.isRecovering && !this.isGood)
       this.recover((this.playhead as Playhead).world.turn, 'repair', donation);
