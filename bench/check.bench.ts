@@ -11,7 +11,7 @@ const MAX_MB = 400;
 const HERE = join(import.meta.dirname, 'check');
 
 function compiled(project: string): string {
-  execFileSync('npx', ['--no-install', 'tsc', '-p', 'tsconfig.build.json'], { cwd: project });
+  execFileSync('npx', ['--no-install', 'tsc', '--noCheck', '-p', 'tsconfig.build.json'], { cwd: project });
   return join(project, JSON.parse(readFileSync(join(project, 'package.json'), 'utf8')).bin['lockstep-rts']);
 }
 
