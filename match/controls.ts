@@ -3,7 +3,7 @@ import type { LinkFigures, TurnSource } from '../engine/lockstep/turn-source.ts'
 import type { AnyParticipant, ParticipantEvents } from '../engine/peer/participant.ts';
 import type { MatchStatus } from '../engine/peer/status.ts';
 import { MAX_SPEED_PERCENT, MIN_SPEED_PERCENT } from '../engine/protocol/log.ts';
-import { type ControlRequest, FIRST_SPECTATOR } from '../engine/protocol/messages.ts';
+import { type ControlRequest, FIRST_IN_CROWD, FIRST_SPECTATOR } from '../engine/protocol/messages.ts';
 import type { Command } from '../sim/commands/field.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { MatchStats, Member } from './match.ts';
@@ -18,6 +18,12 @@ export function membersOf(source: TurnSource): Member[] {
     ready,
     spectator: id >= FIRST_SPECTATOR,
   }));
+}
+
+export function spectatorCountOf({ members, crowd = 0, self }: TurnSource): number {
+  const listed = members.filter(({ id }) => id >= FIRST_SPECTATOR && id < FIRST_IN_CROWD);
+  // The size of the crowd comes in a message of its own, just after this peer has learned that it is in it.
+  return listed.length + Math.max(crowd, self >= FIRST_IN_CROWD ? 1 : 0);
 }
 
 /** The part of the public match that lockstep peers and thin clients share. */
@@ -74,6 +80,10 @@ export class Controls {
 
   get members(): Member[] {
     return membersOf(this.participant.source);
+  }
+
+  get spectatorCount(): number {
+    return spectatorCountOf(this.participant.source);
   }
 
   get speed(): number {

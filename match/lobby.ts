@@ -2,12 +2,12 @@ import type { LobbyControls } from '../engine/lockstep/turn-source.ts';
 import type { Peer } from '../engine/peer/full/peer.ts';
 import type { RequestFailure } from '../engine/peer/request-failure.ts';
 import type { ChatMessage } from '../engine/protocol/chat.ts';
-import type { SetupPayload } from '../engine/protocol/messages.ts';
+import { MAX_PEER_ID, type SetupPayload } from '../engine/protocol/messages.ts';
 import { LockstepError, wholeNumber } from '../sim/errors.ts';
 import { type Game, MAX_NAME_LENGTH, MAX_PLAYERS, type OptionsOf } from '../sim/game.ts';
 import { subscriptionCheck } from '../sim/misuse/events.ts';
 import { ANY, checkOptions } from '../sim/misuse/options.ts';
-import { membersOf } from './controls.ts';
+import { membersOf, spectatorCountOf } from './controls.ts';
 import { ENCODED_OPTIONS, type LobbyInternals } from './internals.ts';
 import { startPeer } from './join.ts';
 import type { Match, Member } from './match.ts';
@@ -25,7 +25,10 @@ import {
 
 /** A room before its match. */
 export interface Lobby<G extends Game = Game> {
+  /** Of a crowd of spectators, it has only the first few, and this member. */
   readonly members: readonly Member[];
+  /** Also those whom `members` leaves out. */
+  readonly spectatorCount: number;
   /** This member's `id`. */
   readonly self: number;
   /** The `id` of the member who may set options, kick and start: the creator, or else the oldest player. */
@@ -80,6 +83,9 @@ export function lobbyOf<G extends Game>(
     get members() {
       return membersOf(source);
     },
+    get spectatorCount() {
+      return spectatorCountOf(source);
+    },
     get self() {
       return source.self;
     },
@@ -110,7 +116,7 @@ export function lobbyOf<G extends Game>(
       asOwner().setPayload(payload);
     },
     setListing: (data) => asOwner().ask({ kind: 'listing', data: listingOf(data) }),
-    kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, 255) }),
+    kick: (id) => asOwner().ask({ kind: 'kick', peer: wholeNumber('id', id, 0, MAX_PEER_ID) }),
     start(given = {}) {
       checkOptions('start', given, { players: ANY });
       const { players = 1 } = given;

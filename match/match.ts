@@ -63,7 +63,10 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   /** The room's name and the join token, which a quick match chooses. Keep them with `secret`. */
   readonly room: string;
   readonly token: string | undefined;
+  /** Of a crowd of spectators, it has only the first few, and this peer. */
   readonly members: readonly Member[];
+  /** Also those whom `members` leaves out. The `members` event tells of a change. */
+  readonly spectatorCount: number;
   readonly status: MatchStatus;
   readonly stats: MatchStats;
   /** This player's commands that have not yet run, oldest first: draw them for instant feedback. */

@@ -32,7 +32,7 @@ export interface RelayLimits {
   readonly commandsPerSecond: number;
   /** Command bytes sealed for one player; the rest wait for later turns. Default 64 KiB. */
   readonly commandBytesPerSecond: number;
-  /** Spectators in one room. Default 64, at most 128. */
+  /** Spectators in one room. Default 64, at most 2,000. Above 128, most are counted and not listed. */
   readonly spectators: number;
   /** A room's options and saved game. Default 32 MiB. */
   readonly setupBytes: number;

@@ -49,7 +49,7 @@ export class Seat {
           if (isBare) this.onTurn(++this.received);
           else if (message.kind === 'turns') for (const _ of message.turns) this.onTurn(++this.received);
           else if (message.kind === 'side') lobbyClient.transfers.receive(message.peer, message.bytes);
-          else if (message.kind === 'roster') lobbyClient.update(message);
+          else if (message.kind === 'rosterChanges') lobbyClient.receive(message);
           else if (message.kind === 'pace' && message.running) start();
           else if (message.kind === 'refusal') throw new Error(message.message);
           else if (message.kind === 'start') {

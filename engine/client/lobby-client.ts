@@ -14,6 +14,7 @@ import {
 import { pack, unpack } from '../protocol/shape.ts';
 import { Transfers } from '../protocol/transfers.ts';
 import type { RequestQueue } from './request-queue.ts';
+import { EMPTY_ROSTER, type RosterCopy, updatedRoster } from './roster-copy.ts';
 
 const PAYLOAD_WAIT_MS = 30_000;
 
@@ -25,7 +26,7 @@ export class LobbyClient implements LobbyControls {
   readonly transfers: Transfers;
   payload: SetupPayload | undefined;
   progress = 0;
-  roster: ServerMessage<'roster'> = { kind: 'roster', self: 0, owner: 0, members: [] };
+  roster = EMPTY_ROSTER;
   /**
    * From the start on, `ready` in a roster means "has a game state", so this client stops resending its own
    * `ready`.
@@ -86,15 +87,15 @@ export class LobbyClient implements LobbyControls {
     this.ports.requests.add(request);
   }
 
+  receive(message: ServerMessage<'rosterChanges' | 'crowd'>): void {
+    this.update(updatedRoster(this.roster, message));
+  }
+
   /** Throws if this peer cannot play with the room's setup. */
-  update(roster: ServerMessage<'roster'>): void {
+  update(roster: RosterCopy): void {
     if (this.request.hello.lobby && !this.started && roster.round !== this.roster.round)
       this.wantsReady = false;
-    const members = roster.members.map((each, index) => ({
-      ...each,
-      user: roster.users?.[index] || undefined,
-    }));
-    this.roster = { ...roster, members };
+    this.roster = roster;
     const checksum = roster.payload;
     if (checksum === undefined) return;
     if (checksum !== this.heldChecksum && checksum !== this.fetching?.checksum) {

@@ -126,6 +126,10 @@ export class RoomClient implements TurnSource {
     return this.lobby.roster.members;
   }
 
+  get crowd(): number {
+    return this.lobby.roster.crowd;
+  }
+
   get refereed(): boolean {
     return this.start?.refereed ?? false;
   }
@@ -289,8 +293,9 @@ export class RoomClient implements TurnSource {
       case 'welcome':
         this.pacer.welcome(message, this.now());
         break;
-      case 'roster':
-        this.lobby.update(message);
+      case 'rosterChanges':
+      case 'crowd':
+        this.lobby.receive(message);
         this.lobbyChanged();
         break;
       case 'start':

@@ -111,6 +111,8 @@ export interface TurnSource extends TurnFeed {
   readonly self: number;
   /** After the start, `ready` marks the members who hold a good state, and so can give a snapshot. */
   readonly members: readonly RosterEntry[];
+  /** How many spectators the room counts but does not list. This peer may be one, and is in `members` even so. */
+  readonly crowd?: number;
   readonly refereed: boolean;
   /** The room can be asked for a snapshot, as the peer `KEEPER`. */
   readonly hasKeeper?: boolean;

@@ -23,16 +23,29 @@ export function readFromPeer(frame: Uint8Array): ToRoom {
   return { kind: 'bundle', elapsedMs, busy, commands, closes, checksums };
 }
 
-export function packTurns(
+/** The part of a `turns` message that is the same for all who have got equally far. */
+export function packTurnsBody(
   writer: Writer,
-  { elapsedMs, transitChangeMs, turns, checksums }: Omit<ServerMessage<'turns'>, 'kind'>,
+  { turns, checksums }: Pick<ServerMessage<'turns'>, 'turns' | 'checksums'>,
 ): Uint8Array {
-  writer.byte(TURNS).uint(elapsedMs);
-  if (transitChangeMs === undefined) writer.byte(0);
-  else writer.byte(1).int(transitChangeMs);
   writer.uint(turns.length);
   for (const turn of turns) writer.bytes(turn);
   writer.uint(checksums.length);
   for (const checksum of checksums) writer.uint32(checksum);
   return writer.take();
+}
+
+/** The body of a heartbeat, which has no turns and no checksums. */
+export const NO_TURNS = Uint8Array.of(0, 0);
+
+export function packTurns(
+  writer: Writer,
+  elapsedMs: number,
+  transitChangeMs: number | undefined,
+  body: Uint8Array,
+): Uint8Array {
+  writer.byte(TURNS).uint(elapsedMs);
+  if (transitChangeMs === undefined) writer.byte(0);
+  else writer.byte(1).int(transitChangeMs);
+  return writer.raw(body).take();
 }

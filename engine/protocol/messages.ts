@@ -40,15 +40,20 @@ export const PROTOCOL_VERSION = 1;
 /** How much of the protocol's growth this program understands. It rises with each release that adds to it. */
 export const REVISION = 1;
 
-/** A player's peer id is their seat. Spectators follow, and then four ids with a meaning. */
+/** A player's peer id is their seat. The listed spectators follow, then four ids with a meaning, then the crowd. */
 export const FIRST_SPECTATOR = MAX_PLAYERS;
-export const MAX_SPECTATORS = 128;
+export const MAX_LISTED_SPECTATORS = 128;
+export const MAX_SPECTATORS = 2000;
 export const MAX_MESH_PLAYERS = 8;
 /** The part of a room that fetches and serves its snapshot. */
 export const KEEPER = 252;
 export const REFEREE = 253;
 export const EVERYONE = 254;
 export const ROOM = 255;
+/** The crowd is the spectators whom a room counts but does not list. Release 1 cannot read their ids. */
+export const FIRST_IN_CROWD = 256;
+export const MAX_PEER_ID = 2 ** 40;
+const MAX_LISTED = MAX_PLAYERS + MAX_LISTED_SPECTATORS;
 
 /** The largest message that a peer sends. */
 export const MAX_FRAME_BYTES = 64 * 1024;
@@ -70,7 +75,7 @@ export const MAX_CHAT_LENGTH = 500;
 /** A peer's requests that the room has yet to answer. */
 export const MAX_PENDING_REQUESTS = 64;
 
-export const peerId = uint(ROOM);
+export const peerId = uint(MAX_PEER_ID);
 const turn = uint(2 ** 40);
 const name = text(MAX_NAME_LENGTH);
 const playerData = json(MAX_PLAYER_DATA_BYTES);
@@ -178,7 +183,24 @@ export const toRoom = union({
   result: resultFields,
 });
 
-const member = record({ id: peerId, name, data: playerData, engine: name, connected: flag, ready: flag });
+const memberFlags = { connected: flag, ready: flag };
+const memberFields = { id: peerId, name, data: playerData, engine: name, ...memberFlags };
+export const rosterEntryShape = record({ ...memberFields, user: optional(text(MAX_USER_LENGTH)) });
+
+/** From one version of a roster to a later one. */
+export const rosterChangesShape = record({
+  /** They start from an empty roster, as the first on each link do. */
+  isWhole: flag,
+  version: uint(),
+  owner: peerId,
+  /** The checksum of the room's setup payload, once it has one. */
+  payload: optional(uint32),
+  gone: list(peerId, MAX_LISTED),
+  entries: list(rosterEntryShape, MAX_LISTED),
+  flags: list(record({ id: peerId, ...memberFlags }), MAX_LISTED),
+});
+export type RosterChanges = ValueOf<typeof rosterChangesShape>;
+
 export const verdictFields = {
   turn,
   /** The peers, by the checksum that they gave. Unless it is a tie, the first group is believed. */
@@ -202,16 +224,12 @@ export const toPeer = union({
   side: sideMessage,
   /** A transit is the receiver's clock on arrival less the sender's on sending. */
   welcome: { clockMs: int, transitMs: int },
+  /** For release 1. Later clients are sent `rosterChanges`. */
   roster: {
     self: peerId,
     owner: peerId,
-    /** The checksum of the room's setup payload, once it has one. */
     payload: optional(uint32),
-    members: list(member, MAX_PLAYERS + MAX_SPECTATORS),
-    /** With `resetReady`: it changes whenever the receiver must say again that it is ready. */
-    round: extension(0, uint()),
-    /** In the order of `members`, if any has a user. It is empty for one who has none. */
-    users: extension(1, list(text(MAX_USER_LENGTH), MAX_PLAYERS + MAX_SPECTATORS)),
+    members: list(record(memberFields), MAX_LISTED),
   },
   start: {
     ...seatingFields,
@@ -255,6 +273,16 @@ export const toPeer = union({
   chat: { number: uint(), from: peerId, name, text: text(MAX_CHAT_LENGTH) },
   /** By seat. That of `pausedBy` is running down. */
   budgets: { leftMs: list(uint(), MAX_PLAYERS), pausedBy: optional(seat) },
+  rosterChanges: {
+    self: peerId,
+    /** With `resetReady`: it changes whenever the receiver must say again that it is ready. */
+    round: optional(uint()),
+    /** For a receiver in the crowd, its own entry when that is new. */
+    own: optional(rosterEntryShape),
+    /** `RosterChanges`, packed once for all who need the same. */
+    changes: bytes(MAX_TURN_BYTES),
+  },
+  crowd: { count: uint() },
 });
 
 /** What the creator gives the room and the room gives everyone, unread: too large for one message. */
@@ -270,7 +298,7 @@ export type ClientMessage<Kind extends ToRoom['kind']> = Extract<ToRoom, { kind:
 export type ServerMessage<Kind extends ToPeer['kind']> = Extract<ToPeer, { kind: Kind }>;
 export type Hello = ClientMessage<'hello'> & { readonly credentials?: Credentials };
 export type Verdict = Omit<ServerMessage<'verdict'>, 'kind'>;
-export type RosterEntry = ValueOf<typeof member> & { readonly user?: string };
+export type RosterEntry = ValueOf<typeof rosterEntryShape>;
 
 /** Reads a connection's first message. The version comes first, so that any two can refuse each other. */
 export function readHello(frame: Uint8Array): Hello {

@@ -2,13 +2,14 @@
 import { LockstepError } from '../../sim/errors.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import { identityMismatch } from '../protocol/log.ts';
-import { FIRST_SPECTATOR, type Hello, MAX_SPECTATORS } from '../protocol/messages.ts';
+import type { Hello } from '../protocol/messages.ts';
 import { seatsNamed } from '../protocol/saved-names.ts';
 import { type MatchSettings, settingBeyond } from '../protocol/settings.ts';
 import { Member } from './member.ts';
 import { type RoomConfig, seatCount } from './room-config.ts';
 import type { Roster } from './roster.ts';
 import type { Session } from './session/session.ts';
+import { chooseSpectatorId } from './spectator-ids.ts';
 
 const quoted = JSON.stringify;
 export const REPLACED = 'another program took this seat, with its secret or as its user';
@@ -50,41 +51,32 @@ export function compareRequested(config: RoomConfig, hello: Hello, seats: number
   }
 }
 
-/** The id for a newcomer. A seat once played stays its holder's, who alone has its secret. */
-export function chooseId(
+/** The seat for a new player. A seat once played stays its holder's, who alone has its secret. */
+export function chooseSeat(
   config: RoomConfig,
   roster: { get(id: number): object | undefined },
   hello: Hello,
-  limits: { seats: number; spectators: number },
+  seats: number,
   /** Seats that may be taken from their holders, if the newcomer can have no other. */
   lapsed: readonly number[] = [],
 ): number {
   const isFree = (id: number): boolean => !roster.get(id);
   const room = `room ${quoted(hello.room)}`;
-  if (hello.spectator) {
-    const count = config.thin ? 0 : Math.min(limits.spectators, MAX_SPECTATORS);
-    const id = seatsUpTo(count)
-      .map((index) => FIRST_SPECTATOR + index)
-      .find(isFree);
-    if (id === undefined)
-      throw new LockstepError('room-full', `${room} takes ${count} spectators and no more`);
-    return id;
-  }
   if (hello.seat !== undefined) {
-    if (hello.seat >= limits.seats)
-      throw new LockstepError('no-seat', `${room} has seats 0 to ${limits.seats - 1}, not ${hello.seat}`);
+    if (hello.seat >= seats)
+      throw new LockstepError('no-seat', `${room} has seats 0 to ${seats - 1}, not ${hello.seat}`);
     if (!isFree(hello.seat) && !lapsed.includes(hello.seat))
       throw new LockstepError('seat-taken', `seat ${hello.seat} of ${room} is taken`);
     return hello.seat;
   }
-  const free = seatsUpTo(limits.seats).filter(isFree);
+  const free = seatsUpTo(seats).filter(isFree);
   const { savedNames, vacant } = config;
   const own = seatsNamed(savedNames, hello.name).find((each) => free.includes(each) || lapsed.includes(each));
   // A stranger fills a seat that the match waits for, and if it can, one that nobody will claim by name.
   const rank = (each: number): number => (vacant.includes(each) ? 2 : 0) + (savedNames?.[each] ? 1 : 0);
   const seat = own ?? free.sort((a, b) => rank(a) - rank(b)).at(0) ?? lapsed.at(0);
   if (seat === undefined)
-    throw new LockstepError('room-full', `${room} is full: all ${limits.seats} seats are taken`);
+    throw new LockstepError('room-full', `${room} is full: all ${seats} seats are taken`);
   return seat;
 }
 
@@ -94,7 +86,7 @@ export function chooseId(
  */
 function lapsedSeats(config: RoomConfig, roster: Roster, nowMs: number): number[] {
   if (config.mesh) return [];
-  return roster.members
+  return roster.listed
     .filter((member) => member.isPlayer && !member.hasPlayed && !member.link)
     .filter((member) => nowMs - member.heardAtMs > config.settings.timeoutMs)
     .map((member) => member.id);
@@ -141,11 +133,13 @@ export function identify(
     throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
   }
   if (session?.hasEnded && !hello.resume) throw new LockstepError('ended', "this room's match has ended");
-  const id = chooseId(config, roster, hello, { seats, spectators }, lapsedSeats(config, roster, nowMs));
+  const id = hello.spectator
+    ? chooseSpectatorId(roster, hello, config.thin ? 0 : spectators)
+    : chooseSeat(config, roster, hello, seats, lapsedSeats(config, roster, nowMs));
   const displaced = roster.get(id);
   if (displaced) roster.remove(displaced);
   const member = Object.assign(new Member(id, secretHash, nowMs), { name: hello.name, data: hello.data });
   member.hasChosenSeat = hello.seat !== undefined;
-  roster.members.push(member);
+  roster.add(member);
   return member;
 }

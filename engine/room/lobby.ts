@@ -135,7 +135,7 @@ export class Lobby {
   }
 
   private get players(): Member[] {
-    return this.roster.members.filter((member) => member.isPlayer).sort((a, b) => a.id - b.id);
+    return this.roster.listed.filter((member) => member.isPlayer).sort((a, b) => a.id - b.id);
   }
 
   private fetchPayload(owner: Member): void {
@@ -188,7 +188,7 @@ export class Lobby {
   setReady(member: Member, { payload, round, ready }: ClientMessage<'ready'>): void {
     if (payload !== this.roster.payload || round !== member.round || member.ready === ready) return;
     member.ready = ready;
-    this.roster.touch();
+    this.roster.touch(member);
   }
 
   /** A request may have waited for a new link. Its sender knew the lobby only as it was at `informedAtMs`. */
@@ -234,7 +234,7 @@ export class Lobby {
     Object.assign(member, { name, data });
     if (hasChanged && member.isPlayer) this.lineUpChanged(member);
     if (this.resetsReady) member.round ??= this.round;
-    this.roster.touch();
+    this.roster.touch(member);
   }
 
   private get resetsReady(): boolean {

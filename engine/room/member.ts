@@ -3,21 +3,28 @@ import type { Credentials } from '../protocol/credentials.ts';
 import { packTurns } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
 import {
+  FIRST_IN_CROWD,
   FIRST_SPECTATOR,
   type Hello,
   MAX_MESSAGE_LENGTH,
+  type RosterEntry,
+  type ServerMessage,
   type ToPeer,
   toPeer,
 } from '../protocol/messages.ts';
 import { pack } from '../protocol/shape.ts';
 
-const KEPT_BUFFER_BYTES = 1024;
+/** A buffer that grew past this for a catch-up is not worth keeping. */
+export const KEPT_BUFFER_BYTES = 1024;
 
 /** The last turn, and the turn of the last agreed checksum, that a peer has been sent. */
 export interface Cursor {
   turn: number;
   agreed: number;
 }
+
+/** The messages of which only the latest of each kind matters. */
+export type Notice = ServerMessage<'pace' | 'waiting' | 'budgets'>;
 
 export function refuse(link: Link, code: string, message: string): void {
   link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
@@ -49,6 +56,7 @@ export class Member {
   /** How far this connection has been sent the log; absent until it has been sent `start`. */
   cursor: Cursor | undefined;
   stampedAtMs = 0;
+  private heldNotices: Map<Notice['kind'], Uint8Array> | undefined;
   private writer = new Writer();
   private peerClockMs = 0;
   private slowestTransitMs: number | undefined;
@@ -66,9 +74,20 @@ export class Member {
     return this.id < FIRST_SPECTATOR;
   }
 
+  /** The crowd is sent its turns, notices and roster in answer to its heartbeats, and so in batches. */
+  get isInCrowd(): boolean {
+    return this.id >= FIRST_IN_CROWD;
+  }
+
+  get entry(): RosterEntry {
+    const { id, user, name, data, engine, link, ready } = this;
+    return { id, user, name, data, engine, ready, connected: link !== undefined };
+  }
+
   connect(link: Link, hello: Hello, nowMs: number): void {
     this.link = link;
     this.cursor = undefined;
+    this.heldNotices = undefined;
     this.incarnation = hello.incarnation;
     this.engine = hello.engine;
     this.user ??= hello.credentials?.user;
@@ -92,8 +111,22 @@ export class Member {
     this.link?.send(pack(toPeer, message), message.kind === 'side');
   }
 
-  /** With no turns and no checksums, this is the room's heartbeat. */
-  sendTurns(turns: readonly Uint8Array[], checksums: readonly number[], nowMs: number): void {
+  notify(kind: Notice['kind'], packed: Uint8Array): void {
+    if (this.isInCrowd) {
+      this.heldNotices ??= new Map();
+      this.heldNotices.set(kind, packed);
+    } else this.link?.send(packed);
+  }
+
+  sendHeldNotices(): void {
+    if (!this.heldNotices) return;
+    for (const packed of this.heldNotices.values()) this.link?.send(packed);
+    this.heldNotices = undefined;
+  }
+
+  /** `body` is what `packTurnsBody` returns. */
+  sendTurns(body: Uint8Array, nowMs: number): void {
+    this.sendHeldNotices();
     const elapsedMs = Math.floor(nowMs) - this.stampedAtMs;
     this.stampedAtMs += elapsedMs;
     let transitChangeMs: number | undefined;
@@ -102,8 +135,7 @@ export class Member {
       this.reportedTransitMs = this.slowestTransitMs;
       this.slowestTransitMs = undefined;
     }
-    const frame = packTurns(this.writer, { elapsedMs, transitChangeMs, turns, checksums });
-    // A buffer that grew for a catch-up is not worth keeping.
+    const frame = packTurns(this.writer, elapsedMs, transitChangeMs, body);
     if (frame.length > KEPT_BUFFER_BYTES) this.writer = new Writer();
     this.link?.send(frame);
   }

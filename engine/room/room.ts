@@ -3,7 +3,7 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
 import { finish, type Steps } from '../../sim/world.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
-import { readFromPeer } from '../protocol/hot-messages.ts';
+import { NO_TURNS, readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
 import { setupFrom } from '../protocol/log.ts';
 import {
@@ -105,7 +105,7 @@ export class Room {
     room.listing.data = meta.listing;
     const { members } = room.roster;
     for (const [index, { id, secretHash, incarnation, name, data }] of meta.seats.entries())
-      members.push(
+      room.roster.add(
         Object.assign(new Member(id, secretHash, 0), {
           incarnation,
           user: meta.users?.[index] || undefined,
@@ -261,7 +261,7 @@ export class Room {
       lobby.transfers.tick(),
       session?.advance(nowMs) ?? Number.POSITIVE_INFINITY,
       (session && this.ports.referee?.tick()) ?? Number.POSITIVE_INFINITY,
-      roster.flush(nowMs),
+      roster.sender.flush(nowMs),
       this.awaitsReferee ? nowMs + REFEREE_POLL_MS : Number.POSITIVE_INFINITY,
       Math.max(this.sweepAtMs, nowMs),
     );
@@ -284,6 +284,7 @@ export class Room {
     this.awaitsReferee = this.ports.referee?.prepare(setup) === false;
     if (this.awaitsReferee) return;
     for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
+    this.roster.touch();
     this.lobby.started();
     if (this.ports.handOver) {
       this.ports.handOver({
@@ -299,7 +300,6 @@ export class Room {
     finish(this.openReferee(matchStart));
     const session = this.openSession(matchStart, false);
     for (const member of this.roster.members) session.connect(member, undefined, false);
-    this.roster.touch();
   }
 
   private *openReferee(matchStart: MatchStart): Steps {
@@ -335,8 +335,9 @@ export class Room {
         // The room answers a client's heartbeats instead of timing its own, which saves a timer for each
         // member.
         if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
+        if (member.isInCrowd) this.roster.sender.update(member, nowMs);
         session?.flushTo(member, nowMs);
-        if (nowMs - member.stampedAtMs >= 1) member.sendTurns([], [], nowMs);
+        if (nowMs - member.stampedAtMs >= 1) member.sendTurns(NO_TURNS, nowMs);
         break;
       case 'side':
         if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
@@ -411,7 +412,7 @@ export class Room {
     if (link) this.byLink.delete(link);
     member.link = undefined;
     member.cursor = undefined;
-    this.roster.touch();
+    this.roster.touch(member);
     return link;
   }
 }

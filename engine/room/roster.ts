@@ -1,57 +1,66 @@
-import { type RosterEntry, type ToPeer, toPeer } from '../protocol/messages.ts';
+import { FIRST_IN_CROWD, type RosterEntry, type ToPeer, toPeer } from '../protocol/messages.ts';
 import { pack } from '../protocol/shape.ts';
-import { RateLimiter } from '../time/rate-limiter.ts';
-import type { Member } from './member.ts';
+import type { Member, Notice } from './member.ts';
+import { RosterHistory } from './roster-history.ts';
+import { RosterSender } from './roster-sender.ts';
 
-/**
- * The list shares each member's link with its turns, and anyone can change it, even a spectator who only comes
- * and goes. So each member is sent no more of it than this. Changes that come faster are sent together.
- */
-const BYTES_PER_MS = 64;
-const BURST_MS = 4000;
-
-/** A room's members, oldest first. It sends them the list whenever that changes. */
+/** A room's members. The listed ones are told of each other, and of the crowd only how large it is. */
 export class Roster {
-  readonly members: Member[] = [];
   /** The checksum of the room's setup payload, once it has one. */
   payload: number | undefined;
   /** It rises with each change, for whoever else follows the list. */
   changes = 0;
-  private readonly limiter = new RateLimiter(BURST_MS);
-  private changed = false;
+  private readonly all: Member[] = [];
+  private readonly allListed: Member[] = [];
+  private readonly crowd = new Map<number, Member>();
+  /** Everyone, oldest first. */
+  readonly members: readonly Member[] = this.all;
+  /** Everyone but the crowd, oldest first. Work that is done for each input or turn looks only at these. */
+  readonly listed: readonly Member[] = this.allListed;
+  readonly history = new RosterHistory(this.listed);
+  readonly sender = new RosterSender(this, this.history);
+  /** An id in the crowd is given only once, so that nothing meant for one spectator reaches the next. */
+  nextCrowdId = FIRST_IN_CROWD;
   private ownerLeft = false;
-  private sentAtMs = Number.NEGATIVE_INFINITY;
 
   /** The creator, and after them whichever player has been here longest. */
   get owner(): Member | undefined {
-    return this.members.find((member, index) => member.isPlayer || (index === 0 && !this.ownerLeft));
+    return this.listed.find((member, index) => member.isPlayer || (index === 0 && !this.ownerLeft));
   }
 
   get entries(): RosterEntry[] {
-    return this.members
-      .map(({ id, user, name, data, engine, link, ready }) => ({
-        id,
-        user,
-        name,
-        data,
-        engine,
-        ready,
-        connected: !!link,
-      }))
-      .sort((a, b) => a.id - b.id);
+    return this.listed.map(({ entry }) => entry).sort((a, b) => a.id - b.id);
+  }
+
+  get crowdSize(): number {
+    return this.crowd.size;
   }
 
   get(id: number): Member | undefined {
-    return this.members.find((member) => member.id === id);
+    return id >= FIRST_IN_CROWD ? this.crowd.get(id) : this.listed.find((member) => member.id === id);
+  }
+
+  add(member: Member): void {
+    this.all.push(member);
+    if (member.isInCrowd) {
+      this.crowd.set(member.id, member);
+      this.nextCrowdId = member.id + 1;
+    } else this.allListed.push(member);
+    this.touch(member);
   }
 
   remove(member: Member): void {
-    if (member === this.members[0]) this.ownerLeft = true;
-    this.members.splice(this.members.indexOf(member), 1);
+    if (member === this.listed[0]) this.ownerLeft = true;
+    this.all.splice(this.all.indexOf(member), 1);
+    if (member.isInCrowd) this.crowd.delete(member.id);
+    else this.allListed.splice(this.allListed.indexOf(member), 1);
+    this.touch(member);
   }
 
-  touch(): void {
-    this.changed = true;
+  /** Something has changed: in this member alone, if one is given. */
+  touch(member?: Member): void {
+    if (!member?.isInCrowd) this.history.touch();
+    this.sender.changed();
     this.changes++;
   }
 
@@ -61,43 +70,9 @@ export class Roster {
     for (const member of this.members) if (member.cursor) member.link?.send(packed);
   }
 
-  /**
-   * Sends the list if it has changed, or returns when it will. Sending it to everyone costs the square of the
-   * room's size, so a larger room gathers changes for longer.
-   */
-  flush(nowMs: number): number {
-    if (!this.changed) return Number.POSITIVE_INFINITY;
-    const dueAtMs = Math.max(this.sentAtMs + this.members.length, this.limiter.paidAt);
-    if (nowMs < dueAtMs) return dueAtMs;
-    this.sendToAll(nowMs);
-    return Number.POSITIVE_INFINITY;
-  }
-
-  /** For a member that needs the latest list now. The others get it too, unless that would pass their rate. */
-  flushFor(member: Member, nowMs: number): void {
-    if (!this.changed) return;
-    if (this.limiter.paidAt <= nowMs) this.sendToAll(nowMs);
-    else member.link?.send(this.listFor(member, this.entries));
-  }
-
-  private sendToAll(nowMs: number): void {
-    const { entries } = this;
-    this.changed = false;
-    this.sentAtMs = nowMs;
-    let bytesEach = 0;
-    for (const member of this.members) {
-      if (!member.link) continue;
-      const list = this.listFor(member, entries);
-      bytesEach = list.length;
-      member.link.send(list);
-    }
-    this.limiter.spend(bytesEach / BYTES_PER_MS, nowMs);
-  }
-
-  private listFor({ id, round, revision }: Member, members: RosterEntry[]): Uint8Array {
-    const owner = this.owner?.id ?? 0;
-    const users =
-      revision > 0 && members.some(({ user }) => user) ? members.map(({ user }) => user ?? '') : undefined;
-    return pack(toPeer, { kind: 'roster', self: id, owner, payload: this.payload, members, round, users });
+  /** Likewise, for a message that replaces the last of its kind. Only those whom `isFor` accepts get it. */
+  notify(notice: Notice, isFor: (member: Member) => boolean = () => true): void {
+    const packed = pack(toPeer, notice);
+    for (const member of this.members) if (member.cursor && isFor(member)) member.notify(notice.kind, packed);
   }
 }

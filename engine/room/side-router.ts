@@ -1,4 +1,5 @@
-import { EVERYONE } from '../protocol/messages.ts';
+import { EVERYONE, FIRST_IN_CROWD, toPeer } from '../protocol/messages.ts';
+import { pack } from '../protocol/shape.ts';
 import { payloadOn } from '../protocol/side-channel.ts';
 import { transferKindOf } from '../protocol/transfers.ts';
 import { RateLimiter } from '../time/rate-limiter.ts';
@@ -19,7 +20,9 @@ const MAX_OPEN_REQUESTS = 32;
 
 type TransferStep = 'get' | 'piece';
 
-export const isFarBehind = ({ link }: Member): boolean => (link?.backlog ?? 0) >= MAX_BACKLOG_BYTES;
+/** Whether a message from this peer id can be sent to the reader now. */
+export const canReceive = ({ link, revision }: Member, from: number): boolean =>
+  (link?.backlog ?? 0) < MAX_BACKLOG_BYTES && (revision > 0 || from < FIRST_IN_CROWD);
 
 interface Allowance {
   readonly limiter: RateLimiter;
@@ -58,10 +61,10 @@ export class SideRouter {
 
   /** With no limit on the rate, for the referee. */
   deliver(from: number, to: number, bytes: Uint8Array): void {
-    for (const member of this.roster.members) {
-      const isAddressed = to === EVERYONE ? member.id !== from : member.id === to;
-      if (isAddressed && !isFarBehind(member)) member.send({ kind: 'side', peer: from, bytes });
-    }
+    const readers =
+      to === EVERYONE ? this.roster.members.filter(({ id }) => id !== from) : [this.roster.get(to)];
+    const packed = pack(toPeer, { kind: 'side', peer: from, bytes });
+    for (const reader of readers) if (reader && canReceive(reader, from)) reader.link?.send(packed, true);
   }
 
   /** Whether the message is within its sender's rate, which it then counts against. */

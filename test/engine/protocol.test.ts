@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { field } from 'lockstep-rts';
 import { expect, test } from 'vitest';
-import { packTurns, readFromPeer } from '../../engine/protocol/hot-messages.ts';
+import { packTurns, packTurnsBody, readFromPeer } from '../../engine/protocol/hot-messages.ts';
 import { toPeer, toRoom } from '../../engine/protocol/messages.ts';
 import { pack, unpack } from '../../engine/protocol/shape.ts';
 import { Writer } from '../../sim/bytes.ts';
@@ -56,7 +56,10 @@ test("the room's hand-written messages are the declared ones, also when damaged"
     }
   };
   const property = fc.property(turns, bundles, fc.nat(), fc.nat(255), (told, sent, at, byte) => {
-    expect(packTurns(new Writer(), told)).toEqual(pack(toPeer, { kind: 'turns', ...told }));
+    const body = packTurnsBody(new Writer(), told);
+    expect(packTurns(new Writer(), told.elapsedMs, told.transitChangeMs, body)).toEqual(
+      pack(toPeer, { kind: 'turns', ...told }),
+    );
     const frame = pack(toRoom, { kind: 'bundle', ...sent });
     for (const each of [frame, frame.with(at % frame.length, byte), frame.subarray(0, at % frame.length)]) {
       expect(outcome(() => readFromPeer(each))).toEqual(outcome(() => unpack(toRoom, each)));

@@ -23,7 +23,7 @@ function room(spectatorCount = 1) {
     return Object.assign(new Member(id, '', 0), { link: { send } });
   });
   const spectators = Array.from({ length: spectatorCount }, (_, n) => new Member(FIRST_SPECTATOR + n, '', 0));
-  roster.members.push(...players, ...spectators);
+  for (const member of [...players, ...spectators]) roster.add(member);
   return { router: new SideRouter(roster, true), players, spectators, received };
 }
 

@@ -5,8 +5,8 @@ import { ledger } from './ledger.ts';
 const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'requestFailed', 'status', 'effect'];
 
 /** A virtual network with helpers for seating peers. Each peer keeps the events that it heard. */
-export function virtualTable({ game = ledger, seed = 1, link = { rttMs: 40 }, referee = undefined } = {}) {
-  const network = new VirtualNetwork(seed, referee);
+export function virtualTable({ game = ledger, seed = 1, link = { rttMs: 40 }, referee = undefined, limits = {} } = {}) {
+  const network = new VirtualNetwork(seed, referee, limits);
   const { clock } = network;
   const enter = async (options = {}, machine = network.machine(link)) => {
     const transport = network.transport(machine);

@@ -3,6 +3,7 @@ import {
   matchmakingPorts,
 } from '../../engine/matchmaking/service/matchmaking-service.ts';
 import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import type { RoomLimits } from '../../engine/room/ports.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
 import { createRandom, type Random } from '../../sim/numbers/random.ts';
@@ -21,13 +22,14 @@ export class VirtualNetwork {
   /** Replace it to restart the relay. */
   relay: VirtualServer;
 
-  constructor(seed: number | string = 0, referee?: Referee) {
+  constructor(seed: number | string = 0, referee?: Referee, limits?: Partial<RoomLimits>) {
     this.random = createRandom(`network ${seed}`);
     const machine = this.machine();
     const matchmaking = new MatchmakingService(machine, () =>
       new Uint32Array(4).map(() => this.random.int(0, 2 ** 31 - 1)),
     );
     this.registry = new RoomRegistry(machine, (hello) => ({
+      limits,
       referee: referee?.forRoom(hello),
       ...matchmakingPorts(hello.room, matchmaking.list),
     }));

@@ -4,11 +4,11 @@ import type { Lobby } from '../lobby.ts';
 import type { Member } from '../member.ts';
 import type { Roster } from '../roster.ts';
 import type { Session } from '../session/session.ts';
-import { isFarBehind, type SideRouter } from '../side-router.ts';
+import { canReceive, type SideRouter } from '../side-router.ts';
 import { type ChatListener, ChatLog, chatSideMessage } from './chat-log.ts';
 import { type Answer, RequestHistory, UNKNOWN_FATE } from './request-history.ts';
 
-/** Beyond this many, the oldest program that is no longer a member is forgotten. */
+/** Beyond this many and the largest crowd so far, the oldest program that is no longer a member is forgotten. */
 const MAX_PROGRAMS = 256;
 
 /** One incarnation of a client. It outlasts its `Member`, which a spectator loses with each link. */
@@ -30,6 +30,7 @@ export class RequestRouter {
   private readonly programs = new Map<string, Program>();
   private readonly chat = new ChatLog();
   private hasForgotten = false;
+  private largestCrowd = 0;
 
   constructor(
     private readonly roster: Roster,
@@ -92,7 +93,7 @@ export class RequestRouter {
       return 'more chat reached the room at once than it allows';
     this.chat.add(speaker, listener, text);
     for (const member of this.roster.members) {
-      if (member === speaker || isFarBehind(member)) continue;
+      if (member === speaker || !canReceive(member, speaker.id)) continue;
       const program = this.programOf(member);
       if (program) this.chat.send(member, program.listener);
       else member.send({ kind: 'side', peer: speaker.id, bytes });
@@ -118,7 +119,8 @@ export class RequestRouter {
       chatRate: new ChatRate('listener'),
     };
     this.programs.set(keyOf(member), program);
-    if (this.programs.size > MAX_PROGRAMS) this.forgetOldest();
+    this.largestCrowd = Math.max(this.largestCrowd, this.roster.crowdSize);
+    if (this.programs.size > MAX_PROGRAMS + this.largestCrowd) this.forgetOldest();
     return program;
   }
 

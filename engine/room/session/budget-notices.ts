@@ -17,14 +17,14 @@ export class BudgetNotices {
     this.last = this.message();
   }
 
-  sendTo(member: Member, message = this.message()): void {
-    if (member.cursor && member.revision > 0) member.send(message);
+  sendTo(member: Member): void {
+    if (member.revision > 0) member.send(this.message());
   }
 
   announceChanges(): void {
     if (!this.hasChanged()) return;
     this.last = this.message();
-    for (const member of this.roster.members) this.sendTo(member, this.last);
+    this.roster.notify(this.last, ({ revision }) => revision > 0);
   }
 
   private hasChanged(): boolean {

@@ -39,7 +39,7 @@ export class FirstCursor {
     if (resume) return tail.canFollow(resume) ? { ...resume } : this.forNewSnapshot(sealed);
     const hasDonor =
       setup.traits?.snapshots !== false &&
-      (refereed || roster.members.some((other) => other.ready && other.link && other !== member));
+      (refereed || roster.listed.some((other) => other.ready && other.link && other !== member));
     if (!hasDonor) return this.withoutDonor(member) ?? this.forNewSnapshot(sealed);
     const isShort = this.lastSnapshotTurn(sealed) - lagTurns - origin <= SHORT_LOG_TURNS;
     return (

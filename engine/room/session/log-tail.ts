@@ -1,7 +1,9 @@
+import { Writer } from '../../../sim/bytes.ts';
 import { TurnList } from '../../lockstep/turn-list.ts';
+import { packTurnsBody } from '../../protocol/hot-messages.ts';
 import { decodeTurn, encodeTurn, endOf, type LogEnd, type Turn } from '../../protocol/log.ts';
 import { MAX_FRAME_TURNS } from '../../protocol/messages.ts';
-import type { Cursor, Member } from '../member.ts';
+import { type Cursor, KEPT_BUFFER_BYTES, type Member } from '../member.ts';
 import type { Commit } from '../ports.ts';
 
 /** How much of the log is kept for peers that reconnect. A peer further behind needs a snapshot. */
@@ -18,6 +20,20 @@ const TURN_OVERHEAD_BYTES = 16;
 const ENTRIES_OVERHEAD_BYTES = 200;
 /** A peer that catches up on more than the tail is sent no more while this much waits on its link. */
 const CATCH_UP_BACKLOG_BYTES = 256 * 1024;
+
+/** The members of a crowd ask at different times, so a few batches are in use at once. */
+const MAX_KEPT_BATCHES = 8;
+
+/** The packed turns and checksums that take a peer from one cursor to another. */
+interface Batch {
+  readonly afterTurn: number;
+  readonly afterAgreed: number;
+  /** The last turn that its readers may have. */
+  readonly lastTurn: number;
+  readonly turn: number;
+  readonly agreed: number;
+  readonly body: Uint8Array;
+}
 
 export type LogChanges = Omit<Commit, 'matchStart' | 'meta'>;
 
@@ -43,6 +59,9 @@ export class LogTail {
   private readonly turns: TurnList<Uint8Array>;
   private readonly checksums: TurnList<number>;
   private bytes = 0;
+  /** Those packed since the last commit, which the next member is likely to need too. */
+  private batches: Batch[] = [];
+  private writer = new Writer();
   /** Why the log ends, once it does. */
   end: LogEnd | undefined;
 
@@ -105,6 +124,7 @@ export class LogTail {
   markCommitted({ turnsAfter, turns, checksumsAfter, checksums }: LogChanges): void {
     this.committedTurn = turnsAfter + turns.length;
     this.committedChecksum = checksumsAfter + checksums.length;
+    this.batches = [];
   }
 
   /** For turns and checksums that were read back from a store, and so need no commit. */
@@ -162,19 +182,41 @@ export class LogTail {
     while (cursor.turn < lastTurn || (urgent && cursor.agreed < lastChecksum)) {
       if (lastTurn - cursor.turn > this.maxTurns && (member.link?.backlog ?? 0) > CATCH_UP_BACKLOG_BYTES)
         return;
-      const turns: Uint8Array[] = [];
-      for (let size = 0; cursor.turn < lastTurn && turns.length < MAX_FRAME_TURNS && size < FRAME_BYTES; ) {
-        const turn = this.turns.at(++cursor.turn) as Uint8Array;
-        turns.push(this.thin ? ownPart(turn, member.id) : turn);
-        size += turn.length;
-      }
-      const checksums = this.checksums.between(
-        cursor.agreed,
-        Math.min(lastChecksum, cursor.turn, cursor.agreed + MAX_FRAME_TURNS),
-      );
-      cursor.agreed += checksums.length;
-      member.sendTurns(turns, checksums, nowMs);
-      if (turns.length + checksums.length === 0) return;
+      const batch =
+        this.sharedBatch(cursor, lastTurn) ?? this.packBatch(cursor, lastTurn, lastChecksum, member.id);
+      const isEmpty = batch.turn === cursor.turn && batch.agreed === cursor.agreed;
+      cursor.turn = batch.turn;
+      cursor.agreed = batch.agreed;
+      member.sendTurns(batch.body, nowMs);
+      if (isEmpty) return;
     }
+  }
+
+  private sharedBatch({ turn, agreed }: Cursor, lastTurn: number): Batch | undefined {
+    for (const batch of this.batches)
+      if (batch.afterTurn === turn && batch.afterAgreed === agreed && batch.lastTurn === lastTurn)
+        return batch;
+    return undefined;
+  }
+
+  private packBatch(after: Cursor, lastTurn: number, lastChecksum: number, reader: number): Batch {
+    const turns: Uint8Array[] = [];
+    let { turn } = after;
+    for (let size = 0; turn < lastTurn && turns.length < MAX_FRAME_TURNS && size < FRAME_BYTES; ) {
+      const encoded = this.turns.at(++turn) as Uint8Array;
+      turns.push(this.thin ? ownPart(encoded, reader) : encoded);
+      size += encoded.length;
+    }
+    const checksums = this.checksums.between(
+      after.agreed,
+      Math.min(lastChecksum, turn, after.agreed + MAX_FRAME_TURNS),
+    );
+    const body = packTurnsBody(this.writer, { turns, checksums });
+    if (body.length > KEPT_BUFFER_BYTES) this.writer = new Writer();
+    const agreed = after.agreed + checksums.length;
+    const batch = { afterTurn: after.turn, afterAgreed: after.agreed, lastTurn, turn, agreed, body };
+    // Each thin client is sent its own part of a turn.
+    if (!this.thin && this.batches.push(batch) > MAX_KEPT_BATCHES) this.batches.shift();
+    return batch;
   }
 }

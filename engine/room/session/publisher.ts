@@ -1,7 +1,7 @@
 import type { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
-import type { Hello, ServerMessage } from '../../protocol/messages.ts';
+import { HEARTBEAT_MS, type Hello, type ServerMessage } from '../../protocol/messages.ts';
 import { settingsKnownAt, spectatorLagTurns } from '../../protocol/settings.ts';
 import type { Member } from '../member.ts';
 import type { RoomPorts } from '../ports.ts';
@@ -10,6 +10,9 @@ import { BudgetNotices } from './budget-notices.ts';
 import type { FirstCursor } from './first-cursor.ts';
 import type { LogChanges, LogTail } from './log-tail.ts';
 import type { TurnClock } from './turn-clock.ts';
+
+/** The crowd plays this much later, so that it has turns to play even if one heartbeat goes unanswered. */
+const CROWD_DELAY_MS = 2 * HEARTBEAT_MS;
 
 /** A new connection that is owed a `start` message, and where the log stood when it came. */
 interface PendingStart {
@@ -108,7 +111,7 @@ export class Publisher {
     this.inFlight = undefined;
     tail.markCommitted(changes);
     for (const start of starts) if (start.link === start.member.link) this.sendStart(start, nowMs);
-    for (const member of roster.members) this.publish(member, tail.hasEnded, nowMs);
+    for (const member of roster.listed) this.publish(member, tail.hasEnded, nowMs);
     this.parts.published(changes.turns);
     tail.trim();
   }
@@ -124,9 +127,10 @@ export class Publisher {
   }
 
   announcePace(): void {
-    const { roster, turnClock } = this.parts;
-    for (const member of roster.members)
-      if (member.cursor) member.send(turnClock.message(this.lagOf(member), member.revision));
+    const { roster } = this.parts;
+    for (const member of roster.listed) if (member.cursor) member.send(this.paceFor(member));
+    const inCrowd = roster.members.find(({ isInCrowd }) => isInCrowd);
+    if (inCrowd) roster.notify(this.paceFor(inCrowd), ({ isInCrowd }) => isInCrowd);
   }
 
   /** How many of the newest turns this member may not have yet. */
@@ -138,14 +142,20 @@ export class Publisher {
     return member.isPlayer ? 0 : this.spectatorLag;
   }
 
+  private paceFor(member: Member): ServerMessage<'pace'> {
+    const pace = this.parts.turnClock.message(this.lagOf(member), member.revision);
+    return member.isInCrowd ? { ...pace, atMs: pace.atMs + CROWD_DELAY_MS } : pace;
+  }
+
   private sendStart(pending: PendingStart, nowMs: number): void {
     const { member, resume, hasNoDonor, sealed, loggedCommands } = pending;
-    const { matchStart, origin, thin, roster, scheduler, turnClock, firstCursor, ports } = this.parts;
+    const { matchStart, origin, thin, roster, scheduler, firstCursor, ports } = this.parts;
     const { seed, players, vacant, playerData } = matchStart.setup;
     member.cursor =
       (hasNoDonor && firstCursor.withoutDonor(member)) ||
       firstCursor.choose(member, resume, sealed, this.lagOf(member));
-    roster.flushFor(member, nowMs);
+    roster.sender.update(member, nowMs, true);
+    member.sendHeldNotices();
     member.send({
       kind: 'start',
       ...{ players, vacant, seed: thin ? 0 : seed, playerData: thin ? [] : playerData },
@@ -155,7 +165,7 @@ export class Publisher {
       refereed: Boolean(ports.referee),
       awaited: scheduler.seats[member.id]?.awaited ?? false,
     });
-    member.send(turnClock.message(this.lagOf(member), member.revision));
+    member.send(this.paceFor(member));
     this.budgets.sendTo(member);
     ports.referee?.connected(member.id);
   }

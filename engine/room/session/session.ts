@@ -77,7 +77,7 @@ export class Session {
     const origin = saved?.turn ?? 0;
     const present = seatsUpTo(players).map((seat) => saved?.present.includes(seat) ?? !vacant.includes(seat));
     const leadMs = (): number =>
-      Math.max(0, ...roster.members.map((member) => (member.ready ? member.delayMs : 0)));
+      Math.max(0, ...roster.listed.map((member) => (member.ready ? member.delayMs : 0)));
     const keepAllBytes = config.traits?.snapshots === false && !thin ? limits.wholeLogBytes : 0;
     this.isRestored = isRestored;
     this.config = config;
@@ -335,7 +335,7 @@ export class Session {
 
   private isAbandoned(): boolean {
     if (this.scheduler.seats.some((seat) => seat.staying)) return false;
-    return !this.roster.members.some(
+    return !this.roster.listed.some(
       (member) => member.isPlayer && member.link && !this.barred.has(member.id),
     );
   }

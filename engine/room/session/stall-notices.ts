@@ -22,7 +22,7 @@ export class StallNotices {
 
   announce(stalls: ServerMessage<'waiting'>['stalls']): void {
     const text = JSON.stringify(stalls);
-    if (text !== this.announced) this.roster.announce({ kind: 'waiting', stalls });
+    if (text !== this.announced) this.roster.notify({ kind: 'waiting', stalls });
     this.announced = text;
   }
 }

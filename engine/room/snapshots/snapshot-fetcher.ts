@@ -50,7 +50,7 @@ export class SnapshotFetcher {
 
   /** The players who may still give a snapshot, to the room or straight to a peer. */
   get donors(): Member[] {
-    return this.parts.roster.members.filter((member) => this.isDonor(member) && !this.failed.has(member));
+    return this.parts.roster.listed.filter((member) => this.isDonor(member) && !this.failed.has(member));
   }
 
   /** Returns whether a newer snapshot is on its way. Ask again once it has come, since it may be too old. */

@@ -35,6 +35,7 @@ export const CONTROLS = {
   secret: 'copy',
   token: 'copy',
   members: 'copy',
+  spectatorCount: 'copy',
   status: 'copy',
   stats: 'copy',
   speed: 'copy',
@@ -64,6 +65,7 @@ export const MEMBERS = {
   view: { ...CONTROLS, view: 'custom', previous: 'custom', predicted: 'custom' } satisfies Members<ViewMatch>,
   lobby: {
     members: 'copy',
+    spectatorCount: 'copy',
     self: 'copy',
     owner: 'copy',
     progress: 'copy',

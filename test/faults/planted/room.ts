@@ -89,8 +89,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'a peer that catches up is sent a turn without its commands',
     file: 'engine/room/session/log-tail.ts',
-    find: 'this.turns.at(++cursor.turn) as Uint8Array',
-    replace: '++cursor.turn < lastTurn - 3 ? new Uint8Array(0) : this.turns.at(cursor.turn)',
+    find: 'this.turns.at(++turn) as Uint8Array',
+    replace: '++turn < lastTurn - 3 ? new Uint8Array(0) : this.turns.at(turn)',
   },
   {
     name: 'the room abandons a match while a player is catching up',

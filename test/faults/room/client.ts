@@ -1,3 +1,4 @@
+import { EMPTY_ROSTER, updatedRoster } from '../../../engine/client/roster-copy.ts';
 import { readFromPeer } from '../../../engine/protocol/hot-messages.ts';
 import { ROOM, toPeer } from '../../../engine/protocol/messages.ts';
 import { unpack } from '../../../engine/protocol/shape.ts';
@@ -103,12 +104,15 @@ export class Client {
 
   private watchedLink(dial, events) {
     const { heard } = this;
+    let roster = EMPTY_ROSTER;
     const link = dial({
       open: events.open,
       message: (frame) => {
         const message = frame[0] === TURNS_TAG ? undefined : unpack(toPeer, frame);
-        if (message?.kind === 'roster') heard.members = message.members;
-        else if (message?.kind === 'welcome' || message?.kind === 'start') heard[message.kind] = true;
+        if (message?.kind === 'rosterChanges') {
+          roster = updatedRoster(roster, message);
+          heard.members = roster.members;
+        } else if (message?.kind === 'welcome' || message?.kind === 'start') heard[message.kind] = true;
         events.message(frame);
       },
       close: (reason) => {

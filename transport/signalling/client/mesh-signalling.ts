@@ -1,5 +1,6 @@
 import { LobbyClient } from '../../../engine/client/lobby-client.ts';
 import { RequestQueue } from '../../../engine/client/request-queue.ts';
+import { EMPTY_ROSTER } from '../../../engine/client/roster-copy.ts';
 import type { JoinRequest, LinkFigures } from '../../../engine/lockstep/turn-source.ts';
 import type { MeshSignalling, MeshSignallingEvents } from '../../../engine/mesh/mesh-source.ts';
 import type { Dial } from '../../../engine/protocol/link.ts';
@@ -198,8 +199,8 @@ export class MeshSignallingClient implements MeshSignalling {
     else if (message.kind === 'side') {
       if (message.peer === ROOM) this.lobby.transfers.receive(ROOM, message.bytes);
       else this.events.side(message.peer, message.bytes);
-    } else if (message.kind === 'roster' && !this.mesh) {
-      this.lobby.update(message);
+    } else if (message.kind === 'rosterChanges' && !this.mesh) {
+      this.lobby.receive(message);
       this.lobbyChanged();
     }
   }
@@ -219,7 +220,7 @@ export class MeshSignallingClient implements MeshSignalling {
     }));
     const payload = mesh.record.payloadChecksum;
     this.lobby.started = true;
-    this.lobby.update({ kind: 'roster', self: own.seat, owner: holders[0].seat, payload, members });
+    this.lobby.update({ ...EMPTY_ROSTER, self: own.seat, owner: holders[0].seat, payload, members });
     this.lobbyChanged();
   }
 

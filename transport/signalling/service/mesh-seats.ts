@@ -1,6 +1,6 @@
 import { type Hello, MAX_MESH_PLAYERS, setupPayloadShape } from '../../../engine/protocol/messages.ts';
 import { pack, unpack } from '../../../engine/protocol/shape.ts';
-import { chooseId, compareRequested } from '../../../engine/room/admission.ts';
+import { chooseSeat, compareRequested } from '../../../engine/room/admission.ts';
 import type { MemoryBudget } from '../../../engine/room/memory-budget.ts';
 import type { Handover } from '../../../engine/room/ports.ts';
 import { seatCount } from '../../../engine/room/room-config.ts';
@@ -114,7 +114,7 @@ export class MeshSeats {
     else if (hello.claim === 'return')
       throw new LockstepError('wrong-secret', 'no seat in this room has that secret');
     else {
-      const seat = chooseId(config, this.seats, hello, { seats: this.players, spectators: 0 });
+      const seat = chooseSeat(config, this.seats, hello, this.players);
       this.add([{ seat, address: peer.address, name, data, engine }]);
     }
     this.connect(peer);

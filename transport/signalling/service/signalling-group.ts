@@ -1,5 +1,5 @@
 import type { Link, LinkEvents } from '../../../engine/protocol/link.ts';
-import { MAX_FRAME_BYTES, MAX_SPECTATORS } from '../../../engine/protocol/messages.ts';
+import { MAX_FRAME_BYTES } from '../../../engine/protocol/messages.ts';
 import { unpack } from '../../../engine/protocol/shape.ts';
 import { refuse } from '../../../engine/room/member.ts';
 import { MemoryBudget } from '../../../engine/room/memory-budget.ts';
@@ -113,7 +113,7 @@ export class SignallingGroup {
     const earlier = this.peers.get(address);
     const isOtherProgram = earlier && earlier.request.incarnation !== request.incarnation;
     if (isOtherProgram && request.claim === 'again') throw replaced();
-    const maxPeers = MAX_PLAYERS + Math.min(this.limits.spectators, MAX_SPECTATORS);
+    const maxPeers = MAX_PLAYERS + this.limits.spectators;
     if (!earlier && !this.directory.knows(address) && this.peers.size >= maxPeers)
       throw new LockstepError(
         'room-full',

@@ -108,7 +108,7 @@ export class LinkTap {
     if (message.kind === 'turns') {
       for (const turn of message.turns) checkPublished(this, ++this.turn, turn);
       for (const checksum of message.checksums) checkAgreed(this, ++this.agreedTurn, checksum);
-    } else if (message.kind === 'roster') this.id = message.self;
+    } else if (message.kind === 'rosterChanges') this.id = message.self;
     else if (message.kind === 'pace') this.facts.notePace(message, this.judge.nowMs);
     else if (message.kind === 'verdict') checkVerdict(this, message);
     else if (message.kind === 'refusal') checkRefusal(this, message);
