@@ -42,7 +42,7 @@ describe("a token's sub", () => {
     const relay = await relayWith({ tokenSecret });
     const old = await rawClient(relay.url);
     old.say({ ...helloOf({ players: 2, token: await mint({ sub: 'ada' }) }), revision: undefined });
-    expect(await old.next('roster')).toMatchObject({ members: [{ id: 0 }], users: undefined });
+    expect((await old.next('roster')).members).toEqual([expect.not.objectContaining({ user: 'ada' })]);
   });
 
   test('gives no seat back, and refuses nobody, unless the relay is told to', async () => {

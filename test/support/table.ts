@@ -5,7 +5,13 @@ import { ledger } from './ledger.ts';
 const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'requestFailed', 'status', 'effect'];
 
 /** A virtual network with helpers for seating peers. Each peer keeps the events that it heard. */
-export function virtualTable({ game = ledger, seed = 1, link = { rttMs: 40 }, referee = undefined, limits = {} } = {}) {
+export function virtualTable({
+  game = ledger,
+  seed = 1,
+  link = { rttMs: 40 },
+  referee = undefined,
+  limits = {},
+} = {}) {
   const network = new VirtualNetwork(seed, referee, limits);
   const { clock } = network;
   const enter = async (options = {}, machine = network.machine(link)) => {
