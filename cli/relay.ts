@@ -9,9 +9,12 @@ import type { RelayOptions } from '../server/options.ts';
 import { startRelay } from '../server/relay.ts';
 import { jsonFlag, trueOrFalse, wholeIn } from './support/flags.ts';
 import { loadGame } from './support/load-game.ts';
+import { webhook } from './webhook.ts';
 
 interface RelayFlags extends Omit<RelayOptions, 'referee'> {
   readonly referee?: readonly string[];
+  readonly webhook?: string;
+  readonly webhookSecret?: string;
   readonly logLevel: string;
   readonly json?: boolean;
 }
@@ -66,13 +69,14 @@ async function refereeFrom(file: string, logger: Logger): Promise<Referee> {
 }
 
 async function runRelay(
-  { logLevel, json, ...flags }: RelayFlags,
+  { logLevel, json, webhook: hookUrl, webhookSecret, ...flags }: RelayFlags,
   limits: Partial<RelayLimits>,
 ): Promise<void> {
   const logger = stderrLogger(logLevel);
+  const onEnd = hookUrl === undefined ? undefined : webhook(hookUrl, webhookSecret);
   const referee =
     flags.referee && (await Promise.all(flags.referee.map((file) => refereeFrom(file, logger))));
-  const relay = await startRelay({ ...flags, referee, limits, logger });
+  const relay = await startRelay({ ...flags, referee, onEnd, limits, logger });
   const stop = async (signal: string): Promise<void> => {
     logger.info({ signal }, 'relay closing');
     await relay.close();
@@ -114,6 +118,8 @@ export function relayCommand(): Command {
     setting('--seats-by-user [true|false]', "give a token's sub its seat back from any device")
       .argParser(trueOrFalse)
       .preset('true'),
+    setting('--webhook <url>', 'post a signed report of each match that ends to this URL'),
+    setting('--webhook-secret <text>', 'what signs those reports; prefer the environment'),
     setting('--origins <list>', 'the only pages that may connect, with commas between').argParser(origins),
     setting('--proxies <n>', 'reverse proxies in front that add to X-Forwarded-For').argParser(
       wholeIn(0, 16),

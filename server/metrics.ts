@@ -8,6 +8,7 @@ const GAUGES = {
   datagramClients: ['lockstep_datagram_connections', 'Connections whose turns go as datagrams.'],
   waiting: ['lockstep_waiting_players', 'Players in the queues that this relay runs.'],
   failingRooms: ['lockstep_rooms_waiting_for_store', 'Rooms whose last write failed.'],
+  reportsWaiting: ['lockstep_reports_waiting', 'Reports of matches that this relay is trying to deliver.'],
 } as const;
 
 const TOTALS = {
@@ -29,6 +30,9 @@ const TOTALS = {
   logsRepaired: ['lockstep_store_repairs_total', 'Times that lost writes were written again.'],
   logsLost: ['lockstep_store_losses_total', 'Rooms of which the store lost turns for good.'],
   writeErrors: ['lockstep_store_errors_total', 'Writes that failed.'],
+  reportsDelivered: ['lockstep_reports_delivered_total', 'Reports of matches that were delivered.'],
+  reportErrors: ['lockstep_report_errors_total', 'Deliveries that failed.'],
+  reportsDropped: ['lockstep_reports_dropped_total', 'Reports that were given up.'],
 } as const;
 
 export type Counts = Record<keyof typeof GAUGES | keyof typeof TOTALS, number>;

@@ -1,9 +1,11 @@
 import type { Server } from 'node:http';
 import type { Referee } from '../engine/room/referee/referee.ts';
+import type { MatchReport } from '../engine/room/reports/match-report.ts';
 import { LockstepError } from '../sim/errors.ts';
 import {
   ANY,
   always,
+  CALLBACK,
   checkOptions,
   hasMethod,
   ifFalsy,
@@ -31,6 +33,8 @@ export interface RelayOptions {
   readonly datagrams?: RelayDatagrams;
   /** Runs the game beside every room. Pass several for several games or versions. */
   readonly referee?: Referee | readonly Referee[];
+  /** Called when a match has ended, and again until a call neither throws nor rejects. No room waits for it. */
+  onEnd?(report: MatchReport): unknown;
   /** Keeps each room as a replay file in this directory, so that matches outlive the process. */
   readonly data?: string;
   /** Keeps rooms in the Redis at this URL, which several relays may share. Needs the package `redis`. */
@@ -66,6 +70,7 @@ export function checkRelayOptions(options: RelayOptions): void {
     path: ANY,
     datagrams: { ...OBJECT, expected: 'an object such as { port: 8080 }' },
     referee: REFEREES_RULE,
+    onEnd: CALLBACK,
     data: ofType('string'),
     redis: ofType('string', (url) => url instanceof URL),
     advertise: ANY,

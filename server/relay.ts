@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Registry } from 'prom-client';
 import { systemClock } from '#platform';
 import { refereesOf } from '../engine/room/referees.ts';
+import type { RoomAdmin } from '../engine/room/reports/room-info.ts';
 import { wholeNumber } from '../sim/errors.ts';
 import { isLoopback } from './connections/address.ts';
 import { Admission, answer } from './connections/admission.ts';
@@ -19,14 +20,16 @@ import { limitsFrom } from './limits.ts';
 import { Matchmaking } from './matchmaking/matchmaking.ts';
 import { Metrics } from './metrics.ts';
 import { checkRelayOptions, originOf, type RelayOptions } from './options.ts';
+import { ReportSender } from './reports/report-sender.ts';
 import { interruptible } from './rooms/referee-guard.ts';
+import { RelayAdmin } from './rooms/room-admin.ts';
 import { Rooms } from './rooms/rooms.ts';
 import { fileStore } from './stores/file-store.ts';
 import { redisStore } from './stores/redis-store.ts';
 import { memoryStore, type Owner, type Store } from './stores/store.ts';
 
 /** A running relay. */
-export interface Relay {
+export interface Relay extends RoomAdmin {
   /** For `webSocket(url)` on this machine. */
   readonly url: string;
   readonly port: number;
@@ -50,6 +53,20 @@ function openStore(
 ): Promise<Store> | Store {
   if (redis !== undefined) return redisStore(redis, self, context);
   return data === undefined ? memoryStore() : fileStore(data, context);
+}
+
+async function openStoreAndReports(
+  options: RelayOptions,
+  self: () => Owner,
+  context: Context,
+): Promise<{ store: Store; reports?: ReportSender }> {
+  const store = await openStore(options, self, context);
+  if (!options.onEnd) return { store };
+  const outbox = await store.openOutbox?.().catch((error) => store.close().then(() => Promise.reject(error)));
+  // A fault in the program's own hook must be seen, also where the relay has no log.
+  const print = (fields: object, message: string): void => console.error(`lockstep-rts: ${message}`, fields);
+  const log = options.logger ? context.log : { ...context.log, warn: print, error: print };
+  return { store, reports: new ReportSender(options.onEnd, outbox, { ...context, log }) };
 }
 
 const pathOf = (request: IncomingMessage): string | undefined => request.url?.split('?')[0];
@@ -77,8 +94,8 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   const log = guardedLogger(options.logger);
   const metrics = new Metrics();
   const context: Context = { clock: systemClock, limits, metrics, log };
-  const { seatsByUser = false } = options;
-  const users = { seatsByUser, checksUsers: seatsByUser };
+  const { seatsByUser = false, onEnd } = options;
+  const users = { seatsByUser, checksUsers: seatsByUser || Boolean(onEnd) };
   const referees = refereesOf(options.referee);
   const policy = {
     origins: origins && new Set(origins.map(originOf)),
@@ -98,17 +115,15 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     key: policy.key,
   });
   const udp = datagrams && (await DatagramPort.open(datagrams, options.server ? undefined : host));
-  let store: Store;
-  try {
-    store = await openStore(options, self, context);
-  } catch (error) {
+  const { store, reports } = await openStoreAndReports(options, self, context).catch(async (error) => {
     await udp?.close();
     throw error;
-  }
-  const rooms = new Rooms(store, referees && interruptible(referees), context);
+  });
+  const rooms = new Rooms(store, referees && interruptible(referees), context, reports);
+  const admin = new RelayAdmin(rooms, store, context);
   const addDatagrams = udp && datagramsOn(udp, datagrams.address, context);
   const matchmaking = new Matchmaking(store, rooms.list, context);
-  const admission = new Admission(rooms, matchmaking, { ...policy, addDatagrams }, context);
+  const admission = new Admission(rooms, matchmaking, { ...policy, addDatagrams, admin }, context);
   const upgrade = (request: IncomingMessage, stream: Duplex, head: Buffer): void => {
     if (!path || pathOf(request) === path) admission.upgrade(request, stream, head);
     else if (server.listenerCount('upgrade') === 1) answer(stream, 404);
@@ -123,9 +138,10 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
       ownAddress();
       server.close();
     }
-    const stopped = Promise.all([rooms.close(), matchmaking.close()]);
+    const stopped = Promise.all([rooms.close().then(() => reports?.flush()), matchmaking.close()]);
     const handedOver = Promise.race([stopped, sleep(CLOSE_GRACE_MS, undefined, { ref: false })]);
     await Promise.all([handedOver, admission.close(CLOSE_GRACE_MS)]);
+    reports?.stop();
     await udp?.close();
     server.off('upgrade', upgrade);
     if (!options.server) server.closeAllConnections();
@@ -142,6 +158,8 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     get healthy() {
       return !closing && store.isUp && metrics.counts.failingRooms === 0;
     },
+    rooms: () => admin.rooms(),
+    closeRoom: (room, message) => admin.closeRoom(room, message),
     metrics: () => metrics.registry.metrics(),
     close: () => (closing ??= close()),
   };

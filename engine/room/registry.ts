@@ -15,6 +15,7 @@ export class RoomRegistry {
     private readonly clock: Clock,
     /** Called for each new room. It may refuse by throwing a `LockstepError`. */
     private readonly portsFor: (hello: Hello) => RoomPorts = () => ({}),
+    private readonly onClosed?: (name: string, room: Room) => void,
   ) {}
 
   /** Takes a new link, and returns where its events go. */
@@ -38,11 +39,12 @@ export class RoomRegistry {
     try {
       const hello = readHello(frame);
       const name = hello.room;
-      const room =
+      const room: HostedRoom =
         rooms.get(name) ??
-        new HostedRoom(Room.create(hello, this.portsFor(hello), clock.now()), clock, () =>
-          rooms.delete(name),
-        );
+        new HostedRoom(Room.create(hello, this.portsFor(hello), clock.now()), clock, () => {
+          rooms.delete(name);
+          this.onClosed?.(name, room.room);
+        });
       rooms.set(name, room);
       return room.attach(link, hello);
     } catch (error) {

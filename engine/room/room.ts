@@ -52,7 +52,9 @@ export class Room {
   closed: string | undefined;
   /** The cause, if a referee or a broken invariant closed the room. */
   failure: unknown;
-  private readonly roster = new Roster();
+  readonly roster = new Roster();
+  /** Absent before the start. */
+  session: Session | undefined;
   private readonly byLink = new Map<Link, Member>();
   private readonly limits: RoomLimits;
   private readonly memory: MemoryBudget;
@@ -62,13 +64,12 @@ export class Room {
   private readonly freezes: FreezeDetector;
   private readonly listing: RoomListing;
   private readonly attendance: Attendance | undefined;
-  private session: Session | undefined;
   private sweepAtMs = 0;
   private awaitsReferee = false;
   private endedAtMs: number | undefined;
 
   private constructor(
-    private readonly config: RoomConfig,
+    readonly config: RoomConfig,
     private readonly ports: RoomPorts,
     private nowMs: number,
   ) {
@@ -133,6 +134,10 @@ export class Room {
   /** The last sealed turn; absent before the start. */
   get turn(): number | undefined {
     return this.session?.sealed;
+  }
+
+  get isRefereed(): boolean {
+    return this.ports.referee !== undefined;
   }
 
   /** Absent until the match is known to be over. */

@@ -14,6 +14,7 @@ import { AddressCounts } from '../limits.ts';
 import { checkGrant } from '../matchmaking/grants.ts';
 import type { Matchmaking } from '../matchmaking/matchmaking.ts';
 import { unavailable } from '../rooms/join-attempt.ts';
+import { ADMIN_HEADER, type RelayAdmin } from '../rooms/room-admin.ts';
 import type { Rooms } from '../rooms/rooms.ts';
 import { type PipeTo, routeToRoom } from '../rooms/routing.ts';
 import { sha256 } from '../stores/store.ts';
@@ -34,6 +35,7 @@ export interface AdmissionOptions {
   readonly proxies: number;
   /** What other relays show when they pipe a connection here. */
   readonly key: string;
+  readonly admin: RelayAdmin;
   /** Set if the relay takes datagrams. */
   readonly addDatagrams?: AddDatagrams;
 }
@@ -78,7 +80,9 @@ export class Admission {
       return;
     }
     this.sockets.handleUpgrade(request, stream, head, (socket) =>
-      this.accept(socket, stream, request, address, isPiped),
+      isPiped && ADMIN_HEADER in headers
+        ? this.options.admin.serve(socket)
+        : this.accept(socket, stream, request, address, isPiped),
     );
   }
 

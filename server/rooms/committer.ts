@@ -27,13 +27,13 @@ export class Committer {
     this.snapshots.write(snapshot);
   }
 
-  /** Throws, which closes the room, if no store could take this commit. */
-  commit(commit: Commit): void {
+  /** Throws, which closes the room, if no store could take this commit. `more` is a further write that it waits for. */
+  commit(commit: Commit, more?: () => Promise<void>): void {
     const records = encodeCommit(commit);
     const { logBytes } = this.context.limits;
     if (this.length + records.length > logBytes)
       throw new LockstepError('log-full', `its log is over the limit of ${logBytes} bytes`);
-    this.pendingWrite = this.write(records, commit.meta);
+    this.pendingWrite = this.write(records, commit.meta, more);
   }
 
   /** Resolves when no write is under way. */
@@ -42,15 +42,23 @@ export class Committer {
     await Promise.all([this.pendingWrite, this.snapshots.stop()]);
   }
 
-  private async write(records: Uint8Array, meta: Uint8Array | undefined): Promise<void> {
+  private async write(
+    records: Uint8Array,
+    meta: Uint8Array | undefined,
+    more?: () => Promise<void>,
+  ): Promise<void> {
     const { room, context } = this;
     const { counts } = context.metrics;
     const startMs = context.clock.now();
+    const end = this.length + records.length;
+    let isWritten = false;
     let hasFailed = false;
     while (!this.isStopped) {
       try {
-        await this.lease.write?.(this.length, records, meta);
-        this.length += records.length;
+        if (!isWritten) await this.lease.write?.(this.length, records, meta);
+        isWritten = true;
+        this.length = end;
+        if (more) await more();
         counts.writes++;
         counts.writeSeconds += (context.clock.now() - startMs) / 1000;
         if (hasFailed) context.log.info({ room }, 'the store works again');

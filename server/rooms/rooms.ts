@@ -5,6 +5,7 @@ import { HostedRoom } from '../../engine/room/hosted-room.ts';
 import { MemoryBudget } from '../../engine/room/memory-budget.ts';
 import type { RoomPorts } from '../../engine/room/ports.ts';
 import type { Referees } from '../../engine/room/referees.ts';
+import { infoOn, type RoomInfo } from '../../engine/room/reports/room-info.ts';
 import { Room } from '../../engine/room/room.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Steps } from '../../sim/world.ts';
@@ -13,6 +14,8 @@ import { SignallingGroup, topologyMismatch } from '../../transport/signalling/se
 import { tokenExpired } from '../connections/tokens.ts';
 import type { Context } from '../context.ts';
 import { AddressCounts } from '../limits.ts';
+import { ReportKeeper } from '../reports/report-keeper.ts';
+import type { ReportSender } from '../reports/report-sender.ts';
 import { type Lease, type Owner, type RoomRecord, type Store, sha256 } from '../stores/store.ts';
 import { type ParsedRecord, parseRecord } from '../stores/stored-log.ts';
 import { Committer } from './committer.ts';
@@ -49,6 +52,7 @@ export class Rooms {
     private readonly store: Store,
     private readonly referee: Referees | undefined,
     private readonly context: Context,
+    private readonly reports?: ReportSender,
   ) {
     this.memory = new MemoryBudget(context.limits.payloadBytes);
     this.restores = new RestoreQueue(context.clock);
@@ -65,6 +69,28 @@ export class Rooms {
     } finally {
       this.waiting--;
     }
+  }
+
+  describe(): RoomInfo[] {
+    return [...this.open].flatMap(([name, { hosted }]) =>
+      hosted instanceof HostedRoom ? infoOn(name, hosted.room) : [],
+    );
+  }
+
+  /** Ends a room that runs here, or is only stored. Returns whether there was one, or else the relay that runs it. */
+  async end(name: string, { code, message }: LockstepError): Promise<boolean | Owner> {
+    const result = await this.enqueue(name, async () => {
+      const running = this.open.get(name)?.hosted;
+      running?.close(code, message);
+      if (running) return true;
+      const acquired = await this.store.acquire(name, () => {});
+      if ('owner' in acquired) return acquired.owner;
+      await acquired.lease.finish();
+      return acquired.record !== undefined;
+    });
+    // Closing has queued the job that takes the room out of the store.
+    await this.jobs.get(name);
+    return result;
   }
 
   /** Stored rooms are left for another relay, and their peers reconnect. The others end. */
@@ -229,6 +255,7 @@ export class Rooms {
   ): { ports: RoomPorts; host(room: Room): HostedRoom } {
     const { limits, clock } = this.context;
     let hosted: HostedRoom;
+    let keeper: ReportKeeper | undefined;
     const committer =
       lease.write && new Committer(name, lease, length, this.context, () => hosted.committed());
     const ports: RoomPorts = {
@@ -236,12 +263,13 @@ export class Rooms {
       limits,
       memory: this.memory,
       secretHash: sha256,
-      commit: committer && ((commit) => committer.commit(commit)),
+      commit: committer && ((commit) => committer.commit(commit, keeper?.afterWriting(commit))),
       storeSnapshot: committer && ((snapshot) => committer.storeSnapshot(snapshot)),
       referee: this.referee?.forRoom({ ...rules, room: name }),
     };
     const host = (room: Room): HostedRoom => {
-      hosted = new HostedRoom(room, clock, () => this.cleanUp(name, room, lease, committer));
+      keeper = this.reports && new ReportKeeper(name, room, lease.report, this.reports, this.context);
+      hosted = new HostedRoom(room, clock, () => this.cleanUp(name, room, lease, committer, keeper));
       return hosted;
     };
     return { ports, host };
@@ -263,6 +291,7 @@ export class Rooms {
     { closed: code = '', turn, failure }: Outcome,
     lease: Lease,
     committer?: Committer,
+    keeper?: ReportKeeper,
   ): void {
     const { metrics, log } = this.context;
     const creator = this.open.get(name)?.creator;
@@ -274,7 +303,9 @@ export class Rooms {
     if (failure !== undefined) log.error({ room: name, turn, err: failure }, 'room failed');
     void this.enqueue(name, async () => {
       await stopped;
-      const replay = await this.releaseLease(name, lease, code !== HANDED_OVER && code !== LEASE_LOST);
+      const isOver = code !== HANDED_OVER && code !== LEASE_LOST;
+      const release = (): Promise<string | undefined> => this.releaseLease(name, lease, isOver);
+      const replay = await (isOver && keeper ? keeper.conclude(release) : release());
       log.info({ room: name, code, turn, replay }, 'room closed');
     });
   }

@@ -6,8 +6,10 @@ import { bytes, pack, record, text, tryUnpack } from '../../engine/protocol/shap
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
 import { DirectoryLock } from './directory-lock.ts';
-import { unlessMissing } from './files.ts';
-import { type Lease, type LeaseResult, roomKey, type Store } from './store.ts';
+import { FileOutbox, type MatchState } from './file-outbox.ts';
+import { replaceFile, unlessMissing } from './files.ts';
+import type { Outbox, ReportSlot } from './outbox.ts';
+import { type Lease, type LeaseResult, reportIdOf, roomKey, type Store } from './store.ts';
 
 const SWEEPS_PER_EXPIRY = 4;
 /** Added to the name of a room's meta file, for the file that holds its snapshot. */
@@ -24,12 +26,6 @@ function replayName(room: string): string {
   return `${time}-${room.replace(/\W+/g, '-').slice(0, 40)}-${randomBytes(4).toString('hex')}.lsr`;
 }
 
-/** A relay that is killed meanwhile leaves the earlier contents. */
-async function replaceFile(file: string, contents: Uint8Array): Promise<void> {
-  await fs.writeFile(`${file}.new`, contents, { mode: 0o600 });
-  await fs.rename(`${file}.new`, file);
-}
-
 class FileLease implements Lease {
   private file: fs.FileHandle | undefined;
 
@@ -40,7 +36,21 @@ class FileLease implements Lease {
     private readonly metaFile: string,
     private hasLog: boolean,
     private readonly onReleased: () => void,
+    private readonly outbox: FileOutbox,
   ) {}
+
+  get report(): ReportSlot {
+    return {
+      id: reportIdOf(this.replay),
+      replay: join(this.directory, this.replay),
+      doesReplayExpire: false,
+      write: async (report) => {
+        await this.lock.confirm();
+        await this.outbox.write(report);
+        return true;
+      },
+    };
+  }
 
   async write(offset: number, records: Uint8Array, meta: Uint8Array | undefined): Promise<void> {
     await this.lock.confirm();
@@ -97,13 +107,16 @@ class FileStore implements Store {
   private readonly held = new Map<string, () => void>();
   private readonly sweeper: NodeJS.Timeout;
   private readonly expiryMs: number;
+  private readonly outbox: FileOutbox;
 
   constructor(
     private readonly directory: string,
     private readonly live: string,
     private readonly lock: DirectoryLock,
-    { limits, log }: Context,
+    context: Context,
   ) {
+    const { limits, log } = context;
+    this.outbox = new FileOutbox(join(directory, 'reports'), (room, id) => this.stateOf(room, id), context);
     lock.onLost = () => {
       log.error({ directory }, 'another relay has taken the data directory');
       for (const onLost of [...this.held.values()]) onLost();
@@ -132,8 +145,11 @@ class FileStore implements Store {
         stored &&
         REPLAY_NAME.test(stored.replay) &&
         (await fs.readFile(join(this.directory, stored.replay)).catch(unlessMissing));
-      if (!log) return { lease: new FileLease(directory, lock, replayName(room), metaFile, false, release) };
-      const lease = new FileLease(directory, lock, stored.replay, metaFile, true, release);
+      if (!log)
+        return {
+          lease: new FileLease(directory, lock, replayName(room), metaFile, false, release, this.outbox),
+        };
+      const lease = new FileLease(directory, lock, stored.replay, metaFile, true, release, this.outbox);
       const snapshot = await fs.readFile(metaFile + SNAPSHOT).catch(unlessMissing);
       return { lease, record: { log, meta: stored.meta, snapshot } };
     } catch (error) {
@@ -142,10 +158,27 @@ class FileStore implements Store {
     }
   }
 
+  async openOutbox(): Promise<Outbox> {
+    await this.outbox.open().catch((cause) => {
+      throw new LockstepError('store-failed', `cannot keep reports: ${messageOf(cause)}`, { cause });
+    });
+    return this.outbox;
+  }
+
   async close(): Promise<void> {
     clearInterval(this.sweeper);
     // A lock file that cannot be removed is taken over, as a killed relay's is.
     await this.lock.release().catch(() => {});
+  }
+
+  private async stateOf(room: string, reportId: string): Promise<MatchState> {
+    await this.lock.confirm();
+    const metaFile = join(this.live, roomKey(room));
+    const contents = await fs.readFile(metaFile).catch(unlessMissing);
+    const stored = contents && tryUnpack(metaFileShape, contents);
+    if (!stored || reportIdOf(stored.replay) !== reportId) return 'gone';
+    if (this.held.has(metaFile)) return 'running';
+    return (await this.isFresh(metaFile)) ? 'stored' : 'gone';
   }
 
   private async isFresh(metaFile: string): Promise<boolean> {

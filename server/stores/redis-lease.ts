@@ -1,10 +1,14 @@
 // A room's lease and log in Redis. It does no I/O of its own: commands go through a `RedisConnection`.
 import { createHash, randomUUID } from 'node:crypto';
+import type { MatchReport } from '../../engine/room/reports/match-report.ts';
 import { messageOf } from '../../sim/errors.ts';
 import { type Context, sleep } from '../context.ts';
+import type { ReportSlot } from './outbox.ts';
 import { RecentWrites } from './recent-writes.ts';
+import { matchIdOf, OUTBOX_KEYS, replayKeyOf, roomKeysOf } from './redis-keys.ts';
+import { reportArguments } from './redis-outbox.ts';
 import { ACQUIRE, REPAIR, SCRIPTS } from './redis-scripts.ts';
-import { type Lease, type LeaseResult, type Owner, roomKey } from './store.ts';
+import type { Lease, LeaseResult, Owner } from './store.ts';
 
 /** How long the rooms of a dead relay wait for a new one. */
 export const LEASE_MS = 2000;
@@ -53,6 +57,10 @@ export class RedisLease implements Lease {
   private cancelRenewal: (() => void) | undefined;
   /** Set once the log has been read, and until the lease is lost. */
   private holding: Holding | undefined;
+  private matchId = '';
+  private lastReport: MatchReport | undefined;
+  /** A failover may have lost the last report. */
+  private isReportInDoubt = false;
   private writes = 0;
   private renewedAtMs = 0;
   /** False once Redis has lost more than can be repaired. The match then goes on in memory alone. */
@@ -64,10 +72,19 @@ export class RedisLease implements Lease {
     private readonly context: Context,
     private readonly onLost: () => void,
   ) {
-    const key = `lockstep:{${roomKey(room)}}`;
-    this.keys = [key, `${key}:log`];
+    this.keys = roomKeysOf(room);
     this.lifeMs = LEASE_MS + context.limits.storedRoomMs;
     this.times = [String(LEASE_MS), String(this.lifeMs)];
+  }
+
+  get report(): ReportSlot {
+    const { room, matchId: id } = this;
+    return {
+      id,
+      replay: replayKeyOf(room, id),
+      doesReplayExpire: true,
+      write: (report) => this.writeReport(report),
+    };
   }
 
   async acquire(owner: Owner): Promise<LeaseResult> {
@@ -79,6 +96,7 @@ export class RedisLease implements Lease {
     if (outcome === ACQUIRE.held) return { owner: { url: String(fields[0]), key: String(fields[1]) } };
     if (outcome === ACQUIRE.free) return sleep(clock, RETRY_MS).then(() => this.acquire(owner));
     const [meta, since, match, earlierExpiry] = fields;
+    this.matchId = matchIdOf(this.room, match);
     this.scheduleRenewal();
     try {
       const record =
@@ -124,8 +142,26 @@ export class RedisLease implements Lease {
 
   async finish(): Promise<string | undefined> {
     await this.settle();
-    const replay = `${this.keys[0]}:replay:${this.id}`;
+    const { replay } = this.report;
     return (await this.run('finish', [], [...this.keys, replay])) ? replay : undefined;
+  }
+
+  private async writeReport(report: MatchReport): Promise<boolean> {
+    const attempt = (): Promise<unknown> =>
+      this.run('report', reportArguments(report, this.lifeMs), [...this.keys, ...OUTBOX_KEYS]);
+    this.lastReport = report;
+    return Boolean((await attempt()) || ((await this.repair()) && (await attempt())));
+  }
+
+  /** The report is not among the numbered writes, so nothing shows whether Redis has lost it. */
+  private async repairReport(): Promise<void> {
+    const { lastReport } = this;
+    if (!lastReport || !this.isReportInDoubt) return;
+    this.isReportInDoubt = false;
+    await this.writeReport(lastReport).catch((error) => {
+      this.isReportInDoubt = true;
+      throw error;
+    });
   }
 
   /** Makes sure that Redis has every write before the lease ends, as no later holder could write them again. */
@@ -171,6 +207,8 @@ export class RedisLease implements Lease {
     const sentAtMs = this.context.clock.now();
     const isOurs = (await this.run('renew', [...this.times, String(this.writes)])) || (await this.repair());
     if (isOurs) this.renewedAtMs = sentAtMs;
+    this.isReportInDoubt ||= this.redis.hasJustReconnected;
+    if (isOurs) await this.repairReport();
     return Boolean(isOurs);
   }
 
@@ -181,6 +219,7 @@ export class RedisLease implements Lease {
     const outcome = holding
       ? await this.run<number>('repair', this.repairArguments(holding))
       : REPAIR.leaseLost;
+    this.isReportInDoubt ||= outcome !== REPAIR.intact;
     if (outcome === REPAIR.leaseLost) this.lose();
     else if (outcome === REPAIR.repaired) {
       metrics.counts.logsRepaired++;

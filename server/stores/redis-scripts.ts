@@ -14,7 +14,7 @@
 
 const OWNER_ONLY = `if redis.call('HGET', KEYS[1], 'claim') ~= ARGV[1] then return 0 end`;
 
-const NOW = `local time = redis.call('TIME')
+export const NOW = `local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local function whole(number) return string.format('%.0f', number) end`;
 
@@ -26,6 +26,14 @@ redis.call('PEXPIRE', KEYS[2], ARGV[3])`;
 /** ARGV[4] and ARGV[5] are the caller's URL and key. The script has set `holder`, `since` and `match`. */
 const CLAIM = `if holder then redis.call('HSET', KEYS[1], 'contested', '1') end
 redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'url', ARGV[4], 'key', ARGV[5], 'since', since, 'match', match)`;
+
+/** The script has named the outbox's keys and `reportArguments`. A draft never replaces a final report. */
+export const STORE_REPORT = `${NOW}
+if field ~= id and redis.call('HEXISTS', reports, id) == 1 then return 1 end
+redis.call('HDEL', reports, id .. ':draft')
+redis.call('HSET', reports, field, json)
+redis.call('ZADD', due, whole(now + dueInMs), id)
+return 1`;
 
 /** The first item of the reply to `acquire`. */
 export const ACQUIRE = { held: 0, won: 1, free: 2 } as const;
@@ -117,6 +125,11 @@ return outcome`,
   snapshot: `${OWNER_ONLY}
 redis.call('HSET', KEYS[1], 'snapshot', ARGV[2])
 return 1`,
+
+  /** Puts the match's report in the outbox, whose keys follow the room's. */
+  report: `${OWNER_ONLY}
+local reports, due, id, field, json, dueInMs = KEYS[3], KEYS[4], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+${STORE_REPORT}`,
 
   /** A room that was only read gets back the expiry that it had, ARGV[2], so that asking for it keeps nothing alive. */
   release: `${OWNER_ONLY}

@@ -2,6 +2,8 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Context } from '../context.ts';
 import { type DialRedis, PrimaryConnection } from './redis-connection.ts';
 import { RedisLease } from './redis-lease.ts';
+import { RedisOutbox } from './redis-outbox.ts';
+import { RedisRelays } from './redis-relays.ts';
 import { RedisRoomList } from './redis-room-list.ts';
 import type { Owner, Store } from './store.ts';
 
@@ -39,12 +41,21 @@ export async function redisStore(url: string, self: () => Owner, context: Contex
     const cause = messageOf(error) || error.code;
     throw new LockstepError('store-failed', `cannot reach Redis at ${new URL(url).host}: ${cause}`);
   });
+  const relays = new RedisRelays(redis, context);
   return {
     get isUp() {
       return redis.isUp;
     },
-    acquire: (room, onLost) => new RedisLease(redis, room, context, onLost).acquire(self()),
+    acquire(room, onLost) {
+      relays.announce(self());
+      return new RedisLease(redis, room, context, onLost).acquire(self());
+    },
+    otherRelays: () => relays.others(),
+    openOutbox: async () => new RedisOutbox(redis, context.log),
     shareRoomList: (own) => new RedisRoomList(redis, own, context.clock),
-    close: async () => redis.close(),
+    async close() {
+      relays.close();
+      redis.close();
+    },
   };
 }

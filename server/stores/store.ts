@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto';
 import type { RoomList } from '../../engine/matchmaking/service/room-list.ts';
 import { encodeRoomName } from '../../engine/protocol/room-name.ts';
+import type { Outbox, ReportSlot } from './outbox.ts';
 
 /** The relay that holds a room's lease. */
 export interface Owner {
@@ -14,6 +15,8 @@ export interface Owner {
 
 /** The right to run one room. A caller waits for each call before it makes the next. */
 export interface Lease {
+  /** It may be used only if the store's outbox is open. The memory store has none. */
+  readonly report?: ReportSlot;
   /**
    * Puts `bytes` at `offset`, which is the end of the log. Repeating a write is harmless, so a caller that got
    * no answer may try again. The memory store keeps nothing, and lacks this method.
@@ -51,10 +54,17 @@ export interface Store {
   acquire(room: string, onLost: () => void): Promise<LeaseResult>;
   /** Starts to show a relay's list to the others. A store that serves one relay lacks this method. */
   shareRoomList?(own: RoomList): SharedRoomList;
+  /** Those that run rooms. A store that serves one relay lacks this method. */
+  otherRelays?(): Promise<Owner[]>;
+  /** The memory store lacks this method. */
+  openOutbox?(): Promise<Outbox>;
   close(): Promise<void>;
 }
 
 export const sha256 = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex');
+
+/** The id of a match's report, from whatever the store tells that match by. */
+export const reportIdOf = (unique: string): string => sha256(unique).slice(0, 32);
 
 /** What a store calls a room. It is safe in a path and in a key, whatever the name. */
 export const roomKey = (room: string): string => sha256(encodeRoomName(room));

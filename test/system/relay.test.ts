@@ -6,14 +6,12 @@ import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { webSocket } from 'lockstep-rts';
 import { verifyReplay } from 'lockstep-rts/replay';
-import { createClient, RESP_TYPES } from 'redis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { redisStore } from '../../server/stores/redis-store.ts';
 import { sha256 } from '../../server/stores/store.ts';
 import { dialWebSocket } from '../../transport/relay/web-socket.ts';
 import { relayedHost } from '../links/relayed.ts';
-import { freePort, startRedis } from '../server/redis-server.ts';
+import { freePort } from '../server/redis-server.ts';
 import { storeSuite } from '../server/store-suite.ts';
 import {
   contextWith,
@@ -29,27 +27,9 @@ import {
   table,
   until,
 } from '../server/support.ts';
+import { prepareRedis as prepare } from './redis-place.ts';
 
 const KEY = `lockstep:{${sha256('r')}}`;
-
-async function prepare() {
-  const server = await startRedis();
-  const client = await createClient({ url: server.url }).connect();
-  onTestFinished(() => {
-    client.destroy();
-    server.stop();
-  });
-  const binary = client.withTypeMapping({ [RESP_TYPES.BLOB_STRING]: Buffer });
-  return {
-    server,
-    client,
-    options: { redis: server.url },
-    open: (context, name = 'one') =>
-      redisStore(server.url, () => ({ url: `ws://${name}`, key: name }), context),
-    read: async (key) => Buffer.concat((await binary.xRange(key, '-', '+')).map(({ message }) => message.b)),
-    countRooms: async () => (await client.keys('*:log')).length,
-  };
-}
 
 /** As a load balancer does, it sends each new connection to the next relay. */
 function balanced(...relays) {

@@ -327,3 +327,27 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
     },
   );
 }
+
+for (const [who, releases, expected] of [
+  ['only old players', [old, old], { reason: 'unknown', agreed: false, claims: [] }],
+  ['an old player and a new one', [old, today], { reason: 'finished', agreed: false, claims: [[1]] }],
+  [
+    'an old player and two new ones',
+    [old, today, today],
+    { reason: 'finished', agreed: true, claims: [[1, 2]] },
+  ],
+])
+  scenario(`the report of a match with ${who} claims no more than the relay knows`, async (t) => {
+    const reports = [];
+    const { url } = await todaysRelay(t, { onEnd: (report) => reports.push(report) });
+    const players = releases.length;
+    const peers = await Promise.all(
+      releases.map((each, seat) => enter(t, each, each.webSocket(url), { players, seat })),
+    );
+    await playOn(peers, 3);
+    peers[0].match.send({ type: 'finish' });
+    await until(() => reports.length > 0);
+    const [{ reason, agreed, claims, result }] = reports;
+    assert.deepEqual({ reason, agreed, claims: claims.map(({ seats }) => seats) }, expected);
+    assert.deepEqual(result, agreed ? { winner: 0 } : undefined);
+  });

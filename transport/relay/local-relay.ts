@@ -7,9 +7,12 @@ import type { Dial, Link, LinkEvents } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
 import { refereesOf } from '../../engine/room/referees.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
+import { type MatchReport, reportOn } from '../../engine/room/reports/match-report.ts';
+import { byName, closingError, infoOn, type RoomAdmin } from '../../engine/room/reports/room-info.ts';
+import type { Room } from '../../engine/room/room.ts';
 import { Alarm, type Clock } from '../../engine/time/clock.ts';
 import { LockstepError } from '../../sim/errors.ts';
-import { ANY, checkOptions, REFEREES_RULE } from '../../sim/misuse/options.ts';
+import { ANY, CALLBACK, checkOptions, REFEREES_RULE } from '../../sim/misuse/options.ts';
 import { roomTransport, type Transport } from '../transport.ts';
 
 /** Links within one program. `defer` keeps each end from running inside the other's call. */
@@ -38,6 +41,8 @@ export function dialMemory(
 export interface LocalRelayOptions {
   /** Pass several for several games or versions. */
   readonly referee?: Referee | readonly Referee[];
+  /** Called once when a match has ended. If it throws or rejects, that is printed. */
+  onEnd?(report: MatchReport): unknown;
   /** Slows every link to this round trip, up to 60,000. A function is asked for each message; order is kept. */
   readonly rttMs?: number | (() => number);
 }
@@ -59,21 +64,45 @@ export function lagging(clock: Clock, rttMs: () => number): (job: () => void) =>
   };
 }
 
-/** A relay inside this program: peers that share it play together, with no server. */
-export function localRelay(options: LocalRelayOptions = {}): Transport {
-  checkOptions('localRelay', options, { referee: REFEREES_RULE, rttMs: ANY });
-  const { rttMs = 0 } = options;
+function adminOf({ rooms }: RoomRegistry): RoomAdmin {
+  return {
+    rooms: async () => [...rooms].map(([name, { room }]) => infoOn(name, room)).sort(byName),
+    async closeRoom(name, given) {
+      const { code, message } = closingError(name, given);
+      const room = rooms.get(name);
+      room?.close(code, message);
+      return room !== undefined;
+    },
+  };
+}
+
+function tell(onEnd: (report: MatchReport) => unknown, name: string, room: Room): void {
+  const words = crypto.getRandomValues(new Uint32Array(4));
+  const id = Array.from(words, (word) => word.toString(16).padStart(8, '0')).join('');
+  const report = reportOn(room, { id, room: name });
+  if (report) Promise.resolve(report).then(onEnd).catch(console.error);
+}
+
+/**
+ * A relay inside this program: peers that share it play together, with no server. It always has
+ * `rooms` and `closeRoom`. They are optional so that a variable which starts with it can take another transport.
+ */
+export function localRelay(options: LocalRelayOptions = {}): Transport & Partial<RoomAdmin> {
+  checkOptions('localRelay', options, { referee: REFEREES_RULE, onEnd: CALLBACK, rttMs: ANY });
+  const { onEnd, rttMs = 0 } = options;
   const referee = refereesOf(options.referee);
   if (typeof rttMs !== 'function' && !(Number.isFinite(rttMs) && rttMs >= 0 && rttMs <= MAX_RTT_MS))
     throw new LockstepError('bad-argument', `rttMs must be from 0 to ${MAX_RTT_MS}, not ${rttMs}`);
   const matchmaking = new MatchmakingService(systemClock, () => crypto.getRandomValues(new Uint32Array(4)));
-  const registry = new RoomRegistry(systemClock, (hello) => ({
-    referee: referee?.forRoom(hello),
-    ...matchmakingPorts(hello.room, matchmaking.list),
-  }));
-  const defer = lagging(systemClock, typeof rttMs === 'function' ? rttMs : () => rttMs);
-  return roomTransport(
-    dialMemory((link) => matchmaking.accept(link, registry), defer),
+  const registry = new RoomRegistry(
     systemClock,
+    (hello) => ({
+      referee: referee?.forRoom(hello),
+      ...matchmakingPorts(hello.room, matchmaking.list),
+    }),
+    (name, room) => onEnd && tell(onEnd, name, room),
   );
+  const defer = lagging(systemClock, typeof rttMs === 'function' ? rttMs : () => rttMs);
+  const dial = dialMemory((link) => matchmaking.accept(link, registry), defer);
+  return { ...roomTransport(dial, systemClock), ...adminOf(registry) };
 }

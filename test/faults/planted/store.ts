@@ -34,9 +34,9 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'turns are published before the store has them',
     file: 'server/rooms/committer.ts',
-    find: 'this.pendingWrite = this.write(records, commit.meta);',
+    find: 'this.pendingWrite = this.write(records, commit.meta, more);',
     replace:
-      'this.pendingWrite = this.write(records, commit.meta);\nthis.context.clock.after(0, this.onCommitted);',
+      'this.pendingWrite = this.write(records, commit.meta, more);\nthis.context.clock.after(0, this.onCommitted);',
   },
   {
     name: 'a failed write counts as done',
