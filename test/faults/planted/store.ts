@@ -110,4 +110,46 @@ export const BUGS: PlantedBug[] = [
     find: "this.redis.hasJustReconnected ? 'look' : 'take'",
     replace: "'take'",
   },
+  {
+    name: 'a report is stored only when its room closes',
+    file: 'server/rooms/committer.ts',
+    find: 'if (more) await more();',
+    replace: '',
+  },
+  {
+    name: 'a result is published while the store has only the draft of its report',
+    file: 'server/reports/report-keeper.ts',
+    find: '(stored && !isDraft(stored))',
+    replace: 'stored',
+  },
+  {
+    name: 'a report leaves the store before it is delivered',
+    file: 'server/reports/report-sender.ts',
+    find: 'this.context.metrics.counts.reportsWaiting++;',
+    replace: 'void this.remove(report);',
+  },
+  {
+    name: 'a hook that hangs holds its report for ever',
+    file: 'server/reports/report-sender.ts',
+    find: 'export const CALL_MS = 30_000;',
+    replace: 'export const CALL_MS = 1e9;',
+  },
+  {
+    name: "a report's id changes when another relay takes the match",
+    file: 'server/stores/redis-lease.ts',
+    find: 'matchIdOf(this.room, match)',
+    replace: 'matchIdOf(this.room, since)',
+  },
+  {
+    name: 'a match that is under way is reported as lost',
+    file: 'server/stores/redis-outbox.ts',
+    find: 'if (isDraft(report) || isLeased) return undefined;',
+    replace: 'if (isLeased && !isDraft(report)) return undefined;',
+  },
+  {
+    name: "a dead relay's report names a replay that was never made",
+    file: 'server/stores/redis-outbox.ts',
+    find: "return redis.call('COPY', KEYS[2], KEYS[3], 'REPLACE')",
+    replace: 'return 1',
+  },
 ];

@@ -125,8 +125,9 @@ export class Scenario<Host extends Hosting = Hosting> {
   /**
    * Ends the faults, and throws unless the match recovers and all was in order. It yields each time to let
    * pass, so that the caller can run the clock with or without promises.
+   * `lastAct` yields likewise, while the clients are still there.
    */
-  *healAndJudge() {
+  *healAndJudge(lastAct: Iterable<number> = []) {
     this.isFaulty = false;
     this.note('the faults end');
     for (const { machine } of this.clients)
@@ -137,6 +138,7 @@ export class Scenario<Host extends Hosting = Hosting> {
     this.isSending = false;
     yield PROGRESS_MS;
     this.judge.conclude(turnsBefore);
+    yield* lastAct;
     for (const client of this.clients) if (client.machine.isAlive) client.dispose();
   }
 

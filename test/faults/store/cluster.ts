@@ -1,4 +1,5 @@
 import type { Hosting, Scenario } from '../room/scenario.ts';
+import { ReportJudge } from './report-judge.ts';
 import { StoreJudge } from './store-judge.ts';
 import { VirtualRedis } from './virtual-redis.ts';
 import { VirtualRelay } from './virtual-relay.ts';
@@ -7,6 +8,7 @@ import { VirtualRelay } from './virtual-relay.ts';
 export class Cluster implements Hosting {
   readonly redis: VirtualRedis;
   readonly storeJudge: StoreJudge;
+  readonly reportJudge: ReportJudge;
   /** Every process that has run, by id. */
   readonly relays: VirtualRelay[] = [];
   /** The process that each of the balancer's addresses leads to. */
@@ -20,6 +22,11 @@ export class Cluster implements Hosting {
   ) {
     this.redis = new VirtualRedis(scenario.clock);
     this.storeJudge = new StoreJudge(this.redis, scenario.judge);
+    this.reportJudge = new ReportJudge(this.redis, scenario);
+    this.redis.onScript = (relay, script, reply) => {
+      scenario.judge.guard(() => this.storeJudge.ran(relay, script, reply));
+      this.reportJudge.noteMatch();
+    };
     this.slots = Array.from({ length: size }, () => this.launch());
   }
 

@@ -3,6 +3,7 @@ import { createRandom } from '../../../sim/numbers/random.ts';
 import { atRandomTimes, strikeClient } from '../room/faults.ts';
 import { drawSettings, FAULTS_MS, Scenario } from '../room/scenario.ts';
 import { Cluster } from './cluster.ts';
+import { endUnderFaults } from './ending.ts';
 import { failOver, strikeRelay } from './faults.ts';
 
 /** Lets virtual time pass, and the relays' promises settle between timers. */
@@ -20,7 +21,7 @@ export async function runStoreFaults(seed: number): Promise<Set<string>> {
     atRandomTimes(scenario, random.int(1, 5), () => strikeRelay(scenario));
     atRandomTimes(scenario, random.int(0, 1), () => failOver(scenario));
     await pass(clock, FAULTS_MS);
-    for (const durationMs of scenario.healAndJudge()) await pass(clock, durationMs);
+    for (const durationMs of scenario.healAndJudge(endUnderFaults(scenario))) await pass(clock, durationMs);
     scenario.hosting.storeJudge.checkLogs();
   } catch (cause) {
     throw scenario.explain(cause);

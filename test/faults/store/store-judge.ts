@@ -32,9 +32,7 @@ export class StoreJudge {
   constructor(
     private readonly redis,
     private readonly judge,
-  ) {
-    redis.onScript = (relay, script, reply) => judge.guard(() => this.ran(relay, script, reply));
-  }
+  ) {}
 
   logOf(relay) {
     return this.logs.get(relay);
@@ -54,8 +52,9 @@ export class StoreJudge {
     for (const facts of this.judge.matches) checkStored(facts);
   }
 
-  private ran(relay, script, reply) {
+  ran(relay, script, reply) {
     const { holder, judge } = this;
+    if (!Object.values(SCRIPTS).includes(script)) return;
     if (script === SCRIPTS.acquire) {
       if (reply[0] === 1) this.acquired(relay);
     } else if (script === SCRIPTS.finish) {

@@ -4,13 +4,14 @@ import { runStoreFaults } from './simulation.ts';
 
 const { testSeeds } = SIMULATIONS.store;
 const REPAIRED = 'Redis lost its last writes; they have been written again';
+const REPORTED = ['reported: finished', 'reported: lost', 'reported after a crash'];
 
 test('whole matches survive seeded faults of relays and their store', { timeout: 240_000 }, async () => {
   const runs = [];
   for (let seed = 0; seed < testSeeds; seed++) runs.push(await runStoreFaults(seed));
   const count = (kind) => runs.filter((seen) => seen.has(kind)).length;
   // The faults must have an effect, or the simulation shows nothing.
-  for (const kind of [REPAIRED, 'piped', 'write failed', 'fenced off', 'lease ran out'])
+  for (const kind of [REPAIRED, 'piped', 'write failed', 'fenced off', 'lease ran out', ...REPORTED])
     expect(count(kind), kind).toBeGreaterThan(2);
   expect(count('played on')).toBeGreaterThan(testSeeds / 2);
 });

@@ -74,6 +74,27 @@ export class VirtualRedis {
         if (this.get(key)?.size === 0) this.remove(key);
         return count;
       }
+      case 'HEXISTS':
+        return Number(this.get(key)?.has(String(args[0])) ?? false);
+      // A sorted set is kept as a hash of scores.
+      case 'ZADD': {
+        const [score, member] = args.slice(-2);
+        const isLeftOut = String(args[0]) === 'XX' && !this.get(key)?.has(String(member));
+        return isLeftOut ? 0 : this.execute(['HSET', key, member, score]);
+      }
+      case 'ZREM':
+        return this.execute(['HDEL', key, ...args]);
+      case 'ZRANGEBYSCORE':
+        return [...(this.get(key) ?? [])]
+          .filter(([, score]) => Number(score) <= Number(args[1]))
+          .sort(([, a], [, b]) => a - b)
+          .slice(0, Number(args[4]))
+          .map(([member]) => member);
+      case 'COPY':
+        if (!this.get(key)) return 0;
+        this.values.set(String(args[0]), [...this.get(key)]);
+        this.expiries.set(String(args[0]), this.expiries.get(key));
+        return 1;
       case 'XADD': {
         const id = Number.parseInt(args[0], 10);
         if (id <= (this.get(key)?.at(-1).id ?? 0))

@@ -4,10 +4,12 @@ import { refuse } from '../../../engine/room/member.ts';
 import { sleep } from '../../../server/context.ts';
 import { limitsFrom } from '../../../server/limits.ts';
 import { Metrics } from '../../../server/metrics.ts';
+import { ReportSender } from '../../../server/reports/report-sender.ts';
 import { Rooms } from '../../../server/rooms/rooms.ts';
 import { routeToRoom } from '../../../server/rooms/routing.ts';
 import { PrimaryConnection } from '../../../server/stores/redis-connection.ts';
 import { RedisLease } from '../../../server/stores/redis-lease.ts';
+import { RedisOutbox } from '../../../server/stores/redis-outbox.ts';
 import { LockstepError } from '../../../sim/errors.ts';
 import { dialStream } from '../../../testkit/network/virtual-stream.ts';
 import { RedisLink } from './redis-link.ts';
@@ -17,7 +19,8 @@ const HANDSHAKE_MS = 1000;
 const CLOSE_GRACE_MS = 2000;
 /** The errors that a relay may log, and what each tells the judge. */
 const EXPECTED_ERRORS = { 'the store failed; the room waits': 'write failed', 'lost Redis': 'lost Redis' };
-const LIMITS = limitsFrom({}, true);
+export const STORED_ROOM_MS = 60_000;
+const LIMITS = limitsFrom({ storedRoomMs: STORED_ROOM_MS }, true);
 
 /** Holds a connection's messages back until someone listens, as the relay's `SocketLink` does. */
 class HeldLink {
@@ -62,6 +65,7 @@ export class VirtualRelay {
   isClosing = false;
   private readonly context;
   private readonly rooms: Rooms;
+  private readonly reports: ReportSender;
 
   constructor(
     readonly id: number,
@@ -92,7 +96,10 @@ export class VirtualRelay {
         opened.then(() => new RedisLease(redis, room, this.context, onLost).acquire(self)),
       close: async () => {},
     };
-    this.rooms = new Rooms(store, undefined, this.context);
+    const onEnd = (report) =>
+      this.isRunning ? cluster.reportJudge.hook(this, report) : new Promise(() => {});
+    this.reports = new ReportSender(onEnd, new RedisOutbox(redis, log), this.context);
+    this.rooms = new Rooms(store, undefined, this.context, this.reports);
   }
 
   get isRunning() {
@@ -131,7 +138,10 @@ export class VirtualRelay {
   /** As on SIGTERM. */
   async shutDown() {
     this.isClosing = true;
-    await Promise.race([this.rooms.close(), sleep(this.machine, CLOSE_GRACE_MS)]);
+    await Promise.race([
+      this.rooms.close().then(() => this.reports.flush()),
+      sleep(this.machine, CLOSE_GRACE_MS),
+    ]);
     this.cluster.storeJudge.shutDown(this);
     this.machine.crash();
   }
