@@ -24,6 +24,15 @@ async function bareLoop(): Promise<string> {
   return `ws://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
+/** Answers each message with the same bytes. */
+async function bareReplies(replyBytes: number): Promise<string> {
+  const server = new WebSocketServer({ port: 0, host: '127.0.0.1' });
+  const reply = Buffer.alloc(replyBytes);
+  server.on('connection', (socket) => socket.on('message', () => socket.send(reply)));
+  await once(server, 'listening');
+  return `ws://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
 export interface Host {
   readonly url: string;
   readonly isBare: boolean;
@@ -32,7 +41,7 @@ export interface Host {
   stop(): Promise<unknown>;
 }
 
-export async function startHost(options: RelayOptions | 'bare'): Promise<Host> {
+export async function startHost(options: RelayOptions | 'bare' | { replyBytes: number }): Promise<Host> {
   const child = fork(import.meta.filename, ['--host', JSON.stringify(options)]);
   const answer = async <T>(): Promise<T> => (await once(child, 'message'))[0];
   const ask = (what: string) => (): Promise<number> => {
@@ -59,5 +68,7 @@ if (process.argv[2] === '--host') {
     const { user, system } = process.cpuUsage();
     process.send?.(what === 'cpu' ? user + system : heldBytes());
   });
-  process.send?.(options === 'bare' ? await bareLoop() : (await startRelay({ port: 0, ...options })).url);
+  if (options === 'bare') process.send?.(await bareLoop());
+  else if (options.replyBytes) process.send?.(await bareReplies(options.replyBytes));
+  else process.send?.((await startRelay({ port: 0, ...options })).url);
 }

@@ -7,6 +7,10 @@ export const SIMULATIONS = {
     testSeeds: 60,
     load: async () => (await import('./multipath/matches.ts')).runDatagramMatchFaults,
   },
+  matchmaking: {
+    testSeeds: 60,
+    load: async () => (await import('./matchmaking/simulation.ts')).runMatchmakingFaults,
+  },
   mesh: { testSeeds: 250, load: async () => (await import('./mesh/simulation.ts')).runMeshFaults },
   multipath: {
     testSeeds: 150,

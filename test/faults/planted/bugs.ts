@@ -1,3 +1,4 @@
+import { BUGS as matchmaking } from './matchmaking.ts';
 import { BUGS as mesh } from './mesh.ts';
 import { BUGS as multipath } from './multipath.ts';
 import { BUGS as room } from './room.ts';
@@ -16,6 +17,6 @@ export interface PlantedBug {
 }
 
 /** Every bug, with the simulation that must catch it. */
-export const PLANTED_BUGS = Object.entries({ room, mesh, store, multipath }).flatMap(([simulation, bugs]) =>
-  bugs.map((bug) => ({ ...bug, simulation })),
+export const PLANTED_BUGS = Object.entries({ room, mesh, store, multipath, matchmaking }).flatMap(
+  ([simulation, bugs]) => bugs.map((bug) => ({ ...bug, simulation })),
 );

@@ -1,32 +1,23 @@
 import type { Hosting, Scenario } from '../room/scenario.ts';
-import { ReportJudge } from './report-judge.ts';
-import { StoreJudge } from './store-judge.ts';
+import type { RelayProcess } from './relay-process.ts';
 import { VirtualRedis } from './virtual-redis.ts';
-import { VirtualRelay } from './virtual-relay.ts';
 
 /** Relays on one Redis, behind a balancer that picks any of them, dead or alive. */
-export class Cluster implements Hosting {
+export class Cluster<Relay extends RelayProcess> implements Hosting {
   readonly redis: VirtualRedis;
-  readonly storeJudge: StoreJudge;
-  readonly reportJudge: ReportJudge;
   /** Every process that has run, by id. */
-  readonly relays: VirtualRelay[] = [];
+  readonly relays: Relay[] = [];
   /** The process that each of the balancer's addresses leads to. */
-  readonly slots: VirtualRelay[];
+  readonly slots: Relay[];
   /** No relay is struck before this, so that one can repair what a failover lost. */
   sparedUntilMs = 0;
 
   constructor(
     readonly scenario: Scenario,
     size: number,
+    private readonly kind: new (id: number, cluster) => Relay,
   ) {
     this.redis = new VirtualRedis(scenario.clock);
-    this.storeJudge = new StoreJudge(this.redis, scenario.judge);
-    this.reportJudge = new ReportJudge(this.redis, scenario);
-    this.redis.onScript = (relay, script, reply) => {
-      scenario.judge.guard(() => this.storeJudge.ran(relay, script, reply));
-      this.reportJudge.noteMatch();
-    };
     this.slots = Array.from({ length: size }, () => this.launch());
   }
 
@@ -48,7 +39,7 @@ export class Cluster implements Hosting {
   }
 
   private launch() {
-    const relay = new VirtualRelay(this.relays.length, this);
+    const relay = new this.kind(this.relays.length, this);
     this.relays.push(relay);
     return relay;
   }

@@ -1,6 +1,6 @@
 // The last act of a store simulation: the match ends, and relays fail at the worst moments for its report.
 import { failOver, RELAY_FAULTS, strikeRelay } from './faults.ts';
-import { STORED_ROOM_MS } from './virtual-relay.ts';
+import { STORED_ROOM_MS } from './relay-process.ts';
 
 const FAULTS_MS = 6000;
 

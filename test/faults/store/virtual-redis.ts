@@ -22,16 +22,17 @@ export class VirtualRedis {
     this.scripts.clear();
   }
 
-  /** Returns a function that loses every write made since. */
-  checkpoint() {
-    const saved = [...this.values].map(([key, value]) => ({ key, value, items: [...value] }));
-    const expiries = [...this.expiries];
+  /** Returns a function that loses every write made since, to the keys that start with `prefix`. */
+  checkpoint(prefix = '') {
+    const within = (map) => [...map].filter(([key]) => key.startsWith(prefix));
+    const saved = within(this.values).map(([key, value]) => ({ key, value, items: [...value] }));
+    const expiries = within(this.expiries);
     return () => {
-      for (const [key, value] of this.values)
+      for (const [key, value] of within(this.values)) {
         if (Array.isArray(value) && !saved.some((each) => each.value === value))
           this.lostStreams.set(key, value);
-      this.values.clear();
-      this.expiries.clear();
+        this.remove(key);
+      }
       for (const { key, value, items } of saved) {
         if (Array.isArray(value)) value.length = items.length;
         this.values.set(key, Array.isArray(value) ? value : new Map(items));
@@ -109,6 +110,20 @@ export class VirtualRedis {
         const page = (this.get(key) ?? []).filter(({ id }) => id > after).slice(0, Number(args[3]));
         return page.map(({ id, fields }) => [Buffer.from(`${id}-0`), fields]);
       }
+      // A set is kept as a hash, and a string as a hash of the pieces that were appended to it.
+      case 'SADD':
+        return this.execute(['HSET', key, args[0], args[0]]);
+      case 'SREM':
+        return this.execute(['HDEL', key, args[0]]);
+      case 'SMEMBERS':
+        return [...(this.get(key)?.values() ?? [])];
+      case 'APPEND':
+        this.execute(['HSET', key, this.get(key)?.size ?? 0, args[0]]);
+        return this.stringAt(key).length;
+      case 'STRLEN':
+        return this.stringAt(key).length;
+      case 'GETRANGE':
+        return this.stringAt(key).subarray(Number(args[0]));
       case 'EXISTS':
         return Number(this.get(key) !== undefined);
       case 'DEL':
@@ -135,6 +150,10 @@ export class VirtualRedis {
     const reply = runScript(script, keys, rest, (command) => this.execute(command));
     this.onScript(sender, script, reply);
     return reply;
+  }
+
+  private stringAt(key) {
+    return Buffer.concat([...(this.get(key)?.values() ?? [])]);
   }
 
   private getOrCreate(key, empty) {
