@@ -19,6 +19,7 @@ export { quickMatch } from '../match/quick-match.ts';
 export type { QuickMatchOptions, QuickMatchProgress } from '../match/quick-match-request.ts';
 export { type RefereeOptions, referee } from '../match/referee.ts';
 export type { JoinOptions, StartOptions } from '../match/request.ts';
+export type { GameMessage, TalkOptions } from '../match/talk.ts';
 export { type Bot, type BotContext, randomBot } from '../sim/bot.ts';
 export {
   type Command,
@@ -35,6 +36,7 @@ export {
   type EffectOf,
   type Game,
   type InitContext,
+  type MessageOf,
   type OptionsOf,
   type OrderOf,
   type Setup,

@@ -7,6 +7,7 @@ import { type ControlRequest, FIRST_IN_CROWD, FIRST_SPECTATOR } from '../engine/
 import type { Command } from '../sim/commands/field.ts';
 import { LockstepError } from '../sim/errors.ts';
 import type { MatchStats, Member } from './match.ts';
+import { recipientsOf, type TalkOptions } from './talk.ts';
 
 export function membersOf(source: TurnSource): Member[] {
   return source.members.map(({ id, name, data, connected, ready, user }) => ({
@@ -150,8 +151,12 @@ export class Controls {
     this.request({ kind: 'speed', percent });
   }
 
-  chat(text: string): void {
-    this.participant.say(text);
+  chat(text: string, options?: TalkOptions): void {
+    this.participant.say(text, recipientsOf('chat', options));
+  }
+
+  sendMessage(message: unknown, options?: TalkOptions): boolean {
+    return this.participant.sendMessage(message, recipientsOf('sendMessage', options));
   }
 
   leave(): void {

@@ -12,7 +12,10 @@ import { type JoinOptions, joinRequest } from './request.ts';
 
 /** What a thin client tells. There are no hashes and no effects, since either could give away what is hidden. */
 export interface ViewMatchEvents<G extends Game = Game>
-  extends Pick<MatchEvents<G>, 'chat' | 'refused' | 'requestFailed' | 'status' | 'members' | 'end'> {
+  extends Pick<
+    MatchEvents<G>,
+    'chat' | 'message' | 'refused' | 'requestFailed' | 'status' | 'members' | 'end'
+  > {
   /** A turn has passed, with or without a view. */
   turn: { readonly turn: number };
   /** `view` is now that of this turn. */
@@ -41,6 +44,7 @@ const EVENTS: EventNames<ViewMatchEvents> = {
   turn: true,
   view: true,
   chat: true,
+  message: true,
   refused: true,
   requestFailed: true,
   status: true,

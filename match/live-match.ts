@@ -14,6 +14,7 @@ const EVENTS: EventNames<MatchEvents> = {
   ...PLAYBACK_EVENTS,
   desync: true,
   chat: true,
+  message: true,
   refused: true,
   requestFailed: true,
   status: true,

@@ -22,9 +22,10 @@ import {
   shortText,
   validOptions,
 } from './request.ts';
+import { type GameMessage, recipientsOf, type Talk } from './talk.ts';
 
 /** A room before its match. */
-export interface Lobby<G extends Game = Game> {
+export interface Lobby<G extends Game = Game> extends Talk<G> {
   /** Of a crowd of spectators, it has only the first few, and this member. */
   readonly members: readonly Member[];
   /** Also those whom `members` leaves out. */
@@ -53,15 +54,20 @@ export interface Lobby<G extends Game = Game> {
    * `players` stay vacant.
    */
   start(options?: { players?: number }): void;
-  chat(text: string): void;
   leave(): void;
   /** Subscribes, and returns a function that unsubscribes. */
   on(name: 'change', listener: () => void): () => void;
   on(name: 'chat', listener: (message: ChatMessage) => void): () => void;
+  on(name: 'message', listener: (event: GameMessage<G>) => void): () => void;
   on(name: 'requestFailed', listener: (failure: RequestFailure) => void): () => void;
 }
 
-const EVENTS = { change: 'roster', chat: 'chat', requestFailed: 'requestFailed' } as const;
+const EVENTS = {
+  change: 'roster',
+  chat: 'chat',
+  message: 'message',
+  requestFailed: 'requestFailed',
+} as const;
 
 export function lobbyOf<G extends Game>(
   peer: Peer,
@@ -125,7 +131,8 @@ export function lobbyOf<G extends Game>(
         players: wholeNumber('players', players, 1, source.maxSeats ?? MAX_PLAYERS),
       });
     },
-    chat: (text) => peer.say(text),
+    chat: (text, options) => peer.say(text, recipientsOf('chat', options)),
+    sendMessage: (message, options) => peer.sendMessage(message, recipientsOf('sendMessage', options)),
     leave: () => peer.stop('left'),
     on(name: keyof typeof EVENTS, listener: (event: never) => void) {
       checkSubscription(name, listener);

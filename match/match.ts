@@ -5,6 +5,7 @@ import type { MatchStatus } from '../engine/peer/status.ts';
 import type { Playback, PlaybackEvents } from '../engine/playback/playback.ts';
 import type { ChatMessage } from '../engine/protocol/chat.ts';
 import type { CommandOf, Game, OrderOf } from '../sim/game.ts';
+import type { GameMessage, Talk } from './talk.ts';
 
 /** A person in a room. */
 export interface Member {
@@ -46,6 +47,7 @@ export interface MatchStats {
 export interface MatchEvents<G extends Game = Game> extends PlaybackEvents<G> {
   desync: DesyncReport;
   chat: ChatMessage;
+  message: GameMessage<G>;
   /** One of this player's commands will not be applied. */
   refused: { readonly command: CommandOf<G>; readonly reason: string };
   /** A call of `pause`, `resume`, `setSpeed` or `chat` did not take effect. */
@@ -55,7 +57,7 @@ export interface MatchEvents<G extends Game = Game> extends PlaybackEvents<G> {
 }
 
 /** A live match, as one peer sees it. */
-export interface Match<G extends Game = Game> extends Playback<G> {
+export interface Match<G extends Game = Game> extends Playback<G>, Talk<G> {
   /** This peer's seat; -1 for a spectator. */
   readonly player: number;
   /** Keep it, and pass it to `joinMatch`, to take this seat back after a reload or a crash. */
@@ -87,8 +89,6 @@ export interface Match<G extends Game = Game> extends Playback<G> {
   resume(): void;
   /** From 0.1 to 8, for everyone. Slow motion that another player has contested costs this player's budget. */
   setSpeed(speed: number): void;
-  /** Up to 500 characters, to all in the room. It also works during a pause. */
-  chat(text: string): void;
   /** A replay that holds only the present state. Pass it as `from` to continue. */
   save(): Uint8Array<ArrayBuffer>;
   /** Sends what is pending, gives up the seat, and ends the match on this peer. */

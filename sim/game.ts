@@ -81,6 +81,7 @@ export interface Game<
   Effect = unknown,
   View = unknown,
   Prepared = unknown,
+  Messages extends CommandDeclarations = CommandDeclarations,
 > {
   readonly name: string;
   /** Change it whenever the rules change: peers and replays of another version are refused. */
@@ -88,6 +89,8 @@ export interface Game<
   /** The length of a turn, from 1 to 1,000 ms. Default 50. */
   readonly turnMs?: number;
   readonly commands: Commands;
+  /** Declared as commands are, for `sendMessage`. They stay out of the log, so the rules never see them. */
+  readonly messages?: Messages;
   /** The classes used in the state, under names that stay the same when the code is minified. */
   readonly classes?: Readonly<Record<string, StateClass>>;
   /** Validates what the match's creator passed as `options` (perhaps `undefined`), or throws. */
@@ -133,6 +136,8 @@ export type StateOf<G extends Game> = ReturnType<G['init']>;
 export type OrderOf<G extends Game> = Order<G['commands']>;
 /** What `step` receives: an order and the `player` who sent it. */
 export type CommandOf<G extends Game> = Command<G['commands']>;
+/** What `sendMessage` takes: `{ type, …fields }`. */
+export type MessageOf<G extends Game> = Order<NonNullable<G['messages']>>;
 /** The validated options of a game. */
 export type OptionsOf<G extends Game> = ReturnType<NonNullable<G['options']>>;
 /** What a game's `step` emits. */
@@ -163,9 +168,10 @@ export function defineGame<
   Prepared = unknown,
   Held = Record<string, unknown>,
   Module = unknown,
+  Messages extends CommandDeclarations = Record<never, never>,
 >(
   game: Omit<
-    Game<State, Commands, Options, Cache, Effect, View, Prepared>,
+    Game<State, Commands, Options, Cache, Effect, View, Prepared, Messages>,
     'codecs' | 'moduleState' | 'digest'
   > & {
     // As a method, a digest that names only a part of the state would narrow `State` to that part.
@@ -173,7 +179,7 @@ export function defineGame<
     readonly codecs?: { readonly [Name in keyof Held]: Codec<Held[Name]> };
     readonly moduleState?: ModuleState<Module>;
   },
-): Game<State, Commands, Options, Cache, Effect, View, Prepared>;
+): Game<State, Commands, Options, Cache, Effect, View, Prepared, Messages>;
 export function defineGame(game: Game): Game {
   return checkedGame(game, false);
 }

@@ -36,7 +36,8 @@ export class RequestQueue {
   private sentThrough = 0;
   private heardThrough = 0;
   private heardAtMs = 0;
-  private isUp = false;
+  /** The room has welcomed the present link. */
+  isUp = false;
   /** Why nothing can be sent any more. */
   private closedBecause: string | undefined;
 
@@ -77,7 +78,7 @@ export class RequestQueue {
       for (const entry of this.pending) this.transmit(entry, Math.floor(this.heardAtMs - entry.informedAtMs));
     } else if (message.kind === 'chat') {
       this.heardThrough = message.number;
-      this.host.chat(message.from, message.text, message.name);
+      this.host.chat(message);
     } else if (message.kind === 'answer') {
       const index = this.pending.findIndex(({ number }) => number === message.number);
       if (index >= 0) this.settle(this.pending.splice(index, 1)[0], message.failure);

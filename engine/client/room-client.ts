@@ -12,6 +12,7 @@ import type {
 import type { Dial } from '../protocol/link.ts';
 import { setupFrom, type Turn } from '../protocol/log.ts';
 import {
+  type Audience,
   type ControlRequest,
   FIRST_SPECTATOR,
   type Hello,
@@ -126,6 +127,10 @@ export class RoomClient implements TurnSource {
     return this.lobby.roster.members;
   }
 
+  get rosterVersion(): number {
+    return this.lobby.roster.version;
+  }
+
   get crowd(): number {
     return this.lobby.roster.crowd;
   }
@@ -181,6 +186,10 @@ export class RoomClient implements TurnSource {
 
   sendSide(to: number, bytes: Uint8Array): void {
     this.connection.send({ kind: 'side', peer: to, bytes });
+  }
+
+  multicast(to: Audience | undefined, bytes: Uint8Array): void {
+    this.connection.send({ kind: 'multicast', to, bytes });
   }
 
   dueAt(turn: number): number {

@@ -1,8 +1,10 @@
 // The seam between a peer, which runs the game, and whatever orders its turns: a room, a mesh, or offline
 // play.
 import type { LockstepError } from '../../sim/errors.ts';
+import type { ChatMessage } from '../protocol/chat.ts';
 import type { SetupRecord, Turn } from '../protocol/log.ts';
 import type {
+  Audience,
   ControlRequest,
   Hello,
   RoomRequest,
@@ -73,7 +75,7 @@ export interface SourceHost {
   verdict(verdict: Verdict): void;
   refused(command: Uint8Array, reason: string): void;
   /** Without a `name`, the speaker has the one in `members`. */
-  chat(from: number, text: string, name?: string): void;
+  chat(line: Omit<ChatMessage, 'name'> & { readonly name?: string }): void;
   /** A request did not take effect, or the source cannot know whether it did. */
   requestFailed(request: RoomRequest, reason: string): void;
   side(from: number, bytes: Uint8Array): void;
@@ -113,6 +115,8 @@ export interface TurnSource extends TurnFeed {
   readonly members: readonly RosterEntry[];
   /** How many spectators the room counts but does not list. This peer may be one, and is in `members` even so. */
   readonly crowd?: number;
+  /** The version of the room's roster that `members` is. */
+  readonly rosterVersion?: number;
   readonly refereed: boolean;
   /** The room can be asked for a snapshot, as the peer `KEEPER`. */
   readonly hasKeeper?: boolean;
@@ -139,6 +143,8 @@ export interface TurnSource extends TurnFeed {
   request(request: ControlRequest | RoomRequest<'chat'>): void;
   /** To a peer's id or `EVERYONE`. It may be lost if a link breaks. */
   sendSide(to: number, bytes: Uint8Array): void;
+  /** Likewise, to these members or else to all who are listed. */
+  multicast?(to: Audience | undefined, bytes: Uint8Array): void;
   /** The peer now holds a good state at this turn: the first state, or a verified snapshot. */
   loaded(turn: number): void;
   /** The peer's state is bad, until the next `loaded`. */

@@ -1,7 +1,7 @@
 import type { SourceHost } from '../lockstep/turn-source.ts';
-import { chatLine, speakerRates } from '../protocol/chat.ts';
-import { MAX_PENDING_REQUESTS, type RoomRequest } from '../protocol/messages.ts';
-import { pack, tryUnpack, uint, uint32, union } from '../protocol/shape.ts';
+import { chatLine, NOBODY_THERE, speakerRates } from '../protocol/chat.ts';
+import { type Audience, MAX_PENDING_REQUESTS, type RoomRequest, recipientIds } from '../protocol/messages.ts';
+import { optional, pack, tryUnpack, uint, uint32, union } from '../protocol/shape.ts';
 import type { SideChannel } from '../protocol/side-channel.ts';
 
 const RETRY_MS = 1000;
@@ -11,7 +11,7 @@ const PATIENCE_MS = 60_000;
 /** `incarnation` is the speaker's in both, since a restarted program numbers its lines from 1 again. */
 const chatMessage = union({
   /** `after` is the last earlier line that the listener has yet to confirm, or 0. It must hear that one first. */
-  line: { incarnation: uint32, number: uint(), after: uint(), text: chatLine },
+  line: { incarnation: uint32, number: uint(), after: uint(), text: chatLine, to: optional(recipientIds) },
   heard: { incarnation: uint32, number: uint() },
 });
 
@@ -26,8 +26,9 @@ interface Line {
 
 export interface MeshChatPorts extends Pick<SourceHost, 'chat' | 'requestFailed' | 'wake'> {
   now(): number;
-  /** The other seats that are in the match or connected, as far as this peer knows. */
-  listeners(): readonly number[];
+  /** Those of the other seats in `to` that are in the match or connected, as far as this peer knows. */
+  listeners(to: Audience | undefined): readonly number[];
+  self(): number;
 }
 
 /** Chat with no room to keep it: a speaker repeats each line until every listener has confirmed it. */
@@ -36,7 +37,7 @@ export class MeshChat {
   private lastNumber = 0;
   private hasLeft = false;
   private readonly heard = new Map<number, { readonly incarnation: number; readonly number: number }>();
-  private readonly admits = speakerRates();
+  private readonly admits = speakerRates('chat');
   private readonly send: (to: number, bytes: Uint8Array) => void;
 
   constructor(
@@ -49,11 +50,13 @@ export class MeshChat {
 
   say(request: RoomRequest<'chat'>): void {
     const { ports } = this;
+    const awaited = new Set(ports.listeners(request.to));
     if (this.hasLeft) ports.requestFailed(request, 'this peer is no longer in the match');
     else if (this.lines.length >= MAX_PENDING_REQUESTS)
       ports.requestFailed(request, `${MAX_PENDING_REQUESTS} earlier lines are still waiting to be heard`);
+    else if (awaited.size === 0 && request.to?.ids.some((id) => id !== ports.self()))
+      ports.requestFailed(request, NOBODY_THERE);
     else {
-      const awaited = new Set(ports.listeners());
       const line = { number: ++this.lastNumber, request, saidAtMs: ports.now(), awaited, sentAtMs: 0 };
       this.lines.push(line);
       this.transmit(line);
@@ -87,11 +90,12 @@ export class MeshChat {
   private transmit(line: Line): void {
     const { incarnation } = this;
     const { number, request, awaited } = line;
+    const said = { text: request.text, to: request.to?.ids };
     line.sentAtMs = this.ports.now();
     for (const seat of awaited) {
       const after =
         this.lines.findLast((each) => each.number < number && each.awaited.has(seat))?.number ?? 0;
-      this.send(seat, pack(chatMessage, { kind: 'line', incarnation, number, after, text: request.text }));
+      this.send(seat, pack(chatMessage, { kind: 'line', incarnation, number, after, ...said }));
     }
   }
 
@@ -110,7 +114,7 @@ export class MeshChat {
       // A line that comes out of order or too fast is not confirmed, so it comes again.
       if (message.after > heardThrough || !this.admits(from, this.ports.now())) return;
       this.heard.set(from, { incarnation, number });
-      this.ports.chat(from, message.text);
+      this.ports.chat({ from, text: message.text, to: message.to });
     }
     this.send(from, pack(chatMessage, { kind: 'heard', incarnation, number }));
   }

@@ -13,6 +13,7 @@ import type {
 import type { PeerConnector, Signalling } from '../protocol/link.ts';
 import type { Turn } from '../protocol/log.ts';
 import {
+  type Audience,
   type ControlRequest,
   MAX_MESH_PLAYERS,
   type RoomRequest,
@@ -30,10 +31,13 @@ export interface MeshSignalling {
   readonly requests: { add(request: RoomRequest): void };
   /** From the start on, those who hold a seat. `connected` says who is registered with the service. */
   readonly members: readonly RosterEntry[];
+  readonly rosterVersion: number;
   readonly isRegistered: boolean;
   readonly figures: LinkFigures;
   /** Lost while either peer is not registered. */
   sendSide(to: number, bytes: Uint8Array): void;
+  /** For the lobby's messages. */
+  multicast(to: Audience | undefined, bytes: Uint8Array): void;
   /** Does what is due, and returns when to call again. */
   tick(): number;
   leave(): void;
@@ -88,7 +92,7 @@ export class MeshSource implements TurnSource {
         this.relayed.receive(from, bytes);
         this.receiveSide(from, bytes);
       },
-      chat: (from, text, name) => host.chat(from, text, name),
+      chat: (line) => host.chat(line),
       requestFailed: (request, reason) => host.requestFailed(request, reason),
       fail: (error) => host.fail(error),
       wake: () => host.wake(),
@@ -96,11 +100,9 @@ export class MeshSource implements TurnSource {
     this.relayed = new SideChannel((to, bytes) => this.signalling.sendSide(to, bytes));
     this.chat = new MeshChat(this.side, hello.incarnation, {
       now,
-      listeners: () =>
-        this.mesh.seats.flatMap(({ isMember, connected }, seat) =>
-          seat !== this.self && (isMember || connected) ? seat : [],
-        ),
-      chat: (from, text) => host.chat(from, text),
+      self: () => this.self,
+      listeners: (to) => this.listeners(to),
+      chat: (line) => host.chat(line),
       requestFailed: (request, reason) => host.requestFailed(request, reason),
       wake: () => host.wake(),
     });
@@ -116,6 +118,10 @@ export class MeshSource implements TurnSource {
 
   get members(): readonly RosterEntry[] {
     return this.started ? this.roster : this.signalling.members;
+  }
+
+  get rosterVersion(): number {
+    return this.signalling.rosterVersion;
   }
 
   get phase(): TurnSource['phase'] {
@@ -172,6 +178,11 @@ export class MeshSource implements TurnSource {
   /** Goes through the signalling service only to peers that there is no open link to. */
   sendSide(to: number, bytes: Uint8Array): void {
     for (const seat of this.started?.sendSide(to, bytes) ?? [to]) this.signalling.sendSide(seat, bytes);
+  }
+
+  multicast(to: Audience | undefined, bytes: Uint8Array): void {
+    if (this.started) for (const seat of this.listeners(to)) this.sendSide(seat, bytes);
+    else this.signalling.multicast(to, bytes);
   }
 
   dueAt(turn: number): number {
@@ -247,6 +258,12 @@ export class MeshSource implements TurnSource {
       turnCostMs: () => host.turnCostMs(),
     });
     if (isFounder) open(undefined);
+  }
+
+  private listeners(to: Audience | undefined): number[] {
+    return this.mesh.seats.flatMap(({ isMember, connected }, seat) =>
+      seat !== this.self && (isMember || connected) && (!to || to.ids.includes(seat)) ? seat : [],
+    );
   }
 
   private receiveSide(from: number, bytes: Uint8Array): void {

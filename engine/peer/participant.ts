@@ -1,20 +1,22 @@
 import { type CommandCodec, commandCodec } from '../../sim/commands/codec.ts';
-import type { Command } from '../../sim/commands/field.ts';
+import type { Command, Order } from '../../sim/commands/field.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Game } from '../../sim/game.ts';
 import type { Ending } from '../lockstep/ending.ts';
 import type { JoinRequest, MatchStart, OpenSource, SourceHost, TurnSource } from '../lockstep/turn-source.ts';
 import { Emitter } from '../playback/emitter.ts';
 import type { Playout } from '../playback/playout.ts';
-import { assertMaySay, type ChatMessage, ChatRate, chatLine, speakerRates } from '../protocol/chat.ts';
-import type { RoomRequest, Verdict } from '../protocol/messages.ts';
+import { assertMaySay, type ChatMessage, chatLine, speakerRates, TalkRate } from '../protocol/chat.ts';
+import type { Audience, RoomRequest, Verdict } from '../protocol/messages.ts';
 import { tryUnpack } from '../protocol/shape.ts';
-import { SideChannel } from '../protocol/side-channel.ts';
+import { SideChannel, sideMessageOn } from '../protocol/side-channel.ts';
+import { GameMessages } from './game-messages.ts';
 import { failureOf, type RequestFailure } from './request-failure.ts';
 import { type MatchStatus, statusOf } from './status.ts';
 
 export interface ParticipantEvents {
   chat: ChatMessage;
+  message: { readonly from: number; readonly message: Order };
   refused: { readonly command: Command; readonly reason: string };
   requestFailed: RequestFailure;
   status: MatchStatus;
@@ -50,7 +52,9 @@ export abstract class Participant<Events = object> implements SourceHost {
   protected readonly sideChannel = new SideChannel((to, bytes) => this.source.sendSide(to, bytes));
   protected released = false;
   private lastStatus = '';
-  private readonly chatRate = new ChatRate('speaker');
+  private readonly chatRate = new TalkRate('chat', 'speaker');
+  private readonly messageRate = new TalkRate('message', 'speaker');
+  private readonly messages: GameMessages;
   private isReporting = false;
 
   constructor({ game, request, open, now, wake }: ParticipantParts) {
@@ -60,10 +64,15 @@ export abstract class Participant<Events = object> implements SourceHost {
     this.now = now;
     this.wake = wake;
     // Peers of release 1 talk on the side channel, where a room does not count their lines.
-    const admits = speakerRates();
+    const admits = speakerRates('chat');
     this.sideChannel.open('chat', (from, bytes) => {
       const text = tryUnpack(chatLine, bytes);
-      if (text !== undefined && admits(from, now())) this.chat(from, text);
+      if (text !== undefined && admits(from, now())) this.chat({ from, text });
+    });
+    this.messages = new GameMessages(game);
+    const admitsMessage = speakerRates('message');
+    this.sideChannel.open('message', (from, bytes) => {
+      if (admitsMessage(from, now())) this.hearMessage(from, bytes);
     });
     this.source = open(request, this);
   }
@@ -125,18 +134,24 @@ export abstract class Participant<Events = object> implements SourceHost {
   }
 
   /** The speaker hears its own line at once. */
-  say(text: string): void {
+  say(text: string, to?: readonly number[]): void {
     assertMaySay(text, this.chatRate, this.now());
-    this.source.request({ kind: 'chat', text });
-    this.chat(this.source.self, text);
+    this.source.request({ kind: 'chat', text, to: this.audience(to) });
+    this.chat({ from: this.source.self, text, to: to && [...to] });
   }
 
-  chat(
-    from: number,
-    text: string,
-    name = this.source.members.find(({ id }) => id === from)?.name ?? '',
-  ): void {
-    this.lifecycle.emit('chat', { from, name, text });
+  /** Returns false if it is not sent, because it came too fast or too late. */
+  sendMessage(message: unknown, to?: readonly number[]): boolean {
+    const bytes = this.messages.encode(message);
+    if (this.ending || !this.messageRate.admits(this.now())) return false;
+    this.source.multicast?.(this.audience(to), sideMessageOn('message', bytes));
+    this.hearMessage(this.source.self, bytes);
+    return true;
+  }
+
+  chat({ from, name, text, to }: Parameters<SourceHost['chat']>[0]): void {
+    name ??= this.source.members.find(({ id }) => id === from)?.name ?? '';
+    this.lifecycle.emit('chat', { from, name, text, ...(to && { to }) });
   }
 
   requestFailed(request: RoomRequest, reason: string): void {
@@ -170,6 +185,15 @@ export abstract class Participant<Events = object> implements SourceHost {
 
   /** Called once `ending` is set, while the source is still open. */
   protected stopping(): void {}
+
+  private audience(ids: readonly number[] | undefined): Audience | undefined {
+    return ids && { ids, rosterVersion: this.source.rosterVersion ?? 0 };
+  }
+
+  private hearMessage(from: number, bytes: Uint8Array): void {
+    const message = this.messages.decode(bytes);
+    if (message) this.lifecycle.emit('message', { from, message });
+  }
 
   private emitStatus(): void {
     if (!this.lifecycle.isHeard('status')) return;

@@ -72,6 +72,8 @@ export const MAX_SECRET_LENGTH = 128;
 export const MAX_TOKEN_LENGTH = 4096;
 export const MAX_MESSAGE_LENGTH = 1000;
 export const MAX_CHAT_LENGTH = 500;
+/** The members that one line or message can name. */
+export const MAX_AUDIENCE = MAX_LISTED;
 /** A peer's requests that the room has yet to answer. */
 export const MAX_PENDING_REQUESTS = 64;
 
@@ -83,6 +85,11 @@ const checksums = list(uint32, MAX_FRAME_TURNS);
 const ownSettings = (message: { settings: Partial<MatchSettings> }): Partial<MatchSettings> =>
   message.settings;
 const sideMessage = { peer: peerId, bytes: bytes(MAX_SIDE_BYTES) };
+
+export const recipientIds = list(peerId, MAX_AUDIENCE);
+/** Whom a line or a message is for. Ids pass from one member to another, so it says which roster they are from. */
+const audience = record({ ids: recipientIds, rosterVersion: uint() });
+export type Audience = ValueOf<typeof audience>;
 
 /** Where a saved game stands, as far as a room must know. */
 export const savedShape = record({ ...seatingFields, turn, present: seats });
@@ -102,7 +109,7 @@ const lobbyRequests = {
 const requestShape = union({
   ...controls,
   ...lobbyRequests,
-  chat: { text: text(MAX_CHAT_LENGTH) },
+  chat: { text: text(MAX_CHAT_LENGTH), to: optional(audience) },
   listing: { data: listingData },
 });
 /** What a person asks of a room, beside commands. */
@@ -181,6 +188,8 @@ export const toRoom = union({
   request: { number: uint(), ageMs: uint(), request: requestShape },
   /** "The rules have ended the match." It comes before that turn's checksum, and again on each new link. */
   result: resultFields,
+  /** A side message for several members. Without `to`, for all who are listed. */
+  multicast: { to: optional(audience), bytes: sideMessage.bytes },
 });
 
 const memberFlags = { connected: flag, ready: flag };
@@ -270,7 +279,7 @@ export const toPeer = union({
   },
   verdict: verdictFields,
   answer: { number: uint(), failure: optional(text(MAX_MESSAGE_LENGTH)) },
-  chat: { number: uint(), from: peerId, name, text: text(MAX_CHAT_LENGTH) },
+  chat: { number: uint(), from: peerId, name, text: text(MAX_CHAT_LENGTH), to: optional(recipientIds) },
   /** By seat. That of `pausedBy` is running down. */
   budgets: { leftMs: list(uint(), MAX_PLAYERS), pausedBy: optional(seat) },
   rosterChanges: {

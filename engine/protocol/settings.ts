@@ -29,6 +29,8 @@ export interface MatchSettings {
   readonly resetReady?: boolean;
   /** Nobody may change the speed. */
   readonly lockSpeed?: boolean;
+  /** `shared` (default), or `apart`: no chat and no message passes between spectators and players. */
+  readonly spectatorChat?: 'shared' | 'apart';
 }
 
 /** Settings added since release 1 are optional for users. Inside the engine, each has a value. */
@@ -76,6 +78,7 @@ const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
   onTie: { ...choice(['stop', 'repair']), since: 1 },
   resetReady: { ...toggle, since: 1, bindsClients: true },
   lockSpeed: { ...toggle, since: 1 },
+  spectatorChat: { ...choice(['shared', 'apart']), since: 1 },
 };
 
 type Values = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import { Writer } from '../../sim/bytes.ts';
 
 /** The first byte of a side message says what it is for. */
-const CHANNELS = ['transfer', 'chat', 'signal', 'view', 'dispute', 'meshChat'] as const;
+const CHANNELS = ['transfer', 'chat', 'signal', 'view', 'dispute', 'meshChat', 'message'] as const;
 type Handler = (from: number, bytes: Uint8Array) => void;
 
 /** What a side message carries, if it is on this channel. */

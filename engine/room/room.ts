@@ -75,7 +75,7 @@ export class Room {
   ) {
     this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
     this.memory = ports.memory ?? new MemoryBudget();
-    this.side = new SideRouter(this.roster, !config.mesh);
+    this.side = new SideRouter(this.roster, !config.mesh, config.settings.spectatorChat);
     this.freezes = new FreezeDetector(2 * SWEEP_MS, nowMs);
     this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, this.memory, {
       now: () => this.nowMs,
@@ -349,6 +349,9 @@ export class Room {
         else if (message.peer === KEEPER) session?.keeper?.receive?.(member, message.bytes);
         else if (message.peer !== REFEREE) this.side.forward(member, message.peer, message.bytes, nowMs);
         else if (session) this.ports.referee?.side(member.id, message.bytes);
+        break;
+      case 'multicast':
+        this.side.multicast(member, message.to, message.bytes, nowMs);
         break;
       case 'delay':
         member.delayMs = message.ms;

@@ -1,8 +1,10 @@
-import { EVERYONE, FIRST_IN_CROWD, toPeer } from '../protocol/messages.ts';
+import { type Audience, EVERYONE, FIRST_IN_CROWD, toPeer } from '../protocol/messages.ts';
+import type { Settings } from '../protocol/settings.ts';
 import { pack } from '../protocol/shape.ts';
 import { payloadOn } from '../protocol/side-channel.ts';
 import { transferKindOf } from '../protocol/transfers.ts';
 import { RateLimiter } from '../time/rate-limiter.ts';
+import { DeliveryRate } from './delivery-rate.ts';
 import type { Member } from './member.ts';
 import type { Roster } from './roster.ts';
 
@@ -40,38 +42,77 @@ interface Allowance {
 export class SideRouter {
   private readonly allowances = new WeakMap<Member, Allowance>();
   private readonly spectators = new RateLimiter(BURST_MS);
+  private readonly deliveries = new DeliveryRate();
+  /** Apart from `deliveries`, so that a moving cursor does not use up its owner's chat. */
+  private readonly multicasts = new DeliveryRate();
 
   /** `isMetered` is false for a mesh of release 1, whose side messages carry the match itself. */
   constructor(
     private readonly roster: Roster,
     private readonly isMetered: boolean,
+    private readonly spectatorChat: Settings['spectatorChat'] = 'shared',
   ) {}
 
   forward(from: Member, to: number, bytes: Uint8Array, nowMs: number): void {
     const kind = kindOf(bytes);
     // What a member sends to itself delays nobody else.
     const isFree = !this.isMetered || to === from.id || this.takeInvitation(from, to, kind);
-    if (!isFree && !this.charge(from, bytes, nowMs)) return;
+    const copies = to === EVERYONE ? this.roster.members.length - 1 : 1;
+    if (!isFree && !this.charge(from, bytes, copies, nowMs)) return;
     if (kind === 'get') {
       const { openRequests } = this.allowanceOf(from);
       openRequests.set(to, Math.min(MAX_OPEN_REQUESTS, (openRequests.get(to) ?? 0) + 1));
     }
-    this.deliver(from.id, to, bytes);
+    this.send(from.id, this.reachable(from, this.addressees(from.id, to), bytes), bytes);
+  }
+
+  multicast(from: Member, to: Audience | undefined, bytes: Uint8Array, nowMs: number): void {
+    if (to && this.isOutdated(to)) return;
+    const named = to ? this.membersIn(to) : this.roster.listed;
+    const readers = this.reachable(from, named, bytes).filter((each) => each !== from && each.revision > 0);
+    if (this.charge(from, bytes, readers.length, nowMs, this.multicasts)) this.send(from.id, readers, bytes);
+  }
+
+  mayTalk(speaker: Member, listener: Member): boolean {
+    return this.spectatorChat === 'shared' || speaker.isPlayer === listener.isPlayer;
+  }
+
+  membersIn({ ids }: Audience): Member[] {
+    return [...new Set(ids)].flatMap((id) => this.roster.get(id) ?? []);
+  }
+
+  /** Whether one of the ids has passed to someone whom the sender did not mean. */
+  isOutdated({ ids, rosterVersion }: Audience): boolean {
+    return ids.some((id) => this.roster.history.hasChangedHands(id, rosterVersion));
   }
 
   /** With no limit on the rate, for the referee. */
   deliver(from: number, to: number, bytes: Uint8Array): void {
-    const readers =
-      to === EVERYONE ? this.roster.members.filter(({ id }) => id !== from) : [this.roster.get(to)];
-    const packed = pack(toPeer, { kind: 'side', peer: from, bytes });
-    for (const reader of readers) if (reader && canReceive(reader, from)) reader.link?.send(packed, true);
+    this.send(from, this.addressees(from, to), bytes);
   }
 
-  /** Whether the message is within its sender's rate, which it then counts against. */
-  charge(from: Member, message: Uint8Array, nowMs: number): boolean {
+  /** Whether the message and its copies are within its sender's rates, which they then count against. */
+  charge(from: Member, message: Uint8Array, copies: number, nowMs: number, rate = this.deliveries): boolean {
     const bytes = message.length + OVERHEAD_BYTES;
     if (!this.allowanceOf(from).limiter.trySpend(bytes / MEMBER_BYTES_PER_MS, nowMs)) return false;
-    return from.isPlayer || this.spectators.trySpend(bytes / SPECTATORS_BYTES_PER_MS, nowMs);
+    if (!from.isPlayer && !this.spectators.trySpend(bytes / SPECTATORS_BYTES_PER_MS, nowMs)) return false;
+    return rate.admits(from, copies, nowMs);
+  }
+
+  private addressees(from: number, to: number): readonly Member[] {
+    if (to === EVERYONE) return this.roster.members.filter(({ id }) => id !== from);
+    const reader = this.roster.get(to);
+    return reader ? [reader] : [];
+  }
+
+  private reachable(from: Member, readers: readonly Member[], bytes: Uint8Array): readonly Member[] {
+    const isTalk = payloadOn('chat', bytes) ?? payloadOn('message', bytes);
+    return isTalk ? readers.filter((reader) => this.mayTalk(from, reader)) : readers;
+  }
+
+  private send(from: number, readers: readonly Member[], bytes: Uint8Array): void {
+    const packed = pack(toPeer, { kind: 'side', peer: from, bytes });
+    for (const reader of readers) if (canReceive(reader, from)) reader.link?.send(packed, true);
   }
 
   /**

@@ -32,22 +32,22 @@ function entriesOf(path: string, declared: unknown): [string, unknown][] {
 }
 
 /** Validates a game's command declarations, which may come from a file, and makes their codec. */
-export function commandCodec(declarations: unknown): CommandCodec {
+export function commandCodec(declarations: unknown, noun = 'command'): CommandCodec {
   const types = new Map<unknown, Map<string, FieldCodec>>();
-  for (const [type, declared] of entriesOf("a game's commands", declarations)) {
+  for (const [type, declared] of entriesOf(`a game's ${noun}s`, declarations)) {
     const fields = new Map<string, FieldCodec>();
-    for (const [name, field] of entriesOf(`the command ${show(type)}`, declared)) {
+    for (const [name, field] of entriesOf(`the ${noun} ${show(type)}`, declared)) {
       const path = `${type}.${name}`.replace(/\s/g, ' ');
       if (isReserved(name) || name === '__proto__') throw badDeclaration(path, 'has a reserved name');
       fields.set(name, fieldCodec(path, field));
     }
     types.set(type, fields);
   }
-  const typeCodec = choiceCodec("a command's type", [...types.keys()]);
+  const typeCodec = choiceCodec(`a ${noun}'s type`, [...types.keys()]);
 
   return {
     encode(order) {
-      if (!isRecord(order)) throw badCommand('a command', 'an object with a type', order);
+      if (!isRecord(order)) throw badCommand(`a ${noun}`, 'an object with a type', order);
       const out = new BitWriter();
       typeCodec.write(out, order.type);
       const fields = types.get(order.type) as Map<string, FieldCodec>;

@@ -9,6 +9,7 @@ export const GAME_RULES: Rules<Game> = {
   version: ANY,
   turnMs: ANY,
   commands: ANY,
+  messages: { ...OBJECT, works: always },
   classes: { ...OBJECT, works: always },
   options: ofType('function', ifFalsy),
   cache: CALLBACK,

@@ -4,7 +4,7 @@ import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { meshTransport } from '../../transport/peer-to-peer/mesh-transport.ts';
 import { ledger } from '../support/ledger.ts';
 
-const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'requestFailed', 'status'];
+const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'message', 'refused', 'requestFailed', 'status'];
 
 /** Gives each machine of a virtual match its way into one mesh. */
 export const viaMesh = (network, machines) => {

@@ -47,6 +47,18 @@ test('a client gets its own view at the set rate, with the one before and alpha'
   expect([chat[0].text, match.status.kind, match.stats.stallMs]).toEqual(['hello', 'playing', 0]);
 });
 
+test('thin clients have team talk', async () => {
+  const { clock, matches } = await thinTable({ ...walkers, messages: { ping: {} } });
+  const [chat, messages] = [heard(matches[1], 'chat'), heard(matches[1], 'message')];
+  for (const to of [[0], [1]]) {
+    matches[0].chat(`for ${to}`, { to });
+    matches[0].sendMessage({ type: 'ping' }, { to });
+  }
+  clock.run(500);
+  expect(chat).toMatchObject([{ text: 'for 1', to: [1] }]);
+  expect(messages).toEqual([{ from: 0, message: { type: 'ping' } }]);
+});
+
 test.each([20, 3])('predictView counts each command once, at %i views a second', async (viewRate) => {
   const { clock, matches, machines } = await thinTable(walkers, { rttMs: 300, judge: { viewRate } });
   const [match] = matches;

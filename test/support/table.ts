@@ -2,7 +2,18 @@ import { joinMatch } from 'lockstep-rts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { ledger } from './ledger.ts';
 
-const EVENTS = ['turn', 'desync', 'reset', 'end', 'chat', 'refused', 'requestFailed', 'status', 'effect'];
+const EVENTS = [
+  'turn',
+  'desync',
+  'reset',
+  'end',
+  'chat',
+  'message',
+  'refused',
+  'requestFailed',
+  'status',
+  'effect',
+];
 
 /** A virtual network with helpers for seating peers. Each peer keeps the events that it heard. */
 export function virtualTable({

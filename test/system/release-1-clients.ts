@@ -140,6 +140,25 @@ for (const [name, first, second, late] of [
   });
 }
 
+scenario('an old client hears a private line only if it is named', async (t) => {
+  const { url } = await todaysRelay(t);
+  const sit = (release, options) => enter(t, release, release.webSocket(url), { players: 3, ...options });
+  const first = sit(today, { seat: 0, spectatorChat: 'apart' });
+  await sleep(500);
+  const peers = await Promise.all([first, sit(old, { seat: 1 }), sit(old, { seat: 2 })]);
+  const watcher = await sit(old, { spectator: true });
+  watcher.match.chat('they are in the north');
+  await playOn(peers);
+  peers[0].match.chat('rush B', { to: [1] });
+  peers[0].match.chat('good luck');
+  await until(() => peers.every(({ chat }) => chat.includes('good luck')));
+  await finish([...peers, watcher]);
+  assert.deepEqual(
+    [peers[1].chat, peers[2].chat, watcher.chat],
+    [['rush B', 'good luck'], ['good luck'], ['they are in the north']],
+  );
+});
+
 for (const [name, creator, joiner] of [
   ['from an old client to a new one', old, today],
   ['from a new client to an old one', today, old],

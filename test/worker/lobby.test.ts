@@ -9,6 +9,7 @@ class Terms {
 }
 const game = defineGame({
   ...ledger,
+  messages: { ping: {} },
   options({ size = 1 } = {}) {
     if (size > 9) throw new Error('too large');
     return new Terms(size);
@@ -65,6 +66,25 @@ test('a match starts while the page is busy, and the page misses no chat and no 
   expect(match.turn).toBeGreaterThan(30);
   await match.recording.stop();
   expect(verifyReplay(game, await match.recording.bytes()).ok).toBe(true);
+});
+
+test('team talk crosses to the page and back, in a lobby and in its match', async () => {
+  const { lobby, other, run, until } = await twoInLobby({ pageOwns: false });
+  async function talk(ours, theirs) {
+    const [lines, messages] = [heard(theirs, 'chat'), heard(ours, 'message')];
+    await ours.chat('a note', { to: [1] });
+    await ours.chat('rush B', { to: [0] });
+    await expect(ours.chat('rush A', [1])).rejects.toMatchObject({ code: 'bad-argument' });
+    expect(await ours.sendMessage({ type: 'ping' }, { to: [] })).toBe(true);
+    theirs.sendMessage({ type: 'ping' }, { to: [1] });
+    await run(200);
+    expect(lines).toMatchObject([{ text: 'rush B', to: [0] }]);
+    expect(messages).toEqual([1, 0].map((from) => ({ from, message: { type: 'ping' } })));
+  }
+  await lobby.setReady();
+  await talk(lobby, other);
+  other.start();
+  await talk(await until(lobby.match), await until(other.match));
 });
 
 test("a lobby's errors keep their codes", async () => {

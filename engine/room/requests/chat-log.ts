@@ -12,6 +12,8 @@ interface Line {
   readonly listener: ChatListener;
   readonly name: string;
   readonly text: string;
+  readonly to: readonly number[] | undefined;
+  isFor(member: Member): boolean;
 }
 
 /** One program's place in a room's chat. */
@@ -39,9 +41,9 @@ export class ChatLog {
     return { linesBefore, offset: heard - linesBefore };
   }
 
-  add(speaker: Member, listener: ChatListener, text: string): void {
+  add(line: Line): void {
     this.count++;
-    if (this.lines.push({ speaker, listener, name: speaker.name, text }) > MAX_KEPT_LINES) this.lines.shift();
+    if (this.lines.push(line) > MAX_KEPT_LINES) this.lines.shift();
   }
 
   /** Sends the others' lines after number `heard`; by default, only the last line. */
@@ -49,9 +51,9 @@ export class ChatLog {
     const dropped = this.count - this.lines.length;
     const after = Math.max(heard - listener.offset, listener.linesBefore, dropped);
     for (let index = after; index < this.count; index++) {
-      const { speaker, listener: own, name, text } = this.lines[index - dropped];
-      if (own !== listener)
-        member.send({ kind: 'chat', number: index + 1 + listener.offset, from: speaker.id, name, text });
+      const { speaker, listener: own, name, text, to, isFor } = this.lines[index - dropped];
+      if (own !== listener && isFor(member))
+        member.send({ kind: 'chat', number: index + 1 + listener.offset, from: speaker.id, name, text, to });
     }
   }
 }

@@ -1,5 +1,11 @@
-import { ChatRate } from '../../protocol/chat.ts';
-import type { ClientMessage, ControlRequest, Hello, LobbyRequest } from '../../protocol/messages.ts';
+import { NOBODY_THERE, TalkRate } from '../../protocol/chat.ts';
+import type {
+  ClientMessage,
+  ControlRequest,
+  Hello,
+  LobbyRequest,
+  RoomRequest,
+} from '../../protocol/messages.ts';
 import type { Lobby } from '../lobby.ts';
 import type { Member } from '../member.ts';
 import type { Roster } from '../roster.ts';
@@ -17,8 +23,10 @@ interface Program {
   readonly history: RequestHistory;
   /** Its requests up to this number went to an earlier run of the room, which may have carried them out. */
   readonly doubtfulThrough: number;
+  /** It was welcomed by an earlier run of the room. */
+  readonly isFromEarlierRun: boolean;
   readonly listener: ChatListener;
-  readonly chatRate: ChatRate;
+  readonly chatRate: TalkRate;
 }
 
 const keyOf = ({ incarnation, secretHash }: Member): string => `${incarnation} ${secretHash}`;
@@ -64,7 +72,7 @@ export class RequestRouter {
     // What an earlier lobby did has gone with it, so the lobby's own requests are safe to carry out again.
     const mayRepeat = request.kind !== 'chat' && !isControl(request);
     if (number <= program.doubtfulThrough && !mayRepeat) answer(UNKNOWN_FATE);
-    else if (request.kind === 'chat') answer(this.say(program, request.text, nowMs));
+    else if (request.kind === 'chat') answer(this.say(program, request, nowMs - ageMs, nowMs));
     else this.carryOut(member, request, nowMs - ageMs, nowMs, answer);
   }
 
@@ -84,16 +92,29 @@ export class RequestRouter {
 
   /** Returns why the line is refused, if it is. */
   private say(
-    { member: speaker, listener, chatRate }: Program,
-    text: string,
+    { member: speaker, listener, chatRate, isFromEarlierRun }: Program,
+    { text, to }: RoomRequest<'chat'>,
+    informedAtMs: number,
     nowMs: number,
   ): string | undefined {
+    const { side } = this;
+    const named = to ? side.membersIn(to) : this.roster.members;
+    // An earlier run numbered its rosters apart from this one, and only its players' seats have been kept.
+    const isNewHere = ({ hasPlayed, joinedAtMs }: Member): boolean => !hasPlayed && joinedAtMs > informedAtMs;
+    if (to && (side.isOutdated(to) || (isFromEarlierRun && named.some(isNewHere))))
+      return 'one of those ids has passed to another member since';
+    const readers = named.filter((member) => member !== speaker && side.mayTalk(speaker, member));
+    if (readers.length === 0 && to?.ids.some((id) => id !== speaker.id)) return NOBODY_THERE;
     const bytes = chatSideMessage(text);
-    if (!chatRate.admits(nowMs) || !this.side.charge(speaker, bytes, nowMs))
+    if (!chatRate.admits(nowMs) || !side.charge(speaker, bytes, readers.length, nowMs))
       return 'more chat reached the room at once than it allows';
-    this.chat.add(speaker, listener, text);
-    for (const member of this.roster.members) {
-      if (member === speaker || !canReceive(member, speaker.id)) continue;
+    // A listener whose link is broken may have another id by the time that it is back, but has the same secret.
+    const secrets = to && new Set(readers.map(({ secretHash }) => secretHash));
+    const isFor = (member: Member): boolean =>
+      secrets?.has(member.secretHash) ?? side.mayTalk(speaker, member);
+    this.chat.add({ speaker, listener, name: speaker.name, text, to: to?.ids, isFor });
+    for (const member of readers) {
+      if (!canReceive(member, speaker.id)) continue;
       const program = this.programOf(member);
       if (program) this.chat.send(member, program.listener);
       else member.send({ kind: 'side', peer: speaker.id, bytes });
@@ -115,8 +136,9 @@ export class RequestRouter {
           program.member.send({ kind: 'answer', number, failure });
       }),
       doubtfulThrough: numbers?.request ?? 0,
+      isFromEarlierRun,
       listener: this.chat.newListener(numbers?.chat ?? 0, isFromEarlierRun),
-      chatRate: new ChatRate('listener'),
+      chatRate: new TalkRate('chat', 'listener'),
     };
     this.programs.set(keyOf(member), program);
     this.largestCrowd = Math.max(this.largestCrowd, this.roster.crowdSize);

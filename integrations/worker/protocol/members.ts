@@ -45,6 +45,7 @@ export const CONTROLS = {
   resume: 'call',
   setSpeed: 'call',
   chat: 'call',
+  sendMessage: 'call',
   leave: 'call',
   alpha: 'custom',
   pending: 'custom',
@@ -76,6 +77,7 @@ export const MEMBERS = {
     kick: 'call',
     start: 'call',
     chat: 'call',
+    sendMessage: 'call',
     leave: 'call',
     options: 'custom',
     match: 'custom',
@@ -88,6 +90,7 @@ export type Kind = keyof typeof MEMBERS;
 const CONTROL_EVENTS = {
   turn: true,
   chat: true,
+  message: true,
   refused: true,
   requestFailed: true,
   status: true,
@@ -99,7 +102,7 @@ const CONTROL_EVENTS = {
 export const EVENTS = {
   match: { ...CONTROL_EVENTS, effect: true, reset: true, desync: true } satisfies EventNames<MatchEvents>,
   view: { ...CONTROL_EVENTS, view: true } satisfies EventNames<ViewMatchEvents>,
-  lobby: { change: true, chat: true, requestFailed: true } satisfies Record<LobbyEvent, true>,
+  lobby: { change: true, chat: true, message: true, requestFailed: true } satisfies Record<LobbyEvent, true>,
 };
 
 export function namesOf(kind: Kind, way: 'copy' | 'call'): string[] {

@@ -6,6 +6,7 @@ import type { MeshSignalling, MeshSignallingEvents } from '../../../engine/mesh/
 import type { Dial } from '../../../engine/protocol/link.ts';
 import { setupFrom } from '../../../engine/protocol/log.ts';
 import {
+  type Audience,
   PROTOCOL_VERSION,
   ROOM,
   type RosterEntry,
@@ -110,6 +111,10 @@ export class MeshSignallingClient implements MeshSignalling {
     return this.lobby.roster.members;
   }
 
+  get rosterVersion(): number {
+    return this.lobby.roster.version;
+  }
+
   get isRegistered(): boolean {
     return this.client.isRegistered;
   }
@@ -123,6 +128,11 @@ export class MeshSignallingClient implements MeshSignalling {
     const holder = this.mesh?.holders.find(({ seat }) => seat === to);
     if (holder) this.client.send({ kind: 'signal', peer: holder.address, bytes });
     else if (!this.mesh) this.sendToLobby({ kind: 'side', peer: to, bytes });
+  }
+
+  multicast(to: Audience | undefined, bytes: Uint8Array): void {
+    // A room takes nothing before its hello, which a new link has yet to send.
+    if (!this.mesh && this.requests.isUp) this.sendToLobby({ kind: 'multicast', to, bytes });
   }
 
   tick(): number {
