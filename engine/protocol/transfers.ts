@@ -127,8 +127,8 @@ export class Transfers {
     const id = this.nextId++;
     const nowMs = this.ports.now();
     const times = { startedAtMs: nowMs, heardAtMs: nowMs, activeAtMs: nowMs };
-    const window = new TransferWindow(fetch.topic === 'setup' ? SETUP_WINDOW : IN_PLAY_WINDOW);
-    const download = { fetch, payload: new Writer(), window, size: 0, ...times };
+    const transferWindow = new TransferWindow(fetch.topic === 'setup' ? SETUP_WINDOW : IN_PLAY_WINDOW);
+    const download = { fetch, payload: new Writer(), window: transferWindow, size: 0, ...times };
     this.downloads.set(id, download);
     this.fillWindow(id, download);
     return () => this.downloads.delete(id);
@@ -190,9 +190,9 @@ export class Transfers {
   }
 
   private fillWindow(id: number, download: Download): void {
-    const { fetch, payload, size, window } = download;
+    const { fetch, payload, size } = download;
     const count = fetch.isLeisurely?.() ? payload.length / PIECE_BYTES + 1 : pieceCount(size);
-    for (const index of window.take(count, this.ports.now())) this.ask(id, download, index);
+    for (const index of download.window.take(count, this.ports.now())) this.ask(id, download, index);
   }
 
   private store(download: Download, { id, index, size, bytes }: Extract<Message, { kind: 'piece' }>): void {

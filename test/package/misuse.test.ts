@@ -102,7 +102,7 @@ test.each([
 test('several slips make one warning, and a name near none gets the list', () => {
   localRelay({ rtt: 5, zebra: 1 });
   expect(warnings).toEqual([
-    'lockstep-rts: localRelay: there is no option "rtt" (did you mean "rttMs"?); there is no option "zebra" (it has referee, rttMs)',
+    'lockstep-rts: localRelay: there is no option "rtt" (did you mean "rttMs"?); there is no option "zebra" (it has referee, onEnd, rttMs)',
   ]);
 });
 
