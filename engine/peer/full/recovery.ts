@@ -59,6 +59,7 @@ export class Recovery {
   private askAtMs = 0;
   private giveUpAtMs = 0;
   private sawDonorAtMs = 0;
+  private tickedAtMs = 0;
   /** The keeper's last answer, if any, and whether that was a refusal given since a player last held a state. */
   private keeperAnswer: 'refused' | 'other' | undefined;
   /** The size of a snapshot that was too large to fetch. */
@@ -71,7 +72,7 @@ export class Recovery {
     private readonly matchStart: MatchStart,
     private readonly ports: RecoveryPorts,
   ) {
-    this.sawDonorAtMs = ports.now();
+    this.sawDonorAtMs = this.tickedAtMs = ports.now();
     this.renewPatience(ports.now());
   }
 
@@ -108,6 +109,9 @@ export class Recovery {
     const { source, offer, unusable } = this;
     if (source.phase === 'reconnecting') this.sawDonorAtMs = nowMs;
     if (source.phase === 'reconnecting' || source.pausedBy !== undefined) this.renewPatience(nowMs);
+    // A donor may need more turns before it can answer, so the time that the match waits for a player is not counted.
+    else if (source.stalls.length > 0) this.giveUpAtMs += nowMs - this.tickedAtMs;
+    this.tickedAtMs = nowMs;
     const holders = source.members.filter(
       ({ id, ready }) => ready && id !== source.self && !unusable.has(id),
     );
