@@ -16,7 +16,7 @@ interface Held {
   readonly report: MatchReport;
   readonly sinceMs: number;
   failures: number;
-  cancelTimer?: () => void;
+  cancelRetry?: () => void;
 }
 
 /** Calls `onEnd` with each report until a call succeeds. No room ever waits for it. */
@@ -25,6 +25,8 @@ export class ReportSender {
   /** Those that wait only because too many calls are under way. */
   private readonly due = new Set<Held>();
   private readonly calls = new Set<Promise<void>>();
+  /** Cancels each call's time limit. A call keeps its limit when an earlier one delivers its report. */
+  private readonly cancelLimits = new Set<() => void>();
   private cancelPoll: (() => void) | undefined;
   private isStopped = false;
 
@@ -57,6 +59,7 @@ export class ReportSender {
   stop(): void {
     this.isStopped = true;
     this.cancelPoll?.();
+    for (const cancel of this.cancelLimits) cancel();
     for (const held of this.held.values()) {
       this.release(held);
       if (!this.outbox) this.logLoss(held.report);
@@ -81,21 +84,22 @@ export class ReportSender {
   }
 
   /** Never rejects. A call that succeeds after its time is up still counts, so a slow hook is not called for ever. */
-  private call(held: Held): Promise<void> {
-    return new Promise((resolve) => {
-      let hasFailed = false;
-      const fail = (error: unknown): void => {
-        if (!hasFailed) this.failed(held, error);
-        hasFailed = true;
-        resolve();
-      };
-      held.cancelTimer = this.context.clock.after(CALL_MS, () =>
-        fail(new Error(`no answer within ${CALL_MS / 1000} s`)),
-      );
-      // The hook gets a copy, so that it cannot change what the next call gets.
-      Promise.resolve(JSON.stringify(held.report))
-        .then((json) => this.onEnd(JSON.parse(json)))
-        .then(() => this.delivered(held).then(resolve), fail);
+  private async call(held: Held): Promise<void> {
+    // The hook gets a copy, so that it cannot change what the next call gets.
+    const delivery = Promise.resolve(JSON.stringify(held.report))
+      .then((json) => this.onEnd(JSON.parse(json)))
+      .then(() => this.delivered(held));
+    await this.withinLimit(delivery).catch((error) => this.failed(held, error));
+  }
+
+  private withinLimit(job: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const cancel = this.context.clock.after(CALL_MS, () => {
+        this.cancelLimits.delete(cancel);
+        reject(new Error(`no answer within ${CALL_MS / 1000} s`));
+      });
+      this.cancelLimits.add(cancel);
+      job.then(resolve, reject).finally(() => this.cancelLimits.delete(cancel) && cancel());
     });
   }
 
@@ -108,7 +112,6 @@ export class ReportSender {
     const { clock, log, metrics } = this.context;
     const { report } = held;
     if (this.held.get(report.id) !== held) return;
-    held.cancelTimer?.();
     metrics.counts.reportErrors++;
     if (clock.now() - held.sinceMs >= GIVE_UP_MS) {
       this.release(held);
@@ -118,14 +121,14 @@ export class ReportSender {
     }
     const retryMs = Math.min(FIRST_RETRY_MS * 2 ** held.failures++, MAX_RETRY_MS);
     log.warn({ id: report.id, room: report.room, err: error, retryMs }, 'a report was not delivered');
-    held.cancelTimer = clock.after(retryMs, () => this.enqueue(held));
+    held.cancelRetry = clock.after(retryMs, () => this.enqueue(held));
     // This relay still has the report, and writes it again after the next failure.
     this.outbox?.rewrite?.(report).catch(() => {});
   }
 
   /** Returns whether it was still held. */
   private release(held: Held): boolean {
-    held.cancelTimer?.();
+    held.cancelRetry?.();
     this.due.delete(held);
     if (this.held.get(held.report.id) !== held) return false;
     this.context.metrics.counts.reportsWaiting--;

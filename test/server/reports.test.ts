@@ -122,4 +122,18 @@ describe('deliveries', () => {
     await pass(10 * CALL_MS);
     expect(calls).toBe(2);
   });
+
+  test('go on after each report was delivered late, while its second call hung', async () => {
+    const called = new Set();
+    const { sender, clock, pass } = senderOf(({ id }) => {
+      const isFirst = !called.has(id);
+      called.add(id);
+      return new Promise((resolve) => isFirst && clock.after(CALL_MS + 5000, resolve));
+    });
+    for (let id = 0; id < MAX_CALLS; id++) sender.add({ id });
+    await pass(3 * CALL_MS);
+    sender.add({ id: 'next' });
+    await pass(1);
+    expect(called).toContain('next');
+  });
 });
