@@ -12,6 +12,10 @@ export interface Credentials {
   readonly profile: { readonly name?: string; readonly data?: unknown };
   /** The token fixes some of the room's setup. Except for `options`, that is in the hello's own fields. */
   readonly isArranged: boolean;
+  /** It fixes the number of players, so not even a lobby may start with fewer. */
+  readonly fixesPlayers: boolean;
+  /** The backend's own word for the match, which goes into the match's report. */
+  readonly label?: string;
   /** The game's options, as a value. */
   readonly options?: Uint8Array;
 }

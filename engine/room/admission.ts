@@ -39,6 +39,7 @@ export function compareRequested(config: RoomConfig, hello: Hello, seats: number
     ['vacant', hello.vacant, config.vacant],
     // A thin client may not learn the seed, not even from a refusal.
     ['seed', config.thin ? undefined : hello.seed, config.seed],
+    ['label', hello.credentials?.label, config.label ?? null],
     ['a save at turn', hello.saved?.turn, config.saved?.turn ?? 'none'],
     ...settings.map((key) => [key, hello.settings[key], config.settings[key]] as const),
   ];

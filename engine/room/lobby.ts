@@ -1,6 +1,5 @@
 import { sameBytes } from '../../sim/bytes.ts';
 import { LockstepError } from '../../sim/errors.ts';
-import { MAX_PLAYERS } from '../../sim/game.ts';
 import { checksumOf } from '../../sim/hash.ts';
 import { seatsUpTo } from '../../sim/spec.ts';
 import type { Credentials } from '../protocol/credentials.ts';
@@ -210,7 +209,7 @@ export class Lobby {
     } else {
       const wasAlone = this.players.length < 2;
       this.endStart();
-      const players = Math.min(request.players ?? 0, this.arrangement ? this.config.players : MAX_PLAYERS);
+      const players = this.arrangement?.fixesPlayers ? this.config.players : (request.players ?? 0);
       this.startRequest = { players, wasAlone, answer };
       if (wasAlone && this.departedAtMs > informedAtMs) this.endStart(LEFT_ALONE);
     }
@@ -277,9 +276,10 @@ export class Lobby {
     const { players } = this;
     let count = seatCount(config);
     if (config.lobby) {
+      const fewest = this.arrangement?.fixesPlayers ? count - config.vacant.length : 1;
       if (
         !startRequest ||
-        players.length === 0 ||
+        players.length < fewest ||
         players.some((member) => !member.link || (!member.ready && member !== roster.owner))
       )
         return undefined;

@@ -27,7 +27,8 @@ export const roomConfigShape = record({
   traits: optional(traitsShape),
   savedNames: optional(savedNamesShape),
 });
-export type RoomConfig = ValueOf<typeof roomConfigShape>;
+/** `label` is from the creator's join token. No client is sent it. */
+export type RoomConfig = ValueOf<typeof roomConfigShape> & { readonly label?: string };
 /** Ends a record that has a `config`, whose own layout holds only the settings of release 1. */
 export const addedConfigSettings = addedSettings(
   0,
@@ -88,6 +89,7 @@ export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
     seed,
     settings,
     saved,
+    label: hello.credentials?.label,
     savedNames: saved && hello.savedNames?.slice(0, saved.players),
     traits: thin ? ports.referee?.traits : hello.traits,
     vacant: all.filter((seat) => vacant.includes(seat)),

@@ -42,6 +42,7 @@ export const metaShape = record({
   listing: extension(3, listingData),
   /** In the order of `seats`, if any has a user. It is empty for one that has none. */
   users: extension(4, list(text(MAX_USER_LENGTH), MAX_PLAYERS)),
+  label: extension(5, text(MAX_NAME_LENGTH)),
 });
 
 export type Meta = ValueOf<typeof metaShape>;

@@ -99,7 +99,7 @@ export class Room {
     const matchStart = { ...stored.matchStart, settings: meta.config.settings };
     const { setup, snapshot: save } = matchStart;
     const room = new Room(
-      { ...meta.config, traits: setup.traits, savedNames: meta.savedNames },
+      { ...meta.config, traits: setup.traits, savedNames: meta.savedNames, label: meta.label },
       ports,
       now(),
     );

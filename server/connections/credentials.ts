@@ -1,6 +1,8 @@
 // Reads who a join token's holder is, from `sub`, and what it fixes for them, from `lockstep`. Those values have a
 // claim of their own because tokens often use names such as `data` and `name` for something else.
 import type { JWTPayload } from 'jose';
+import type { Enqueue } from '../../engine/matchmaking/messages.ts';
+import { isQuickMatchRoom } from '../../engine/matchmaking/service/quick-match-rooms.ts';
 import { type Credentials, MAX_USER_LENGTH } from '../../engine/protocol/credentials.ts';
 import type { Hello } from '../../engine/protocol/messages.ts';
 import { DEFAULT_SETTINGS, requestedSettingsOf } from '../../engine/protocol/settings.ts';
@@ -23,20 +25,21 @@ const ROOM_KEYS = [
   'vacant',
   'seed',
   'options',
+  'label',
   ...Object.keys(DEFAULT_SETTINGS),
 ];
 
 export const badToken = (why: string): LockstepError =>
   new LockstepError('bad-token', `the join token ${why}`);
 
-function userOf(sub: unknown, { checksUsers }: UserPolicy): string | undefined {
+export function userOf(sub: unknown, { checksUsers }: UserPolicy): string | undefined {
   const user = Number.isSafeInteger(sub) ? String(sub) : sub;
   if (typeof user === 'string' && user !== '' && user.length <= MAX_USER_LENGTH) return user;
   if (sub === undefined || !checksUsers) return undefined;
   throw badToken(`needs a sub of 1 to ${MAX_USER_LENGTH} characters, or a whole number`);
 }
 
-interface Fixed extends Pick<Credentials, 'profile' | 'options' | 'isArranged'> {
+interface Fixed extends Pick<Credentials, 'profile' | 'options' | 'label' | 'isArranged' | 'fixesPlayers'> {
   readonly fields: Partial<Pick<Hello, 'game' | 'version' | 'players' | 'vacant' | 'seed'>>;
   readonly settings: Hello['settings'];
 }
@@ -58,6 +61,8 @@ function readFixed(claim: unknown = {}): Fixed {
     read(key, (value) => shortText(key, value, MAX_NAME_LENGTH));
   return {
     isArranged: ROOM_KEYS.some((key) => key in given),
+    fixesPlayers: 'players' in given,
+    ...text('label'),
     profile: { ...text('name'), ...read('data', playerData) },
     ...read('options', (options) => setupPayloadOf(options).options),
     fields: {
@@ -88,6 +93,17 @@ function assertAgrees(fixed: object, asked: object): void {
   }
 }
 
+/**
+ * What the token fixes of a quick match's room, as a text that is equal for players who can share one. Throws now
+ * what that room would, so that nobody is paired with a player who cannot come.
+ */
+export function arrangementOf(request: Enqueue, claims: JWTPayload): string {
+  const { fields, settings, options, label } = fixedBy(claims);
+  assertAgrees(fields, { ...request, vacant: [] });
+  if (fields.vacant && request.short) throw badToken('fixes the players, so it does not allow startAfterMs');
+  return JSON.stringify([fields.seed, settings, label, options && Buffer.from(options).toString('base64')]);
+}
+
 /** The hello, as if its sender had passed all that the token fixes. Throws if it passed something else. */
 export function withCredentials(
   hello: Hello,
@@ -96,8 +112,10 @@ export function withCredentials(
   policy: UserPolicy,
 ): Hello {
   const { fields, settings, ...fixed } = fixedBy(claims);
-  assertAgrees(fields, hello);
-  assertAgrees(settings, hello.settings);
+  // `quickMatch` names a seed and every setting, also those that the program left out.
+  const asked = isQuickMatchRoom(hello.room) ? { ...hello, seed: undefined, settings: {} } : hello;
+  assertAgrees(fields, asked);
+  assertAgrees(settings, asked.settings);
   if (fixed.isArranged && hello.saved) throw badToken('fixes the setup, so it cannot continue a saved game');
   const credentials: Credentials = {
     ...fixed,

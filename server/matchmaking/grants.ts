@@ -4,7 +4,7 @@ import type { Enqueue, ListQuery } from '../../engine/matchmaking/messages.ts';
 import type { Grant } from '../../engine/matchmaking/service/matchmaker.ts';
 import { MAX_TOKEN_LENGTH } from '../../engine/protocol/messages.ts';
 import { MAX_NAME_LENGTH } from '../../sim/game.ts';
-import { badToken } from '../connections/credentials.ts';
+import { arrangementOf, badToken, userOf } from '../connections/credentials.ts';
 import { claimsOf, type TokenPolicy, tokenExpired } from '../connections/tokens.ts';
 
 /** Leaves space for the claims `room` and `seat` in the token that the room gets. */
@@ -43,7 +43,8 @@ export async function checkGrant(request: ListQuery | Enqueue, policy: TokenPoli
   return {
     expiresAtMs,
     queue: queue === true ? undefined : queue,
-    user: sub === undefined ? undefined : JSON.stringify(sub),
+    user: userOf(sub, policy),
+    arrangement: arrangementOf(request, claims),
     tokenFor: (room, seat) => roomToken(claims, room, seat, policy),
   };
 }

@@ -160,8 +160,23 @@ describe('a token that arranges a match', () => {
     expect((await failed).reason).toContain('token');
     lobby.setProfile({ name: 'Ada', data: 'gods' });
     lobby.start({ players: 8 });
-    const { setup, members } = await lobby.match;
-    expect([setup.options.map, setup.playerData, members[0].name]).toEqual(['isles', ['elves', null], 'Ada']);
+    await until(() => lobby.members[0].name === 'Ada');
+    const guest = await lobbyAs(relay, { lockstep: { ...room, data: 'orcs' } }, { game: mapped });
+    await until(() => guest.options);
+    guest.setReady(true);
+    const { setup } = await lobby.match;
+    expect([setup.options.map, setup.playerData]).toEqual(['isles', ['elves', 'orcs']]);
+  });
+
+  test('does not join a room with another label, or with none', async () => {
+    const relay = await relayWith({ tokenSecret });
+    for (const [room, lockstep] of Object.entries({ a: { label: 'casual' }, b: {} })) {
+      await as(relay, { room, lockstep }, { room, players: 2, vacant: [1] });
+      await expect(as(relay, { room, lockstep: { label: 'ranked' } }, { room })).rejects.toMatchObject({
+        code: 'setup-mismatch',
+        message: expect.stringContaining('label'),
+      });
+    }
   });
 
   test.each([

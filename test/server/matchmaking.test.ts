@@ -146,6 +146,37 @@ describe('with tokens', () => {
     expect(await first).toMatchObject({ player: 0 });
   });
 
+  test('a token fixes the setup, and is paired only with those that fix the same', async () => {
+    const reports = [];
+    const relay = await relayWith({ tokenSecret, onEnd: (report) => reports.push(report) });
+    const ranked = { players: 2, seed: 9, timeoutMs: 20_000, options: { map: 'isle' }, label: 'ranked' };
+    const enter = async (sub, more) =>
+      seek(relay, { token: await mint({ sub, queue: true, lockstep: { ...ranked, data: sub, ...more } }) });
+    const others = [{ seed: 1 }, { timeoutMs: 1000 }, { options: {} }, { label: 'casual' }];
+    for (const [index, more] of others.entries()) void enter(`other ${index}`, more);
+    const ada = enter('ada');
+    await waiting(relay, 5);
+    await enter('bob');
+    const { setup, room } = await ada;
+    expect(setup).toMatchObject({ seed: 9, options: { map: 'isle' }, playerData: ['ada', 'bob'] });
+    await relay.closeRoom(room);
+    expect(await until(() => reports[0])).toMatchObject({ room, label: 'ranked' });
+  });
+
+  test.each([
+    [{ lockstep: { players: 4 } }, {}, 'players 4, not 2'],
+    [{ lockstep: { version: '0' } }, {}, 'version'],
+    [{ lockstep: { players: 2 } }, { startAfterMs: 0 }, 'startAfterMs'],
+    [{ lockstep: { vacant: [1] } }, {}, 'vacant'],
+    [{ lockstep: { player: 2 } }, {}, 'players'],
+    [{ sub: '' }, {}, 'sub'],
+  ])('the claims %j with %j are refused before anyone is paired', async (claims, options, text) => {
+    const relay = await relayWith({ tokenSecret, seatsByUser: true });
+    const error = await seek(relay, { ...options, token: await mint({ queue: true, ...claims }) });
+    expect(error).toMatchObject({ code: 'bad-token', message: expect.stringContaining(text) });
+    expect(await metric(relay, 'pairings_total')).toBe(0);
+  });
+
   test('a user is never its own opponent', async () => {
     const relay = await relayWith({ tokenSecret });
     const token = await mint({ queue: true, sub: 'ada' });

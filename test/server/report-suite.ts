@@ -6,8 +6,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { game, memoryLogger, metric, player, playOn, relayWith, table, until } from './support.ts';
 
 const tokenSecret = 'thirty-two bytes, or a few more..';
-const mint = (sub, seat) =>
-  new SignJWT({ room: 'r', sub, seat })
+const mint = (sub, seat, lockstep?) =>
+  new SignJWT({ room: 'r', sub, seat, lockstep })
     .setProtectedHeader({ alg: 'HS256' })
     .setExpirationTime('1h')
     .sign(Buffer.from(tokenSecret));
@@ -130,13 +130,19 @@ export function reportSuite(prepare, { isDurable }) {
   }
 
   test('a match that is handed over is reported once, by the relay that it ends on', async () => {
-    const first = await reporting();
-    const players = await table([first.url, first.url]);
+    const first = await reporting({ tokenSecret });
+    const lockstep = { players: 2, label: 'final' };
+    const join = async (sub, seat) => player(first.url, { token: await mint(sub, seat, lockstep) });
+    const players = await Promise.all(['ada', 'bob'].map(join));
+    await playOn(players, 2);
     await first.relay.close();
-    const second = await reporting({ port: first.relay.port }, first.place);
+    const second = await reporting({ tokenSecret, port: first.relay.port }, first.place);
     await playToEnd(players);
     await until(() => second.reports.length > 0);
-    expect([first.reports, second.reports]).toMatchObject([[], [{ reason: 'finished', agreed: true }]]);
+    expect([first.reports, second.reports]).toMatchObject([
+      [],
+      [{ reason: 'finished', agreed: true, label: 'final', players: [{ user: 'ada' }, { user: 'bob' }] }],
+    ]);
   });
 
   test('a result is delivered although its room never closed, and nobody asks for the room again', async () => {

@@ -23,6 +23,8 @@ export interface MatchmakerPorts {
 export interface Grant {
   /** Replaces the queue that the client named. Nobody can enter such a queue by naming it. */
   readonly queue?: string;
+  /** Stands for what the client's token fixes of the room. Only clients with equal ones are paired. */
+  readonly arrangement?: string;
   /** A user waits in one place at a time, and so is never its own opponent. */
   readonly user?: string;
   /** Makes the join token for a seat. */
@@ -71,7 +73,7 @@ export class Matchmaker {
 
     const nowMs = this.clock.now();
     const name = grant.queue === undefined ? ['named', request.queue] : ['granted', grant.queue];
-    const queueKey = JSON.stringify([game, version, players, setup, name]);
+    const queueKey = JSON.stringify([game, version, players, setup, name, grant.arrangement]);
     const sinceMs = nowMs - request.waitedMs;
     const waiter: Waiter = {
       id,

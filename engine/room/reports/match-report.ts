@@ -8,6 +8,8 @@ export interface MatchReport {
   readonly room: string;
   readonly game: string;
   readonly version: string;
+  /** The `lockstep.label` of the join token that made the room. */
+  readonly label?: string;
   /**
    * `finished`: the rules ended it. `turns`: it reached its set length. `abandoned`: every player went.
    * `desync`: states differed, past repair. `unknown`: every player went, and some were too old to report an ending.
@@ -57,6 +59,7 @@ export function reportOn(room: Room, names: Pick<MatchReport, 'id' | 'room'>): M
     ...names,
     game: config.game,
     version: config.version,
+    ...(config.label === undefined ? {} : { label: config.label }),
     ...verdict,
     refereed,
     claims: claims.map(({ seats, turn, result }) => ({ seats, turn, ...resultAsJson(result) })),

@@ -417,6 +417,7 @@ export class Session {
       pausedBy: turnClock.pausedBy,
       seats,
       savedNames: config.savedNames,
+      label: config.label,
       results: this.results.stored,
       users: players.some(({ user }) => user) ? players.map(({ user }) => user ?? '') : undefined,
     });

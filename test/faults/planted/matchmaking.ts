@@ -46,8 +46,8 @@ export const BUGS: PlantedBug[] = [
   {
     name: "a queue's name is ignored",
     file: 'engine/matchmaking/service/matchmaker.ts',
-    find: '[game, version, players, setup, name]',
-    replace: '[game, version, players, setup]',
+    find: 'players, setup, name,',
+    replace: 'players, setup,',
   },
   {
     name: 'a matchmaker that has lost its lease keeps its clients',
