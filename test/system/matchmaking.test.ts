@@ -1,6 +1,6 @@
 // The room list and quick match across real relays, on a real redis-server.
 import { SignJWT } from 'jose';
-import { listRooms, openLobby, quickMatch, webSocket } from 'lockstep-rts';
+import { joinMatch, listRooms, openLobby, quickMatch, webSocket } from 'lockstep-rts';
 import { createClient } from 'redis';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startRedis } from '../server/redis-server.ts';
@@ -97,4 +97,31 @@ test('a relay that shuts down hands the queues over, with tokens checked on both
   const matches = await Promise.all([early, seek(b, 2)]);
   expect(matches.map(({ player }) => player).sort()).toEqual([0, 1]);
   for (const match of matches) match.leave();
+});
+
+test('a user who was paired through one relay takes the seat back through another', async () => {
+  const tokenSecret = crypto.randomUUID();
+  const { url } = await redisServer();
+  const relays = await Promise.all(
+    [0, 1].map(() => relayWith({ redis: url, tokenSecret, seatsByUser: true })),
+  );
+  const as = async (index, claims) => ({
+    transport: webSocket(relays[index].url),
+    token: await new SignJWT(claims)
+      .setProtectedHeader({ alg: 'HS256' })
+      .setExpirationTime('1h')
+      .sign(Buffer.from(tokenSecret)),
+  });
+  const seek = async (sub, index) =>
+    quickMatch(game, { players: 2, ...(await as(index, { sub, queue: true })) });
+  const matches = await Promise.all(['ada', 'bob'].map(seek));
+  const { room } = matches[0];
+  // Each goes through the other relay, so one of the two is piped to the room's owner.
+  for (const [index, sub] of ['ada', 'bob'].entries()) {
+    const ended = new Promise((resolve) => matches[index].on('end', resolve));
+    const phone = await joinMatch(game, { room, ...(await as(1 - index, { sub, room })) });
+    onTestFinished(() => phone.leave());
+    expect([phone.player, phone.members[phone.player].user]).toEqual([matches[index].player, sub]);
+    expect(await ended).toMatchObject({ error: { code: 'replaced' } });
+  }
 });
