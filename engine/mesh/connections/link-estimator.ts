@@ -14,7 +14,7 @@ const LATENESS_COST_MS = 2500;
  */
 const HEADROOM = 0.7;
 const MAX_HEADROOM_MS = 130;
-const QUIET_MARGIN_MS = 45;
+const QUIET_MARGIN_MS = 48;
 /** A longer run of lost heartbeats is an outage, which no delay should try to cover. */
 const MAX_LOST_HEARTBEATS = 12;
 /** So that one delayed heartbeat is not taken for the link's own transit. */
