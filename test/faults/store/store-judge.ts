@@ -73,7 +73,7 @@ export class StoreJudge {
   private act(relay, script) {
     if (script === SCRIPTS.release) this.holder = undefined;
     else if (script === SCRIPTS.renew || script === SCRIPTS.repair) this.renewedAtMs = this.judge.nowMs;
-    else this.logs.set(relay, this.redis.get(LOG_KEY));
+    else if (script === SCRIPTS.write) this.logs.set(relay, this.redis.get(LOG_KEY));
   }
 
   private acquired(relay) {
