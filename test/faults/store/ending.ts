@@ -13,8 +13,9 @@ function kill(scenario, relay, when) {
   RELAY_FAULTS.kill(scenario, relay);
 }
 
-/** Yields each time to let pass. */
-export function* endUnderFaults(scenario) {
+/** Yields each time to let pass. A long match outlasts the time after which relays look at the draft of its report. */
+export function* endUnderFaults(scenario, isLong: boolean) {
+  if (isLong) yield STORED_ROOM_MS;
   const { clock, random, hosting, living } = scenario;
   const killHolder = (when) => kill(scenario, hosting.storeJudge.holder, when);
   const vanish = () => {

@@ -35,7 +35,8 @@ export async function runStoreFaults(seed: number): Promise<Set<string>> {
     atRandomTimes(scenario, random.int(1, 5), () => strikeRelay(scenario));
     atRandomTimes(scenario, random.int(0, 1), () => failOver(scenario));
     await pass(clock, FAULTS_MS);
-    for (const durationMs of scenario.healAndJudge(endUnderFaults(scenario))) await pass(clock, durationMs);
+    const lastAct = endUnderFaults(scenario, draws.chance(0.1));
+    for (const durationMs of scenario.healAndJudge(lastAct)) await pass(clock, durationMs);
     scenario.hosting.storeJudge.checkLogs();
   } catch (cause) {
     throw scenario.explain(cause);
