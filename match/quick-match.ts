@@ -62,7 +62,8 @@ class Search {
       waiting: (count) => this.report('waiting', count),
       lost: () => this.report('reconnecting', 1),
       paired: (pairing) => this.join(pairing),
-      failed: (error) => this.fail(error),
+      // Only a relay says `unavailable`, so the address is right, and the relay is worth a longer wait.
+      failed: (error) => (error.code === 'unavailable' ? this.wait(true) : this.fail(error)),
     });
   }
 

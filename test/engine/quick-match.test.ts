@@ -1,6 +1,7 @@
 import { defineGame, joinMatch, localRelay, quickMatch } from 'lockstep-rts';
 import { describe, expect, test, vi } from 'vitest';
 import { SHOW_UP_MS } from '../../engine/room/attendance.ts';
+import { refuse } from '../../engine/room/member.ts';
 import { VirtualNetwork } from '../../testkit/network/virtual-network.ts';
 import { roomTransport } from '../../transport/transport.ts';
 import { ledger } from '../support/ledger.ts';
@@ -248,6 +249,26 @@ test('an address with no relay fails within seconds', async () => {
   await pass(4000);
   expect(seeker.error).toMatchObject({ code: 'unreachable' });
 });
+
+test.each([
+  [20_000, undefined],
+  [90_000, 'disconnected'],
+])(
+  'a relay that is unavailable for the first %i ms is waited for, up to a minute',
+  async (outageMs, code) => {
+    const { network, pass, seek } = arena();
+    const { relay } = network;
+    network.relay = {
+      machine: relay.machine,
+      accept: (link) => ({ message: () => refuse(link, 'unavailable', 'no store'), close() {} }),
+    };
+    const seeker = seek({ players: 1 });
+    await pass(outageMs);
+    network.relay = relay;
+    await pass(3000);
+    expect([seeker.error?.code, seeker.match !== undefined]).toEqual([code, !code]);
+  },
+);
 
 test('a listener that throws cancels the search with its error', async () => {
   const { pass, seek } = arena();
