@@ -161,6 +161,7 @@ export class Controls {
 
   leave(): void {
     this.participant.stop('left');
+    this.participant.source.hangUp?.();
   }
 
   /** The public interfaces tie each name to the type of its event. */

@@ -52,7 +52,7 @@ function openStore(
   context: Context,
 ): Promise<Store> | Store {
   if (redis !== undefined) return redisStore(redis, self, context);
-  return data === undefined ? memoryStore() : fileStore(data, context);
+  return data === undefined ? memoryStore(context) : fileStore(data, context);
 }
 
 async function openStoreAndReports(

@@ -1,6 +1,13 @@
 /** Every error that the library raises on purpose. `code` is stable; `message` is one line for people. */
 export class LockstepError extends Error {
   override readonly name = 'LockstepError';
+  /** On a refusal to someone who returns with their secret after their match: how that match ended. */
+  declare ending?: {
+    readonly reason: 'finished' | 'turns' | 'abandoned' | 'desync';
+    readonly turn: number;
+    /** What the rules passed to `end`, if a majority or a referee vouches for it, and it is plain data of at most 8 KiB. */
+    readonly result?: unknown;
+  };
 
   constructor(
     readonly code: string,

@@ -1,5 +1,6 @@
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { Dial, Link } from '../protocol/link.ts';
+import { unpackEnding } from '../protocol/match-ending.ts';
 import { HEARTBEAT_MS, type ServerMessage } from '../protocol/messages.ts';
 import { pack, type Shape, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
@@ -78,8 +79,7 @@ export class Connection<Out extends Message, In extends Message> {
   }
 
   tick(nowMs: number): number {
-    this.freezes.tick(nowMs);
-    if (this.freezes.wasFrozen) this.heardAtMs = nowMs;
+    this.excuseFreeze(nowMs);
     if (this.link && nowMs - this.heardAtMs > SILENCE_MS) this.lose(`no answer for ${SILENCE_MS / 1000} s`);
     if (this.stopped) return Number.POSITIVE_INFINITY;
     if (!this.link && nowMs >= this.retryAtMs) {
@@ -95,9 +95,25 @@ export class Connection<Out extends Message, In extends Message> {
     return this.link ? nowMs + HEARTBEAT_MS : this.retryAtMs;
   }
 
+  /** Keeps the present link, if that lets the program exit, but never tries another. Returns whether it does. */
+  linger(): boolean {
+    this.stopped = true;
+    this.dropStandby();
+    return this.isUp && this.link?.unref?.() === true;
+  }
+
   stop(): void {
     this.stopped = true;
     this.hangUp();
+  }
+
+  /** A program that was suspended could hear nothing, so that time counts against neither the link nor its patience. */
+  private excuseFreeze(nowMs: number): void {
+    const { freezes } = this;
+    const frozenMs = nowMs - freezes.tickedAtMs - freezes.tick(nowMs);
+    if (!freezes.wasFrozen) return;
+    this.heardAtMs = nowMs;
+    this.aliveAtMs = Math.min(nowMs, this.aliveAtMs + frozenMs);
   }
 
   private write(message: Out, bulk: boolean): void {
@@ -151,7 +167,10 @@ export class Connection<Out extends Message, In extends Message> {
         // The one refusal that is not final: a relay that cannot take the room just now.
         if (message.code === 'unavailable' && (this.wasUp || this.firstLinkTries > 1))
           this.lose(message.message);
-        else this.fail(new LockstepError(message.code, message.message));
+        else {
+          const ending = message.ending && { ending: unpackEnding(message.ending) };
+          this.fail(Object.assign(new LockstepError(message.code, message.message), ending));
+        }
         return;
       }
       this.isUp = true;
@@ -173,10 +192,12 @@ export class Connection<Out extends Message, In extends Message> {
   lose(reason: string): void {
     this.hangUp();
     const nowMs = this.ports.now();
+    this.excuseFreeze(nowMs);
     const isOutOfTime = nowMs - this.aliveAtMs > this.patienceMs;
     if (!this.wasUp && (--this.firstLinkTries === 0 || isOutOfTime))
       this.fail(new LockstepError('unreachable', `cannot reach the relay: ${reason}`));
-    else if (isOutOfTime) this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
+    else if (this.stopped || isOutOfTime)
+      this.fail(new LockstepError('disconnected', `lost the relay: ${reason}`));
     else {
       this.retryAtMs = nowMs + this.retryMs;
       this.retryMs = Math.min(2 * this.retryMs, this.wasUp ? MAX_RETRY_MS : MAX_FIRST_LINK_RETRY_MS);

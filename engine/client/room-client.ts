@@ -1,3 +1,4 @@
+import type { Ending } from '../lockstep/ending.ts';
 import { Outbox } from '../lockstep/outbox.ts';
 import type { Speed } from '../lockstep/speed-rules.ts';
 import { TurnList } from '../lockstep/turn-list.ts';
@@ -77,6 +78,8 @@ export class RoomClient implements TurnSource {
   private budgets: (ServerMessage<'budgets'> & { readonly atMs: number }) | undefined;
   private stage: Stage = 'connecting';
   private state: PeerState = 'before-start';
+  /** The match is over, and the link is kept only for chat. */
+  private isLingering = false;
   /** When the next tick should come. */
   private expectedAtMs = Number.POSITIVE_INFINITY;
 
@@ -247,8 +250,14 @@ export class RoomClient implements TurnSource {
     return this.expectedAtMs;
   }
 
-  leave(): void {
+  leave({ reason }: Ending): void {
     if (this.isPlaying) this.bundler.flush(this.now());
+    this.isLingering = (reason === 'finished' || reason === 'turns') && this.connection.linger();
+    if (this.isLingering) this.connection.send({ kind: 'linger' });
+    else this.hangUp();
+  }
+
+  hangUp(): void {
     this.requests.leave();
     this.connection.send({ kind: 'leave' });
     this.connection.stop();
@@ -291,6 +300,7 @@ export class RoomClient implements TurnSource {
 
   private receive(message: ToPeer): void {
     this.requests.receive(message);
+    if (this.isLingering && !['side', 'rosterChanges', 'crowd'].includes(message.kind)) return;
     switch (message.kind) {
       case 'turns':
         this.follow(message);

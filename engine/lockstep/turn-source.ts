@@ -157,7 +157,9 @@ export interface TurnSource extends TurnFeed {
   agreedAt(turn: number): number | undefined;
   /** Does what is due, and returns when to call again. */
   tick(): number;
-  leave(): void;
+  /** After an ending that the match itself reached, a source may keep its link for chat, until `hangUp`. */
+  leave(ending: Ending): void;
+  hangUp?(): void;
 }
 
 export type OpenSource = (request: JoinRequest, host: SourceHost) => TurnSource;

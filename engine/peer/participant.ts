@@ -128,7 +128,7 @@ export abstract class Participant<Events = object> implements SourceHost {
     this.stopping();
     if (reason === 'finished' || reason === 'turns')
       for (const { bytes } of this.source.pending) this.refused(bytes, 'the match ended first');
-    this.source.leave();
+    this.source.leave(this.ending);
     this.emitStatus();
     this.lifecycle.emit('end', this.ending);
   }

@@ -7,6 +7,8 @@ export interface Link {
   send(bytes: Uint8Array, bulk?: boolean): void;
   /** Delivers what was sent, if it can, and then closes. No event follows on this end. */
   close(): void;
+  /** Keeps the link open, without its keeping the program running. Returns false if it cannot do that. */
+  unref?(): boolean;
   /** Bytes sent that have not left yet. */
   readonly backlog?: number;
   /** Payload on the wire, where that is more than the messages: a datagram link repeats them. */

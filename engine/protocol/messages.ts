@@ -16,6 +16,7 @@ import {
   speedPercent,
   traitsShape,
 } from './log.ts';
+import { packedEndingShape } from './match-ending.ts';
 import { resultFields } from './result.ts';
 import { roomName } from './room-name.ts';
 import { addedSettings, type MatchSettings, requestedSettingsShape, settingsShape } from './settings.ts';
@@ -190,6 +191,8 @@ export const toRoom = union({
   result: resultFields,
   /** A side message for several members. Without `to`, for all who are listed. */
   multicast: { to: optional(audience), bytes: sideMessage.bytes },
+  /** Like `leave`, after the match has run its course, but the link stays open for chat. */
+  linger: {},
 });
 
 const memberFlags = { connected: flag, ready: flag };
@@ -220,8 +223,8 @@ export const verdictFields = {
 };
 
 export const toPeer = union({
-  /** The same in every version of the protocol. The link closes after it. */
-  refusal: { code: name, message: text(MAX_MESSAGE_LENGTH) },
+  /** Its code and message are the same in every version of the protocol. The link closes after it. */
+  refusal: { code: name, message: text(MAX_MESSAGE_LENGTH), ending: extension(0, packedEndingShape) },
   turns: {
     /** The room's clock, since its last `turns` or its welcome. */
     elapsedMs: uint(),

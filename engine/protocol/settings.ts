@@ -19,6 +19,8 @@ export interface MatchSettings {
   readonly onTie?: 'stop' | 'repair';
   /** A player who is silent, or holds up one turn, for this long is dropped. Default 30,000. */
   readonly timeoutMs: number;
+  /** When every player is silent, a room holds their seats for this long beyond the timeout. Default 300,000. */
+  readonly abandonMs?: number;
   /** Each player's time for pauses and stalls. With none left, they are skipped. Default 300,000. */
   readonly budgetMs: number;
   /** How far spectators are kept behind, in game time. Default 0. */
@@ -79,6 +81,7 @@ const TABLE: { readonly [K in keyof Settings]: Setting<Settings[K]> } = {
   resetReady: { ...toggle, since: 1, bindsClients: true },
   lockSpeed: { ...toggle, since: 1 },
   spectatorChat: { ...choice(['shared', 'apart']), since: 1 },
+  abandonMs: { ...range(300_000, 0, 3_600_000), since: 1 },
 };
 
 type Values = Record<string, unknown>;

@@ -1,7 +1,9 @@
 import { Writer } from '../../sim/bytes.ts';
+import type { LockstepError } from '../../sim/errors.ts';
 import type { Credentials } from '../protocol/credentials.ts';
 import { packTurns } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
+import type { PackedEnding } from '../protocol/match-ending.ts';
 import {
   FIRST_IN_CROWD,
   FIRST_SPECTATOR,
@@ -13,6 +15,7 @@ import {
   toPeer,
 } from '../protocol/messages.ts';
 import { pack } from '../protocol/shape.ts';
+import { RefusalWithEnding } from './ending/past-match.ts';
 
 /** A buffer that grew past this for a catch-up is not worth keeping. */
 export const KEPT_BUFFER_BYTES = 1024;
@@ -26,9 +29,18 @@ export interface Cursor {
 /** The messages of which only the latest of each kind matters. */
 export type Notice = ServerMessage<'pace' | 'waiting' | 'budgets'>;
 
-export function refuse(link: Link, code: string, message: string): void {
-  link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
+export function refuse(link: Link, code: string, message: string, ending?: PackedEnding): void {
+  link.send(pack(toPeer, { kind: 'refusal', code, message: message.slice(0, MAX_MESSAGE_LENGTH), ending }));
   link.close();
+}
+
+export function refuseWith(link: Link, error: LockstepError): void {
+  refuse(
+    link,
+    error.code,
+    error.message,
+    error instanceof RefusalWithEnding ? error.packedEnding : undefined,
+  );
 }
 
 /** A person in a room, and their connection if they have one. */
@@ -51,6 +63,8 @@ export class Member {
   hasPlayed = false;
   /** It asked for its seat, or its join token did. */
   hasChosenSeat = false;
+  /** Its match is over, and it keeps its link only to chat. */
+  hasFinished = false;
   delayMs = 0;
   link: Link | undefined;
   /** How far this connection has been sent the log; absent until it has been sent `start`. */
@@ -84,8 +98,14 @@ export class Member {
     return { id, user, name, data, engine, ready, connected: link !== undefined };
   }
 
+  /** It is connected, and not only for chat. */
+  get isActive(): boolean {
+    return this.link !== undefined && !this.hasFinished;
+  }
+
   connect(link: Link, hello: Hello, nowMs: number): void {
     this.link = link;
+    this.hasFinished = false;
     this.cursor = undefined;
     this.heldNotices = undefined;
     this.incarnation = hello.incarnation;

@@ -2,21 +2,25 @@ import { LockstepError } from '../../sim/errors.ts';
 import type { Link, LinkEvents } from '../protocol/link.ts';
 import { type Hello, readHello } from '../protocol/messages.ts';
 import type { Clock } from '../time/clock.ts';
+import { PastMatches } from './ending/past-matches.ts';
 import { HostedRoom } from './hosted-room.ts';
-import { refuse } from './member.ts';
+import { refuseWith } from './member.ts';
 import type { RoomPorts } from './ports.ts';
 import { Room } from './room.ts';
 
 /** Rooms by name, in memory, for hosts that need no admission or store: a page, a player, a test. */
 export class RoomRegistry {
   readonly rooms = new Map<string, HostedRoom>();
+  private readonly pastMatches: PastMatches;
 
   constructor(
     private readonly clock: Clock,
     /** Called for each new room. It may refuse by throwing a `LockstepError`. */
     private readonly portsFor: (hello: Hello) => RoomPorts = () => ({}),
     private readonly onClosed?: (name: string, room: Room) => void,
-  ) {}
+  ) {
+    this.pastMatches = new PastMatches(clock);
+  }
 
   /** Takes a new link, and returns where its events go. */
   accept(link: Link): LinkEvents {
@@ -34,22 +38,34 @@ export class RoomRegistry {
     for (const room of this.rooms.values()) room.close(code, message);
   }
 
+  private create(hello: Hello): HostedRoom {
+    const { rooms, clock, pastMatches } = this;
+    const name = hello.room;
+    const room = Room.create(
+      hello,
+      { ...this.portsFor(hello), pastMatch: pastMatches.get(name) },
+      clock.now(),
+    );
+    const hosted = new HostedRoom(room, clock, () => {
+      const { pastMatch } = room;
+      rooms.delete(name);
+      if (pastMatch) pastMatches.set(name, pastMatch);
+      this.onClosed?.(name, room);
+    });
+    rooms.set(name, hosted);
+    return hosted;
+  }
+
   private greet(link: Link, frame: Uint8Array): LinkEvents | undefined {
-    const { rooms, clock } = this;
+    const { rooms } = this;
     try {
       const hello = readHello(frame);
-      const name = hello.room;
-      const room: HostedRoom =
-        rooms.get(name) ??
-        new HostedRoom(Room.create(hello, this.portsFor(hello), clock.now()), clock, () => {
-          rooms.delete(name);
-          this.onClosed?.(name, room.room);
-        });
-      rooms.set(name, room);
-      return room.attach(link, hello);
+      const earlier = rooms.get(hello.room);
+      if (earlier?.isDispensable && earlier.room.isForNewRoom(hello)) earlier.vacate();
+      return (rooms.get(hello.room) ?? this.create(hello)).attach(link, hello);
     } catch (error) {
       if (!(error instanceof LockstepError)) throw error;
-      refuse(link, error.code, error.message);
+      refuseWith(link, error);
       return undefined;
     }
   }

@@ -36,12 +36,17 @@ export const addedConfigSettings = addedSettings(
 );
 export const seatCount = (config: RoomConfig): number => config.saved?.players ?? config.players;
 
+/** The seats of the room that this hello would make under a free name. Absent if it would make none. */
+export function seatsToCreate({ resume, claim, players, saved, lobby }: Hello): number | undefined {
+  if (resume || claim === 'return') return undefined;
+  return players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
+}
+
 export function roomConfigFrom(hello: Hello, ports: RoomPorts): RoomConfig {
   const { game, version, turnMs, commands, lobby, thin, mesh, saved } = hello;
-  const players = hello.players ?? saved?.players ?? (lobby ? LOBBY_SEATS : undefined);
+  const players = seatsToCreate(hello);
   // The other players of a quick match may have been told that it is off, so its room is not founded again.
-  const isLost = hello.resume || hello.claim === 'return' || (hello.claim === 'again' && ports.isQuickMatch);
-  if (isLost || players === undefined) {
+  if (players === undefined || (hello.claim === 'again' && ports.isQuickMatch)) {
     const advice =
       hello.claim === 'new' ? '; pass `players` to create it' : '; the match that this seat was in is over';
     throw new LockstepError('no-room', `there is no room ${JSON.stringify(hello.room)}${advice}`);

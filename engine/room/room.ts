@@ -3,11 +3,10 @@ import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
 import { finish, type Steps } from '../../sim/world.ts';
 import type { MatchStart } from '../lockstep/turn-source.ts';
-import { NO_TURNS, readFromPeer } from '../protocol/hot-messages.ts';
+import { readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
 import { setupFrom } from '../protocol/log.ts';
 import {
-  HEARTBEAT_MS,
   type Hello,
   KEEPER,
   MAX_FRAME_BYTES,
@@ -20,12 +19,16 @@ import { pack, unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
 import { identify, REPLACED } from './admission.ts';
 import { Attendance } from './attendance.ts';
+import { LateReturns } from './ending/late-returns.ts';
+import { endingFor, withEnding } from './ending/past-match.ts';
+import { PostMatch } from './ending/post-match.ts';
+import { answerHeartbeat } from './heartbeat.ts';
 import { Lobby } from './lobby.ts';
-import { Member, refuse } from './member.ts';
+import { Member, refuse, refuseWith } from './member.ts';
 import { MemoryBudget } from './memory-budget.ts';
 import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
 import { RequestRouter } from './requests/request-router.ts';
-import { type RoomConfig, roomConfigFrom } from './room-config.ts';
+import { type RoomConfig, roomConfigFrom, seatsToCreate } from './room-config.ts';
 import { RoomListing } from './room-listing.ts';
 import { metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
@@ -33,14 +36,13 @@ import { agreedSnapshot } from './session/restore-log.ts';
 import type { Outcome } from './session/result-vote.ts';
 import { Session } from './session/session.ts';
 import { SideRouter } from './side-router.ts';
+import { Timeouts } from './timeouts.ts';
 
 const SWEEP_MS = 500;
 /** A room does no I/O and so awaits nothing. It asks this often whether its referee is prepared. */
 const REFEREE_POLL_MS = 20;
-/** Before the start no turn is held up, so a short timeout would only keep slow links out. */
-const MIN_LOBBY_TIMEOUT_MS = 10_000;
-/** A lobby keeps a place, and its ownership, this long for someone whose link broke. */
-const LOBBY_GRACE_MS = 5000;
+
+const secretHashOf = ({ secret }: Hello, ports: RoomPorts): string => ports.secretHash?.(secret) ?? secret;
 
 /**
  * Seals the turns of one match without running the game, and without I/O: each input carries the time,
@@ -55,6 +57,8 @@ export class Room {
   readonly roster = new Roster();
   /** Absent before the start. */
   session: Session | undefined;
+  /** Set as the room closes, if some links outlast it. Their inputs go there from then on. */
+  postMatch: PostMatch | undefined;
   private readonly byLink = new Map<Link, Member>();
   private readonly limits: RoomLimits;
   private readonly memory: MemoryBudget;
@@ -64,9 +68,10 @@ export class Room {
   private readonly freezes: FreezeDetector;
   private readonly listing: RoomListing;
   private readonly attendance: Attendance | undefined;
+  private readonly timeouts: Timeouts;
+  private readonly returns: LateReturns;
   private sweepAtMs = 0;
   private awaitsReferee = false;
-  private endedAtMs: number | undefined;
 
   private constructor(
     readonly config: RoomConfig,
@@ -85,12 +90,24 @@ export class Room {
     });
     this.listing = new RoomListing(config, this.roster, ports.list);
     this.attendance = ports.isQuickMatch ? new Attendance(config, this.roster, nowMs) : undefined;
-    this.requests = new RequestRouter(this.roster, this.lobby, this.side, () => this.session);
+    this.requests = new RequestRouter(this.roster, this.side, {
+      lobby: this.lobby,
+      session: () => this.session,
+    });
+    this.returns = new LateReturns(this.roster, () => this.session, ports.pastMatch);
+    this.timeouts = new Timeouts(config.settings, this.roster, (member, reason) =>
+      this.release(member, reason)?.close(),
+    );
   }
 
   /** Throws if this hello cannot make a room. Its sender must be admitted next. */
   static create(hello: Hello, ports: RoomPorts, nowMs: number): Room {
-    return new Room(roomConfigFrom(hello, ports), ports, nowMs);
+    try {
+      return new Room(roomConfigFrom(hello, ports), ports, nowMs);
+    } catch (error) {
+      if (!(error instanceof LockstepError)) throw error;
+      throw withEnding(error, hello, endingFor(ports.pastMatch, secretHashOf(hello, ports)));
+    }
   }
 
   /** Goes on from what a store kept. Throws if that is damaged. Any time may pass between the steps. */
@@ -150,14 +167,52 @@ export class Room {
     return this.session?.meta();
   }
 
+  /** For the next room of this name, as `RoomPorts.pastMatch`. */
+  get pastMatch(): Uint8Array | undefined {
+    return this.returns.pastMatch;
+  }
+
+  /** The log has ended, and no player is still playing it. */
+  private get isPlayedOut(): boolean {
+    return this.session?.hasEnded === true && !this.roster.listed.some(({ ready }) => ready);
+  }
+
+  /** Whether it only waits, for players who may return or for spectators, so that another match may have its name. */
+  isDispensable(nowMs: number): boolean {
+    return this.session !== undefined && (this.isPlayedOut || this.timeouts.isEmptied(nowMs));
+  }
+
+  /** Whether this hello is from a newcomer who would make a new room if this one were gone. */
+  isForNewRoom(hello: Hello): boolean {
+    const secretHash = secretHashOf(hello, this.ports);
+    return (
+      seatsToCreate(hello) !== undefined &&
+      !this.roster.members.some((each) => each.secretHash === secretHash)
+    );
+  }
+
+  /** Closes a dispensable room, as soon as the end of its log is committed. */
+  vacate(nowMs: number): void {
+    this.input(nowMs, () => {
+      this.timeouts.isVacating = true;
+      this.sweep();
+    });
+  }
+
   admit(link: Link, hello: Hello, nowMs: number): void {
     this.input(nowMs, () => {
+      const secretHash = secretHashOf(hello, this.ports);
       let member: Member;
       try {
         const { config, roster, session, limits } = this;
         this.lobby.assertNotKicked(hello);
+        // A peer that resumes may still be owed the last turns.
+        this.returns.assertInTime(
+          hello,
+          secretHash,
+          this.timeouts.isVacating || (this.isPlayedOut && !hello.resume),
+        );
         this.lobby.arrange(hello, session !== undefined);
-        const secretHash = this.ports.secretHash?.(hello.secret) ?? hello.secret;
         member = identify(
           { config, roster, session, spectators: limits.spectators },
           hello,
@@ -166,7 +221,7 @@ export class Room {
         );
       } catch (error) {
         if (!(error instanceof LockstepError)) throw error;
-        refuse(link, error.code, error.message);
+        refuseWith(link, this.returns.explain(error, hello, secretHash));
         return;
       }
       const isNewIncarnation = member.incarnation !== hello.incarnation;
@@ -175,6 +230,8 @@ export class Room {
       else earlier?.close();
       this.byLink.set(link, member);
       member.connect(link, hello, nowMs);
+      this.returns.admitted(member);
+      this.timeouts.heardFrom(member, this.session, nowMs);
       if (this.session) this.session.connect(member, hello.resume, isNewIncarnation);
       else this.lobby.connected(member, hello, isNewIncarnation);
       if (!this.session) this.listing.connected(hello);
@@ -186,7 +243,10 @@ export class Room {
     const member = this.byLink.get(link);
     if (!member) return;
     this.input(nowMs, () => {
-      member.heardAtMs = nowMs;
+      if (!member.hasFinished) {
+        member.heardAtMs = nowMs;
+        this.timeouts.heardFrom(member, this.session, nowMs);
+      }
       try {
         if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
         this.dispatch(member, readFromPeer(frame));
@@ -222,6 +282,7 @@ export class Room {
     this.session?.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members) {
+      if (this.postMatch?.keeps(member)) continue;
       const link = this.unlink(member);
       if (link && message) refuse(link, code, message);
       else link?.close();
@@ -234,6 +295,7 @@ export class Room {
     this.nowMs = nowMs;
     if (frozenMs > 0) this.excuseFreeze(frozenMs);
     try {
+      if (this.timeouts.isUnattended) this.session?.excuseFreeze(nowMs);
       this.session?.charge(nowMs);
       handle();
       if (!this.closed) this.advance(nowMs);
@@ -248,8 +310,7 @@ export class Room {
 
   /** A host that was frozen read nothing, so that time counts against no timeout and no player's budget. */
   private excuseFreeze(frozenMs: number): void {
-    for (const member of this.roster.members) member.heardAtMs += frozenMs;
-    if (this.endedAtMs !== undefined) this.endedAtMs += frozenMs;
+    this.timeouts.excuseFreeze(frozenMs);
     this.lobby.excuseFreeze();
     this.session?.excuseFreeze(this.nowMs);
   }
@@ -274,10 +335,11 @@ export class Room {
       this.deadlineMs = deadlineMs;
       this.listing.update(session);
     }
-    if (session?.hasEnded) this.endedAtMs ??= nowMs;
-    if (this.byLink.size > 0) return;
-    const isDone = session?.hasEnded && session.isIdle && !roster.members.some(({ ready }) => ready);
-    if (session ? isDone : roster.members.length === 0) this.close('ended');
+    if (!session && roster.members.length === 0) this.close('ended');
+    if (!session?.hasEnded || this.closed) return;
+    const isWatched = !this.timeouts.isVacating && roster.members.some(({ isActive }) => isActive);
+    if (this.timeouts.hasOutstayed(session, nowMs) || (this.isPlayedOut && session.isIdle && !isWatched))
+      this.closeAfterMatch(session);
   }
 
   private startIfReady(): void {
@@ -337,12 +399,7 @@ export class Room {
       case 'bundle':
         member.noteBundle(message.elapsedMs, nowMs);
         session?.receive(member, message, nowMs);
-        // The room answers a client's heartbeats instead of timing its own, which saves a timer for each
-        // member.
-        if (nowMs - member.stampedAtMs < HEARTBEAT_MS - 50) break;
-        if (member.isInCrowd) this.roster.sender.update(member, nowMs);
-        session?.flushTo(member, nowMs);
-        if (nowMs - member.stampedAtMs >= 1) member.sendTurns(NO_TURNS, nowMs);
+        answerHeartbeat(member, this.roster, nowMs, session);
         break;
       case 'side':
         if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
@@ -358,6 +415,9 @@ export class Room {
         break;
       case 'leave':
         this.release(member, 'left')?.close();
+        break;
+      case 'linger':
+        if (session) this.linger(member);
         break;
       case 'ready':
         if (!session) this.lobby.setReady(member, message);
@@ -378,21 +438,33 @@ export class Room {
   }
 
   private sweep(): void {
-    const { session, nowMs } = this;
-    const { timeoutMs, spectatorDelayMs } = this.config.settings;
-    this.sweepAtMs = nowMs + SWEEP_MS;
-    for (const member of [...this.roster.members]) {
-      const isSeated = member.isPlayer && session !== undefined;
-      if (isSeated && !member.link && !session.isStaying(member.id)) continue;
-      const lobbyMs = member.link ? Math.max(timeoutMs, MIN_LOBBY_TIMEOUT_MS) : LOBBY_GRACE_MS;
-      if (
-        nowMs - member.heardAtMs > (session ? timeoutMs : lobbyMs) ||
-        (isSeated && session.isStuck(member.id))
-      )
-        this.release(member, 'timeout')?.close();
-    }
-    if (nowMs - (this.endedAtMs ?? nowMs) > 2 * timeoutMs + spectatorDelayMs / (session?.speed ?? 1))
-      this.close('ended', 'the match has ended');
+    this.sweepAtMs = this.nowMs + SWEEP_MS;
+    this.timeouts.sweep(this.session, this.nowMs);
+  }
+
+  private linger(member: Member): void {
+    member.hasFinished = true;
+    member.cursor = undefined;
+    if (member.isPlayer) this.dismiss(member, 'left');
+  }
+
+  /** Closes a room whose match is over. Those who only chat, or play out what they have, keep their links. */
+  private closeAfterMatch(session: Session): void {
+    const { roster, side, requests, nowMs } = this;
+    const { isVacating } = this.timeouts;
+    const staying = [...this.byLink].filter(
+      ([, { hasFinished, cursor }]) => hasFinished || (isVacating && cursor),
+    );
+    const delayMs = this.config.settings.spectatorDelayMs / session.speed;
+    if (staying.length > 0)
+      this.postMatch = new PostMatch(new Map(staying), { roster, side, requests }, nowMs, delayMs);
+    requests.matchIsOver();
+    this.close('ended', 'the match has ended');
+  }
+
+  private dismiss(player: Member, reason: DepartureReason): void {
+    player.heardAtMs = Number.NEGATIVE_INFINITY;
+    this.session?.dismiss(player.id, reason);
   }
 
   private expel(member: Member, reason: DepartureReason, code: string, message: string): void {
@@ -407,10 +479,8 @@ export class Room {
     if (!this.session && this.config.lobby && !reason) member.ready = false;
     else if (!this.session) this.lobby.remove(member);
     else if (!member.isPlayer) this.roster.remove(member);
-    else if (reason) {
-      member.heardAtMs = Number.NEGATIVE_INFINITY;
-      this.session.dismiss(member.id, reason);
-    }
+    else if (reason) this.dismiss(member, reason);
+    if (this.session && reason !== 'left') this.returns.hasMissing = true;
     this.lobby.transfers.forget((peer) => peer === member.id);
     return link;
   }

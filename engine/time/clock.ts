@@ -2,8 +2,8 @@
 export interface Clock {
   /** Milliseconds that never go back. */
   now(): number;
-  /** Calls back once, never at once, and returns a function that cancels. */
-  after(delayMs: number, callback: () => void): () => void;
+  /** Calls back once, never at once, and returns a function that cancels. With `unref`, it keeps no program running. */
+  after(delayMs: number, callback: () => void, unref?: boolean): () => void;
 }
 
 /** Wakes its owner no later than the earliest deadline it was given, with as few timers as it can. */
@@ -14,6 +14,7 @@ export class Alarm {
   constructor(
     private readonly clock: Clock,
     private readonly ring: () => void,
+    private readonly unref = false,
   ) {}
 
   /** A later deadline keeps the earlier timer: ringing early is harmless, and cheaper than a new timer. */
@@ -21,7 +22,7 @@ export class Alarm {
     if (deadlineMs >= this.atMs) return;
     this.cancel?.();
     this.atMs = deadlineMs;
-    this.cancel = this.clock.after(Math.max(0, deadlineMs - this.clock.now()), this.fire);
+    this.cancel = this.clock.after(Math.max(0, deadlineMs - this.clock.now()), this.fire, this.unref);
   }
 
   clear(): void {

@@ -5,7 +5,7 @@ import type { Duplex } from 'node:stream';
 import { type ServerOptions, type WebSocket, WebSocketServer } from 'ws';
 import { readMatchmaking } from '../../engine/matchmaking/messages.ts';
 import { readHello } from '../../engine/protocol/messages.ts';
-import { refuse } from '../../engine/room/member.ts';
+import { refuseWith } from '../../engine/room/member.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import { readRegister } from '../../transport/signalling/messages.ts';
 import type { Context } from '../context.ts';
@@ -172,11 +172,9 @@ export class Admission {
   private reject(link: SocketLink, address: string, error: unknown): void {
     const isRefusal = error instanceof LockstepError;
     if (!isRefusal) this.context.log.error({ err: error }, 'admission failed');
-    const { code, message } = isRefusal
-      ? error
-      : { code: 'room-failed', message: 'the room could not be opened' };
-    this.noteRefusal(code, address);
-    refuse(link, code, message);
+    const refusal = isRefusal ? error : new LockstepError('room-failed', 'the room could not be opened');
+    this.noteRefusal(refusal.code, address);
+    refuseWith(link, refusal);
   }
 
   private noteRefusal(code: string, address: string): void {

@@ -1,4 +1,5 @@
 import type { Link, LinkEvents } from '../../engine/protocol/link.ts';
+import { seatsToCreate } from '../../engine/room/room-config.ts';
 import { LockstepError } from '../../sim/errors.ts';
 import type { AuthorizedHello } from '../connections/tokens.ts';
 
@@ -27,3 +28,9 @@ export const roomMoved = (): LockstepError => unavailable('the room is moving be
  */
 export const isStale = ({ hello, heardAtMs }: JoinAttempt, nowMs: number): boolean =>
   hello.claim === 'again' && nowMs - heardAtMs > STALE_MS;
+
+/** Whether this first message would make a room under a name that is free. */
+export const mayCreate = (hello: JoinAttempt['hello']): boolean =>
+  hello.kind === 'hello'
+    ? seatsToCreate(hello) !== undefined
+    : hello.claim === 'new' && hello.role !== 'guest';

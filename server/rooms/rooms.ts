@@ -19,7 +19,7 @@ import type { ReportSender } from '../reports/report-sender.ts';
 import { type Lease, type Owner, type RoomRecord, type Store, sha256 } from '../stores/store.ts';
 import { type ParsedRecord, parseRecord } from '../stores/stored-log.ts';
 import { Committer } from './committer.ts';
-import { isStale, type JoinAttempt, roomMoved, unavailable } from './join-attempt.ts';
+import { isStale, type JoinAttempt, mayCreate, roomMoved, unavailable } from './join-attempt.ts';
 import { RestoreQueue } from './restore-queue.ts';
 
 /** How many hellos may wait for the store, so that a store which hangs cannot fill memory with them. */
@@ -31,7 +31,7 @@ const RESTORE_FAILED = 'restore-failed';
 
 /** What a name can stand for. A signalling group takes a lease and counts against the limits as a room does. */
 type Hosted = HostedRoom | SignallingGroup;
-type Outcome = Partial<Pick<Room, 'closed' | 'turn' | 'failure'>>;
+type Outcome = Partial<Pick<Room, 'closed' | 'turn' | 'failure' | 'pastMatch'>>;
 
 /** The rooms that this relay runs, from taking each one's lease to giving it up. */
 export class Rooms {
@@ -61,10 +61,12 @@ export class Rooms {
 
   /** Hands the link to its room, or returns the other relay that runs the room. Throws a refusal. */
   async place(attempt: JoinAttempt): Promise<Owner | undefined> {
-    if (this.waiting >= MAX_WAITING && !this.open.has(attempt.hello.room))
+    const replaced = this.roomToReplace(attempt);
+    if (this.waiting >= MAX_WAITING && (replaced || !this.open.has(attempt.hello.room)))
       throw unavailable('the relay is busy');
     this.waiting++;
     try {
+      if (replaced) await new Promise<void>((resolve) => replaced.vacate(resolve));
       return await this.enqueue(attempt.hello.room, () => this.openAndAttach(attempt));
     } finally {
       this.waiting--;
@@ -103,6 +105,24 @@ export class Rooms {
     await Promise.all(this.jobs.values());
   }
 
+  /** A room that only waits must give way to a new match: for its name, or for its place under a limit. */
+  private roomToReplace({ hello, address, isTokenExpired }: JoinAttempt): HostedRoom | undefined {
+    const isDispensable = (hosted: Hosted): hosted is HostedRoom =>
+      hosted instanceof HostedRoom && hosted.isDispensable;
+    const { limits } = this.context;
+    const named = this.open.get(hello.room)?.hosted;
+    if (isTokenExpired || !mayCreate(hello)) return undefined;
+    if (named)
+      return isDispensable(named) && (hello.kind !== 'hello' || named.room.isForNewRoom(hello))
+        ? named
+        : undefined;
+    const isAddressFull = this.created.of(address) >= limits.roomsPerAddress;
+    if (!isAddressFull && this.open.size < limits.rooms) return undefined;
+    for (const { hosted, creator } of this.open.values())
+      if ((!isAddressFull || creator === address) && isDispensable(hosted)) return hosted;
+    return undefined;
+  }
+
   private enqueue<T>(name: string, job: () => Promise<T>): Promise<T> {
     const result = (this.jobs.get(name) ?? Promise.resolve()).then(job);
     const forget = (): boolean => this.jobs.get(name) === done && this.jobs.delete(name);
@@ -137,8 +157,9 @@ export class Rooms {
     try {
       checkLease();
       const parsed = record && (await this.restores.run(this.read(hello.room, record), checkLease));
-      // A match that has ended is restored only for a peer that is resuming, and may lack its last turns.
-      isOver = !parsed || (parsed.ended && !(hello.kind === 'hello' && hello.resume));
+      // A match that has ended is restored only for one of its peers, who may lack its last turns or its ending.
+      isOver =
+        !parsed || (parsed.ended && !(hello.kind === 'hello' && (hello.resume || hello.claim === 'return')));
       if (!record) hosted = this.create(attempt, lease);
       else if (parsed && !isOver) {
         await this.referee?.prepare?.(parsed.stored.matchStart.setup);
@@ -191,8 +212,10 @@ export class Rooms {
     const { limits, clock, log, metrics } = this.context;
     const name = hello.room;
     if (isTokenExpired) throw tokenExpired();
-    this.requireSpace();
-    if (this.created.of(address) >= limits.roomsPerAddress)
+    // Someone who cannot make a room is told that there is none, whatever the limits.
+    const needsSpace = hello.kind !== 'hello' || mayCreate(hello);
+    if (needsSpace) this.requireSpace();
+    if (needsSpace && this.created.of(address) >= limits.roomsPerAddress)
       throw unavailable(`this address is at its limit of ${limits.roomsPerAddress} rooms`);
     let hosted: Hosted;
     if (hello.kind === 'hello') {
@@ -263,6 +286,7 @@ export class Rooms {
       limits,
       memory: this.memory,
       secretHash: sha256,
+      pastMatch: lease.pastMatch,
       commit: committer && ((commit) => committer.commit(commit, keeper?.afterWriting(commit))),
       storeSnapshot: committer && ((snapshot) => committer.storeSnapshot(snapshot)),
       referee: this.referee?.forRoom({ ...rules, room: name }),
@@ -288,7 +312,7 @@ export class Rooms {
 
   private cleanUp(
     name: string,
-    { closed: code = '', turn, failure }: Outcome,
+    { closed: code = '', turn, failure, pastMatch }: Outcome,
     lease: Lease,
     committer?: Committer,
     keeper?: ReportKeeper,
@@ -304,16 +328,21 @@ export class Rooms {
     void this.enqueue(name, async () => {
       await stopped;
       const isOver = code !== HANDED_OVER && code !== LEASE_LOST;
-      const release = (): Promise<string | undefined> => this.releaseLease(name, lease, isOver);
+      const release = (): Promise<string | undefined> => this.releaseLease(name, lease, isOver, pastMatch);
       const replay = await (isOver && keeper ? keeper.conclude(release) : release());
       log.info({ room: name, code, turn, replay }, 'room closed');
     });
   }
 
   /** If the store does not answer, the lease and the room expire there by themselves. */
-  private async releaseLease(room: string, lease: Lease, isOver: boolean): Promise<string | undefined> {
+  private async releaseLease(
+    room: string,
+    lease: Lease,
+    isOver: boolean,
+    pastMatch?: Uint8Array,
+  ): Promise<string | undefined> {
     try {
-      if (isOver) return await lease.finish();
+      if (isOver) return await lease.finish(pastMatch);
       await lease.release();
     } catch (error) {
       this.context.log.warn({ room, cause: messageOf(error) }, 'cannot give a room back to the store');

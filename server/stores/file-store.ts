@@ -12,9 +12,10 @@ import type { Outbox, ReportSlot } from './outbox.ts';
 import { type Lease, type LeaseResult, reportIdOf, roomKey, type Store } from './store.ts';
 
 const SWEEPS_PER_EXPIRY = 4;
-/** Added to the name of a room's meta file, for the file that holds its snapshot. */
+/** Added to the name of a room's meta file, for the files that hold its snapshot, and how it last ended. */
 const SNAPSHOT = '.snapshot';
-const LIVE_NAME = /^([0-9a-f]{64})(\.snapshot)?(\.new)?$/;
+const PAST_MATCH = '.ended';
+const LIVE_NAME = /^([0-9a-f]{64})(\.snapshot|\.ended)?(\.new)?$/;
 const REPLAY_NAME = /^[\w-]+\.lsr$/;
 
 /** The file in `live/` for each unfinished room: its replay's name, and its metadata. This is a stored format. */
@@ -27,6 +28,7 @@ function replayName(room: string): string {
 }
 
 class FileLease implements Lease {
+  pastMatch: Uint8Array | undefined;
   private file: fs.FileHandle | undefined;
 
   constructor(
@@ -74,10 +76,11 @@ class FileLease implements Lease {
     await this.file?.close();
   }
 
-  async finish(): Promise<string | undefined> {
+  async finish(pastMatch?: Uint8Array): Promise<string | undefined> {
     try {
       await this.lock.confirm();
       for (const file of [this.metaFile, this.metaFile + SNAPSHOT]) await fs.rm(file, { force: true });
+      if (pastMatch) await replaceFile(this.metaFile + PAST_MATCH, pastMatch);
     } finally {
       await this.release();
     }
@@ -145,11 +148,18 @@ class FileStore implements Store {
         stored &&
         REPLAY_NAME.test(stored.replay) &&
         (await fs.readFile(join(this.directory, stored.replay)).catch(unlessMissing));
-      if (!log)
-        return {
-          lease: new FileLease(directory, lock, replayName(room), metaFile, false, release, this.outbox),
-        };
-      const lease = new FileLease(directory, lock, stored.replay, metaFile, true, release, this.outbox);
+      const lease = new FileLease(
+        directory,
+        lock,
+        log ? stored.replay : replayName(room),
+        metaFile,
+        !!log,
+        release,
+        this.outbox,
+      );
+      if (await this.isFresh(metaFile + PAST_MATCH))
+        lease.pastMatch = await fs.readFile(metaFile + PAST_MATCH).catch(unlessMissing);
+      if (!log) return { lease };
       const snapshot = await fs.readFile(metaFile + SNAPSHOT).catch(unlessMissing);
       return { lease, record: { log, meta: stored.meta, snapshot } };
     } catch (error) {
@@ -181,8 +191,8 @@ class FileStore implements Store {
     return (await this.isFresh(metaFile)) ? 'stored' : 'gone';
   }
 
-  private async isFresh(metaFile: string): Promise<boolean> {
-    const stats = await fs.stat(metaFile).catch(unlessMissing);
+  private async isFresh(file: string): Promise<boolean> {
+    const stats = await fs.stat(file).catch(unlessMissing);
     return stats !== undefined && Date.now() - stats.mtimeMs < this.expiryMs;
   }
 

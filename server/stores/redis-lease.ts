@@ -47,7 +47,9 @@ interface Holding {
 }
 
 export class RedisLease implements Lease {
+  pastMatch: Uint8Array | undefined;
   private readonly id = randomUUID();
+  private readonly pastMatchKey: string;
   private readonly keys: string[];
   /** How long the room's keys last after a renewal. */
   private readonly lifeMs: number;
@@ -73,6 +75,7 @@ export class RedisLease implements Lease {
     private readonly onLost: () => void,
   ) {
     this.keys = roomKeysOf(room);
+    this.pastMatchKey = `${this.keys[0]}:ended`;
     this.lifeMs = LEASE_MS + context.limits.storedRoomMs;
     this.times = [String(LEASE_MS), String(this.lifeMs)];
   }
@@ -101,6 +104,7 @@ export class RedisLease implements Lease {
     try {
       const record =
         meta.length > 0 ? { meta, log: await this.read(), snapshot: await this.readSnapshot() } : undefined;
+      this.pastMatch = (await this.redis.send<Buffer | null>(['GET', this.pastMatchKey])) ?? undefined;
       // A Redis that still has this lease has all that was written before it, so no page was read short.
       if (record && !(await this.confirm())) throw new Error('the lease was lost while the log was read');
       const log = record?.log ?? new Uint8Array(0);
@@ -140,10 +144,11 @@ export class RedisLease implements Lease {
     if (holding) await this.run('release', [holding.earlierExpiry]);
   }
 
-  async finish(): Promise<string | undefined> {
+  async finish(pastMatch?: Uint8Array): Promise<string | undefined> {
     await this.settle();
     const { replay } = this.report;
-    return (await this.run('finish', [], [...this.keys, replay])) ? replay : undefined;
+    const args = pastMatch ? [String(this.context.limits.storedRoomMs), asBuffer(pastMatch)] : [];
+    return (await this.run('finish', args, [...this.keys, replay, this.pastMatchKey])) ? replay : undefined;
   }
 
   private async writeReport(report: MatchReport): Promise<boolean> {

@@ -143,9 +143,11 @@ return 1`,
 
   /**
    * The log moves to KEYS[3], and keeps its expiry. If an earlier holder may yet wake, `since` stays for as long.
-   * That holder would otherwise take the missing keys for lost writes, and bring the match back.
+   * That holder would otherwise take the missing keys for lost writes, and bring the match back. ARGV[3], if given,
+   * says how the match ended, and is kept in KEYS[4] for ARGV[2] milliseconds.
    */
   finish: `${OWNER_ONLY}
+if ARGV[3] then redis.call('SET', KEYS[4], ARGV[3], 'PX', ARGV[2]) end
 if redis.call('HGET', KEYS[1], 'contested') then
   redis.call('HDEL', KEYS[1], 'claim', 'until', 'url', 'key', 'meta', 'length', 'match', 'snapshot')
 else redis.call('DEL', KEYS[1]) end

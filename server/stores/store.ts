@@ -1,9 +1,11 @@
 // A store keeps three things for a room: its log, as the bytes of a replay file; its metadata (the settings and
 // the hashes of the seats' secrets), which must stay out of a replay; and its latest snapshot, which in the log
-// would only pile up.
+// would only pile up. After the match it keeps how that ended, for those who return too late.
 import { createHash } from 'node:crypto';
 import type { RoomList } from '../../engine/matchmaking/service/room-list.ts';
 import { encodeRoomName } from '../../engine/protocol/room-name.ts';
+import { PastMatches } from '../../engine/room/ending/past-matches.ts';
+import type { Context } from '../context.ts';
 import type { Outbox, ReportSlot } from './outbox.ts';
 
 /** The relay that holds a room's lease. */
@@ -26,8 +28,10 @@ export interface Lease {
   writeSnapshot?(snapshot: Uint8Array): Promise<void>;
   /** Gives up the lease, and leaves the room in the store for the next relay. */
   release(): Promise<void>;
+  /** What the last `finish` of this name that had a `pastMatch` was given, unless that has expired. */
+  readonly pastMatch?: Uint8Array;
   /** Frees the name for a new room, and returns where the replay is, if there is one. */
-  finish(): Promise<string | undefined>;
+  finish(pastMatch?: Uint8Array): Promise<string | undefined>;
 }
 
 /** What a store holds of a room that has started. */
@@ -69,8 +73,16 @@ export const reportIdOf = (unique: string): string => sha256(unique).slice(0, 32
 /** What a store calls a room. It is safe in a path and in a key, whatever the name. */
 export const roomKey = (room: string): string => sha256(encodeRoomName(room));
 
-/** Stores nothing: rooms live only in the relay's memory, and no turn waits for a write. */
-export function memoryStore(): Store {
-  const lease: Lease = { release: async () => {}, finish: async () => undefined };
-  return { isUp: true, acquire: async () => ({ lease }), close: async () => {} };
+/** Writes nothing: rooms live only in the relay's memory, and no turn waits for a write. */
+export function memoryStore({ clock, limits }: Context): Store {
+  const pastMatches = new PastMatches(clock, limits.storedRoomMs);
+  const leaseOf = (room: string): Lease => ({
+    pastMatch: pastMatches.get(room),
+    release: async () => {},
+    async finish(pastMatch) {
+      if (pastMatch) pastMatches.set(room, pastMatch);
+      return undefined;
+    },
+  });
+  return { isUp: true, acquire: async (room) => ({ lease: leaseOf(room) }), close: async () => {} };
 }

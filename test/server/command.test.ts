@@ -34,7 +34,7 @@ test('killed in mid-match and restarted on the same --data, the relay loses no t
   expect(players.map(({ match }) => match.hash)).toEqual([hash, hash, hash]);
   expect(logged('match result')).toMatchObject({ room: 'r', result: { winner: 2 }, hash });
   expect(verifyReplay(game, logged('room closed').replay)).toMatchObject({ ok: true, hash });
-  expect(readdirSync(join(data, 'live'))).toEqual([]);
+  expect(readdirSync(join(data, 'live'))).toEqual([expect.stringMatching(/\.ended$/)]);
   expect([...first.logs, ...second.logs].join()).not.toContain(secret);
   second.child.kill('SIGTERM');
   expect(await second.exited).toEqual([0, null]);

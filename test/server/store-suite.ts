@@ -1,7 +1,9 @@
 // What every store must do. Redis runs it among the system tests.
-import { referee } from 'lockstep-rts';
+import { once } from 'node:events';
+import { referee, webSocket } from 'lockstep-rts';
 import { replayInfo, verifyReplay } from 'lockstep-rts/replay';
 import { expect, onTestFinished, test } from 'vitest';
+import { WebSocket } from 'ws';
 import {
   contextWith,
   expectOneHistory,
@@ -65,6 +67,39 @@ export function storeSuite(prepare, { isDurable }) {
       expect(verifyReplay(game, file)).toMatchObject({ ok: true, hash });
       expect(Buffer.from(file).includes(secret)).toBe(false);
     }
+  });
+
+  test('someone who returns after the end is told the result, by any relay on the store', async () => {
+    const { options } = await prepare();
+    const first = await relayWith(options);
+    const [{ match }] = await table([first.url, first.url]);
+    match.send({ type: 'finish' });
+    await until(async () => match.ending && (await metric(first, 'rooms')) === 0);
+    if (isDurable) await first.close();
+    const { url } = isDurable ? await relayWith(options) : first;
+    await expect(player(url, { secret: match.secret })).rejects.toMatchObject({
+      code: 'no-room',
+      ending: match.ending,
+    });
+  });
+
+  test.each([
+    ['its name', 'r', {}],
+    ['its place under a limit', 'another', { roomsPerAddress: 1 }],
+  ])('an emptied room waits for its player, until a new match needs %s', async (_, room, limits) => {
+    const relay = await relayWith({ ...(await prepare()).options, limits });
+    const socket = new WebSocket(relay.url);
+    const connect = () => socket;
+    const { match } = await player(webSocket(relay.url, { connect }), { players: 1, timeoutMs: 1000 });
+    // The program goes silent, and its leave never arrives.
+    Object.assign(socket, { send() {}, close() {} });
+    match.leave();
+    await once(socket, 'close');
+    expect(await metric(relay, 'rooms')).toBe(1);
+    await playOn(await table([relay.url], { room }));
+    await expect(player(relay.url, { secret: match.secret })).rejects.toMatchObject({
+      ending: { reason: 'abandoned' },
+    });
   });
 
   if (!isDurable) return;

@@ -28,6 +28,10 @@ class End implements Link {
     if (!this.other.isOpen) this.connection.blackhole();
   }
 
+  unref(): boolean {
+    return true;
+  }
+
   hangUp(reason: string): void {
     this.isOpen = false;
     this.connection.blackhole();

@@ -1,5 +1,6 @@
 // Transports in which one player's program does a relay's work: it runs the room, or a mesh's signalling.
 import { RoomClient } from '../../engine/client/room-client.ts';
+import type { Ending } from '../../engine/lockstep/ending.ts';
 import type { JoinRequest, SourceHost } from '../../engine/lockstep/turn-source.ts';
 import type { Dial, Link, LinkEvents, PeerConnector, Signalling } from '../../engine/protocol/link.ts';
 import type { Referee } from '../../engine/room/referee/referee.ts';
@@ -52,8 +53,10 @@ class HostedRoomClient extends RoomClient {
     super(dial, request, host, now);
   }
 
-  override leave(): void {
-    super.leave();
+  override leave(ending: Ending): void {
+    super.leave(ending);
+    // The room ends with its host's match, so nobody is left to chat with.
+    this.hangUp();
     this.onLeave();
   }
 }

@@ -9,3 +9,6 @@ export const systemClock: Clock = /* @__PURE__ */ new WorkerClock();
 export function openSocket(url: string): WebSocket {
   return new WebSocket(url);
 }
+
+/** No socket keeps a page open. */
+export const unrefSocket = (_socket: WebSocket): boolean => true;

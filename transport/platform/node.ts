@@ -4,17 +4,25 @@ import { engineName } from './engine-name.ts';
 
 export const engine = engineName(process);
 
+const UNREF = Symbol();
+
 export const systemClock: Clock = {
   now: () => performance.now(),
-  after(delayMs, callback) {
+  after(delayMs, callback, unref) {
     const timer = setTimeout(callback, Math.ceil(delayMs));
+    if (unref) timer.unref();
     return () => clearTimeout(timer);
   },
 };
 
 export function openSocket(url: string): WebSocket {
   // A dead link never answers the closing handshake, and would keep the process alive for 30 s.
-  return new NodeWebSocket(url, {
-    closeTimeout: 2000,
-  } as NodeWebSocket.ClientOptions) as unknown as WebSocket;
+  const socket = new NodeWebSocket(url, { closeTimeout: 2000 } as NodeWebSocket.ClientOptions);
+  socket.once('upgrade', ({ socket: tcp }) => Object.assign(socket, { [UNREF]: () => tcp.unref() }));
+  return socket as unknown as WebSocket;
+}
+
+/** Lets the process exit although the socket is open. Returns false for one that `openSocket` did not make. */
+export function unrefSocket(socket: WebSocket & { [UNREF]?(): unknown }): boolean {
+  return socket[UNREF]?.() !== undefined;
 }

@@ -26,6 +26,7 @@ export function dialMemory(
       send(bytes) {
         if (isOpen[own]) defer(() => isOpen[other] && events().message(bytes));
       },
+      unref: () => true,
       close() {
         if (isOpen[own]) defer(() => isOpen[other] && events().close('the other end closed'));
         isOpen[own] = false;

@@ -1,4 +1,4 @@
-import { openSocket, systemClock } from '#platform';
+import { openSocket, systemClock, unrefSocket } from '#platform';
 import type { Dial } from '../../engine/protocol/link.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import { checkOptions, ofType } from '../../sim/misuse/options.ts';
@@ -67,6 +67,7 @@ export function dialWebSocket(address: string | URL, { connect = openSocket }: W
     return {
       send: (bytes) => socket.send(bytes as Uint8Array<ArrayBuffer>),
       close: () => socket.close(),
+      unref: () => unrefSocket(socket),
     };
   };
 }

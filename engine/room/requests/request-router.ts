@@ -42,10 +42,14 @@ export class RequestRouter {
 
   constructor(
     private readonly roster: Roster,
-    private readonly lobby: Lobby,
     private readonly side: SideRouter,
-    private readonly session: () => Session | undefined,
+    private room: { readonly lobby: Lobby; session(): Session | undefined } | undefined,
   ) {}
+
+  /** From now on it carries only chat, and lets go of the room. */
+  matchIsOver(): void {
+    this.room = undefined;
+  }
 
   /** Call it after the welcome. The member is sent the chat that it has missed. */
   connected(member: Member, hello: Hello): void {
@@ -83,10 +87,12 @@ export class RequestRouter {
     nowMs: number,
     answer: Answer,
   ): void {
-    const session = this.session();
-    if (isControl(request))
+    const { room } = this;
+    const session = room?.session();
+    if (!room) answer('the match has ended');
+    else if (isControl(request))
       answer(session ? session.control(member, request, nowMs) : 'the match has not started');
-    else if (!session) this.lobby.request(member, request, informedAtMs, answer);
+    else if (!session) room.lobby.request(member, request, informedAtMs, answer);
     else answer(request.kind === 'start' ? undefined : 'the match had started');
   }
 

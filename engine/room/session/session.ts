@@ -17,10 +17,8 @@ import type { RoomLimits, RoomPorts, StoredRoom } from '../ports.ts';
 import type { RoomConfig } from '../room-config.ts';
 import { type Meta, metaShape } from '../room-meta.ts';
 import type { Roster } from '../roster.ts';
-import { PlayerSnapshots } from '../snapshots/player-snapshots.ts';
-import { RefereeSnapshots } from '../snapshots/referee-snapshots.ts';
 import { type CachedSnapshot, SnapshotCache } from '../snapshots/snapshot-cache.ts';
-import type { SnapshotKeeper } from '../snapshots/snapshot-keeper.ts';
+import { keeperFor, type SnapshotKeeper } from '../snapshots/snapshot-keeper.ts';
 import { FirstCursor } from './first-cursor.ts';
 import { LogTail } from './log-tail.ts';
 import { Publisher } from './publisher.ts';
@@ -109,7 +107,12 @@ export class Session {
       meta: () => this.meta(),
       published: (turns) => this.runReferee(turns),
     });
-    this.keeper = this.keeperFor(parts, firstCursor);
+    this.keeper = keeperFor(ports, {
+      ...{ roster, tail, cache, firstCursor, turnMs, now, send: parts.send, memory: ports.memory },
+      maxBytes: config.traits?.snapshots === false ? 0 : limits.snapshotBytes,
+      lagOf: (member) => this.publisher.withheldFrom(member),
+      startOver: (member) => this.startOver(member),
+    });
     if (isRestored) return;
     if (refereed) this.vote.enrol(REFEREE, origin);
     this.awaitPresentSeats();
@@ -229,6 +232,11 @@ export class Session {
     return this.turnClock.control(player, request, nowMs);
   }
 
+  /** The time for which this player has held up the next turn counts from now. */
+  restartTimeout(player: number): void {
+    this.turnClock.budget.clearHolding(player);
+  }
+
   dismiss(player: number, reason: DepartureReason): void {
     const seat = this.scheduler.seats[player];
     this.scheduler.dismiss(seat, reason);
@@ -280,26 +288,11 @@ export class Session {
     return Math.min(sealsAtMs, keepsAtMs, noticeAtMs > nowMs ? noticeAtMs : Number.POSITIVE_INFINITY);
   }
 
-  /** A referee serves its peers itself, so its snapshots are only for a store. */
-  private keeperFor(
-    { config, ports, limits, now, send }: SessionParts,
-    firstCursor: FirstCursor,
-  ): SnapshotKeeper | undefined {
-    const { roster, tail, cache, publisher, referee } = this;
-    const { turnMs } = config;
-    const maxBytes = config.traits?.snapshots === false ? 0 : limits.snapshotBytes;
-    if (referee) return ports.storeSnapshot && new RefereeSnapshots(referee, cache, tail, turnMs, maxBytes);
-    return new PlayerSnapshots({
-      ...{ roster, tail, cache, turnMs, maxBytes, now, send, memory: ports.memory },
-      lagOf: (member) => publisher.withheldFrom(member),
-      startOver: (member, minTurn) => {
-        if ((firstCursor.withoutDonor(member)?.turn ?? minTurn) >= minTurn) return false;
-        member.cursor = undefined;
-        if (member.isPlayer) this.scheduler.rewind(this.scheduler.seats[member.id]);
-        publisher.connected(member, undefined, true);
-        return true;
-      },
-    });
+  /** Like a new connection on the same link, for a member that nobody can give the snapshot it waits for. */
+  private startOver(member: Member): void {
+    member.cursor = undefined;
+    if (member.isPlayer) this.scheduler.rewind(this.scheduler.seats[member.id]);
+    this.publisher.connected(member, undefined, true);
   }
 
   /**
@@ -336,7 +329,7 @@ export class Session {
   private isAbandoned(): boolean {
     if (this.scheduler.seats.some((seat) => seat.staying)) return false;
     return !this.roster.listed.some(
-      (member) => member.isPlayer && member.link && !this.barred.has(member.id),
+      (member) => member.isPlayer && member.isActive && !this.barred.has(member.id),
     );
   }
 

@@ -3,6 +3,7 @@ import { KEEPER } from '../../protocol/messages.ts';
 import { SideChannel } from '../../protocol/side-channel.ts';
 import type { PayloadSource, Transfers } from '../../protocol/transfers.ts';
 import type { Member } from '../member.ts';
+import type { FirstCursor } from '../session/first-cursor.ts';
 import type { CachedSnapshot } from './snapshot-cache.ts';
 import { type FetcherParts, SnapshotFetcher } from './snapshot-fetcher.ts';
 import type { SnapshotKeeper } from './snapshot-keeper.ts';
@@ -11,11 +12,12 @@ import type { SnapshotKeeper } from './snapshot-keeper.ts';
 const START_OVER_MS = 3000;
 
 export interface PlayerSnapshotsParts extends FetcherParts {
+  readonly firstCursor: FirstCursor;
   send(from: number, to: number, side: Uint8Array): void;
   /** How many turns this member is kept behind. */
   lagOf(member: Member): number;
-  /** Sends the member a new `start`, from before `minTurn`. Returns false if the room has nothing to start from. */
-  startOver(member: Member, minTurn: number): boolean;
+  /** Sends the member a new `start`, from where it needs no donor. */
+  startOver(member: Member): void;
 }
 
 /**
@@ -87,12 +89,14 @@ export class PlayerSnapshots implements SnapshotKeeper {
       if (this.fetcher.request(minTurn)) return 'later';
       // The state is too large for the room, or its holders cannot be asked by it. The member asks them itself.
       if (this.fetcher.donors.length > 0) return undefined;
+      if ((this.parts.firstCursor.withoutDonor(member)?.turn ?? minTurn) >= minTurn) return undefined;
       const nowMs = this.parts.now();
       if (nowMs - (this.startedOverAtMs.get(member) ?? Number.NEGATIVE_INFINITY) < START_OVER_MS)
         return 'later';
-      hasStartedOver = this.parts.startOver(member, minTurn);
-      if (hasStartedOver) this.startedOverAtMs.set(member, nowMs);
-      return hasStartedOver ? 'later' : undefined;
+      hasStartedOver = true;
+      this.startedOverAtMs.set(member, nowMs);
+      this.parts.startOver(member);
+      return 'later';
     };
   }
 }

@@ -95,7 +95,7 @@ export const BUGS: PlantedBug[] = [
   {
     name: 'the room abandons a match while a player is catching up',
     file: 'engine/room/session/session.ts',
-    find: 'member.isPlayer && member.link && !this.barred.has(member.id)',
+    find: 'member.isPlayer && member.isActive && !this.barred.has(member.id)',
     replace: 'member.isPlayer && member.link && member.ready',
   },
   {
@@ -136,7 +136,7 @@ export const BUGS: PlantedBug[] = [
   },
   {
     name: 'a room counts its own freeze as the silence of its players',
-    file: 'engine/room/room.ts',
+    file: 'engine/room/timeouts.ts',
     find: 'member.heardAtMs += frozenMs;',
     replace: ';',
   },

@@ -1,7 +1,7 @@
 // One relay process: the shipped rooms, matchmaking, routing and Redis store, with virtual links in place of sockets.
 import { readMatchmaking } from '../../../engine/matchmaking/messages.ts';
 import { readHello } from '../../../engine/protocol/messages.ts';
-import { refuse } from '../../../engine/room/member.ts';
+import { refuseWith } from '../../../engine/room/member.ts';
 import { sleep } from '../../../server/context.ts';
 import { limitsFrom } from '../../../server/limits.ts';
 import { Matchmaking } from '../../../server/matchmaking/matchmaking.ts';
@@ -157,7 +157,7 @@ export class RelayProcess {
       ? this.matchmaking.admit({ request, link, address: '' }, pipeTo)
       : routeToRoom(attempt, this.rooms, pipeTo, this.context);
     routed.catch((error) => {
-      if (error instanceof LockstepError) refuse(link, error.code, error.message);
+      if (error instanceof LockstepError) refuseWith(link, error);
       else this.fail(error.stack);
     });
   }

@@ -11,7 +11,7 @@ export class VirtualRedis {
   failovers = 0;
   /** By key, a stream that a failover lost whole. It is used again, as the judge knows a match by its stream. */
   private readonly lostStreams = new Map<string, Stream>();
-  private readonly values = new Map<string, Map<string, Buffer> | Stream>();
+  private readonly values = new Map<string, Buffer | Map<string, Buffer> | Stream>();
   private readonly expiries = new Map<string, number>();
   private readonly scripts = new Map<string, string>();
 
@@ -35,7 +35,7 @@ export class VirtualRedis {
       }
       for (const { key, value, items } of saved) {
         if (Array.isArray(value)) value.length = items.length;
-        this.values.set(key, Array.isArray(value) ? value : new Map(items));
+        this.values.set(key, value instanceof Map ? new Map(items) : value);
       }
       for (const [key, atMs] of expiries) this.expiries.set(key, atMs);
     };
@@ -60,6 +60,12 @@ export class VirtualRedis {
         const micros = Math.floor(this.clock.now() * 1000);
         return [String(Math.floor(micros / 1e6)), String(micros % 1e6)];
       }
+      case 'GET':
+        return this.get(key) ?? null;
+      case 'SET':
+        this.values.set(key, args[0]);
+        this.expiries.set(key, this.clock.now() + Number(String(args[2])));
+        return 'OK';
       case 'HGET':
         return this.get(key)?.get(String(args[0])) ?? null;
       case 'HMGET':
