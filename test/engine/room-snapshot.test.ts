@@ -1,8 +1,8 @@
 import { defineGame } from 'lockstep-rts';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { observe } from '../../engine/playback/observed.ts';
-import { KEEPER, MAX_SNAPSHOT_BYTES } from '../../engine/protocol/messages.ts';
-import { pack, tryUnpack } from '../../engine/protocol/shape.ts';
+import { KEEPER, MAX_SNAPSHOT_BYTES, toPeer } from '../../engine/protocol/messages.ts';
+import { pack, tryUnpack, unpack } from '../../engine/protocol/shape.ts';
 import { transferMessage } from '../../engine/protocol/transfers.ts';
 import { MemoryBudget } from '../../engine/room/memory-budget.ts';
 import { RoomRegistry } from '../../engine/room/registry.ts';
@@ -104,6 +104,23 @@ test('a peer whose only donor dies before it is repaired starts over from the ro
   b.match.send({ type: 'add', n: 7 });
   table.clock.run(20_000);
   expect([b.match.status.kind, b.match.state.comings, b.match.state.counts]).toEqual(['playing', 1, [0, 1]]);
+});
+
+test('a start-over that is lost with its link is sent again', async () => {
+  const table = virtualTable({ game: slow });
+  const [a, b] = await table.seat(2, { onTie: 'repair', timeoutMs: 5000 });
+  const { link } = table.network.registry.rooms.get('r').room.roster.get(1);
+  table.clock.run(OLD_MS);
+  const send = link.send.bind(link);
+  let isLost = false;
+  link.send = (frame, bulk) => {
+    isLost ||= unpack(toPeer, frame).kind === 'start';
+    if (!isLost) send(frame, bulk);
+  };
+  b.match.on('desync', () => a.machine.crash(true));
+  b.match.state.comings = 100;
+  table.clock.run(30_000);
+  expect([isLost, b.match.status.kind, b.match.state.comings]).toEqual([true, 'playing', 1]);
 });
 
 test('the players upload one snapshot for a whole crowd', async () => {

@@ -73,11 +73,11 @@ export class PlayerSnapshots implements SnapshotKeeper {
   private serve(member: Member, minTurn: number): PayloadSource {
     const { cache, tail } = this.parts;
     let chosen: CachedSnapshot | undefined;
-    let hasStartedOver = false;
+    let startedOverOn: Member['link'];
     this.readers.delete(member.id);
     return () => {
-      // The member's next `start` says anew what it needs.
-      if (hasStartedOver || !member.cursor) return 'later';
+      // The member's next `start` says anew what it needs. One that was sent on an earlier link may be lost.
+      if (!member.cursor || member.link === startedOverOn) return 'later';
       if (cache.newest && cache.newest.turn >= minTurn) chosen ??= cache.newest;
       if (chosen) {
         if (!cache.holds(chosen)) return undefined;
@@ -93,7 +93,7 @@ export class PlayerSnapshots implements SnapshotKeeper {
       const nowMs = this.parts.now();
       if (nowMs - (this.startedOverAtMs.get(member) ?? Number.NEGATIVE_INFINITY) < START_OVER_MS)
         return 'later';
-      hasStartedOver = true;
+      startedOverOn = member.link;
       this.startedOverAtMs.set(member, nowMs);
       this.parts.startOver(member);
       return 'later';
