@@ -17,6 +17,8 @@ function donorsFor(client, facts, judge) {
     .filter((donor) => donor !== client && donor.isLiving && !donor.isCorrupted);
 }
 
+const checksumOf = ({ match }) => Number.parseInt(match.hash.slice(-8), 16);
+
 /** The turns on which the client's checksum was not the agreed one, or not the only one. */
 function disputedTurns(client, facts) {
   const isDisputed = ([turn, results]) => {
@@ -30,8 +32,11 @@ function disputedTurns(client, facts) {
 const IS_FORCED = {
   left: ({ client }) => client.hasLeft,
   abandoned: ({ facts }) => facts.logEnd === 'abandoned',
+  // A joiner may load the state of the last turn, and never run it.
   finished: ({ client, facts }) =>
-    facts.results.get(client.match.turn).some((result) => result.client === client && !result.isCorrupted) ||
+    facts.results
+      .get(client.match.turn)
+      .some((result) => result.checksum === checksumOf(client) && !result.isCorrupted) ||
     facts.corruptedFromTurn <= client.match.turn,
   unreachable: ({ client: { heard, startedAtMs }, judge }) =>
     !heard.welcome && (heard.hangUp || judge.nowMs - startedAtMs > 0.99 * FIRST_ANSWER_MS),
