@@ -122,6 +122,7 @@ export class Client {
     });
     return {
       close: () => link.close(),
+      unref: () => link.unref?.() ?? false,
       send: (frame, bulk) => {
         link.send(frame, bulk);
         if (this.onPieceSent && isPieceForPeer(frame)) this.onPieceSent();

@@ -53,14 +53,23 @@ export class Judge {
 
   relayFreezes(durationMs) {
     this.seen.add('relay froze');
-    for (const seat of this.matches.at(-1)?.seats ?? [])
-      seat.excuse(Math.max(0, durationMs - UNNOTICED_FREEZE_MS));
+    const facts = this.matches.at(-1);
+    const excusedMs = Math.max(0, durationMs - UNNOTICED_FREEZE_MS);
+    for (const seat of facts?.seats ?? []) seat.excuse(excusedMs);
+    if (facts) facts.attendedAtMs += excusedMs;
   }
 
   tap(link, hello, relay: TappedRelay) {
     const tap = new LinkTap(link, this.clients[Number(hello.name)], relay, this);
     this.taps.push(tap);
+    const facts = this.matches.at(-1);
+    if (facts && hello.players && !hello.resume && hello.claim !== 'return')
+      facts.nameWantedAtMs = this.nowMs;
     return tap;
+  }
+
+  heardFromPlayer(facts: MatchFacts) {
+    facts.heardFromPlayer(this.nowMs, !this.relaysHadFaults && !this.seen.has('relay froze'));
   }
 
   lastTapOf(client) {
@@ -81,12 +90,8 @@ export class Judge {
     if (earlier) this.seen.add('founded again');
     // A founder's timeout may have been running since it connected, which was before the start.
     const waiting = this.taps.filter((tap) => !tap.facts).map((tap) => tap.openedAtMs);
-    const facts = new MatchFacts(
-      key,
-      start.players,
-      Math.min(openedAtMs, ...waiting),
-      this.settings.timeoutMs,
-    );
+    const facts = new MatchFacts(key, start.players, Math.min(openedAtMs, ...waiting), this.settings);
+    facts.attendedAtMs = this.nowMs;
     for (const player of start.founders) facts.seats[player].isHeld = true;
     this.matches.push(facts);
     return facts;

@@ -1,6 +1,7 @@
 import { readFromPeer } from '../../../../engine/protocol/hot-messages.ts';
 import { FIRST_SPECTATOR, toPeer } from '../../../../engine/protocol/messages.ts';
 import { unpack } from '../../../../engine/protocol/shape.ts';
+import { decodeValue } from '../../../../sim/state/decode.ts';
 import { checkPublished } from './log.ts';
 import { getOrAdd, type MatchFacts } from './match-facts.ts';
 import { checkRefusal } from './refusals.ts';
@@ -31,6 +32,8 @@ export class LinkTap {
   voter: { voted: number; countsAfter: number } | undefined;
   /** By turn, the checksum of the group that a verdict on this link believed. */
   readonly believed = new Map<number, number>();
+  /** Its player has left the match, and at most chats. */
+  isLingering = false;
   private isClosed = false;
   private turn = 0;
   private agreedTurn = 0;
@@ -88,6 +91,7 @@ export class LinkTap {
 
   private received(message) {
     const { facts, seat, voter } = this;
+    if (!this.isLingering && !this.relay.isSuperseded) this.judge.heardFromPlayer(facts);
     if (message.kind === 'bundle') {
       if (message.closes > 0 && !this.relay.isSuperseded) seat.closedTurn(this.judge.nowMs);
       for (const checksum of voter ? message.checksums : [])
@@ -97,18 +101,29 @@ export class LinkTap {
       seat.isHeld = true;
       facts.playedSecrets.add(this.client.secret);
     } else if (message.kind === 'sitOut') this.voter = undefined;
-    else if (message.kind === 'leave') {
+    else if (message.kind === 'result')
+      getOrAdd(facts.reports, message.turn, new Set()).add(JSON.stringify(decodeValue(message.result)));
+    else if (message.kind === 'leave' || message.kind === 'linger') {
+      this.isLingering = true;
       this.voter = undefined;
       seat.isHeld = false;
       seat.hasSaidLeave = true;
     }
   }
 
+  /** A welcome after the match may be over can be to the lobby of another. */
+  private welcomed() {
+    const { judge, client } = this;
+    const facts = judge.matches.at(-1);
+    if (facts && !client.options.spectator && !facts.mayBeOver(judge.nowMs)) judge.heardFromPlayer(facts);
+  }
+
   private sent(message) {
     if (message.kind === 'turns') {
       for (const turn of message.turns) checkPublished(this, ++this.turn, turn);
       for (const checksum of message.checksums) checkAgreed(this, ++this.agreedTurn, checksum);
-    } else if (message.kind === 'rosterChanges') this.id = message.self;
+    } else if (message.kind === 'welcome') this.welcomed();
+    else if (message.kind === 'rosterChanges') this.id = message.self;
     else if (message.kind === 'pace') this.facts.notePace(message, this.judge.nowMs);
     else if (message.kind === 'verdict') checkVerdict(this, message);
     else if (message.kind === 'refusal') checkRefusal(this, message);

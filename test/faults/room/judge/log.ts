@@ -19,9 +19,14 @@ function checkEnd({ facts, judge, neighbours }: LinkTap, turn, reason) {
   if (reason === 'desync') assert.ok(facts.mayHaveTied, 'the room ended the match as a desync without a tie');
   else {
     assert.equal(reason, 'abandoned');
-    const player = neighbours.find(({ seat, start }) => seat && !seat.isStopped && start.sealed < turn);
+    const player = neighbours.find(
+      ({ seat, start, isLingering }) => seat && !isLingering && !seat.isStopped && start.sealed < turn,
+    );
     assert.ok(!player, `the room abandoned the match while player ${player?.id} was connected`);
-    assert.ok(facts.mayBeOver(judge.nowMs), 'the room abandoned the match before its players had timed out');
+    assert.ok(
+      facts.mayBeOver(judge.nowMs),
+      "the room abandoned the match while it had to hold its players' seats",
+    );
   }
   facts.logEnd = reason;
 }

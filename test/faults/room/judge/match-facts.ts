@@ -1,5 +1,8 @@
 // What the judge knows of one match. All of it comes from the wire, from public events, or from the faults.
 
+/** A room looks for silent players this often, so it may notice their silence this much later. */
+const SWEEP_MS = 500;
+
 /** One seat, as the room has heard from it. */
 export class SeatFacts {
   /** The room has waited for this seat, and its player has not left or been stopped since. */
@@ -21,13 +24,18 @@ export class SeatFacts {
     this.closedAtMs = nowMs;
   }
 
+  /** Its timeout starts again, and the silence so far gives the room no right to drop it. */
+  restart(nowMs) {
+    this.closedAtMs = nowMs;
+  }
+
   /** This much time does not count as silence. */
   excuse(durationMs) {
     this.closedAtMs += durationMs;
   }
 
-  isSilent(nowMs) {
-    return nowMs - this.closedAtMs >= this.timeoutMs;
+  silentMs(nowMs) {
+    return nowMs - this.closedAtMs;
   }
 
   /** How many whole timeouts have passed without a closed turn. */
@@ -58,6 +66,12 @@ export class MatchFacts {
   readonly clients = [];
   readonly verdicts = new Set<string>();
   hasTied = false;
+  /** By turn, the results that players have reported, as JSON. */
+  readonly reports = new Map<number, Set<string>>();
+  /** When a newcomer last asked for a new room under this name. */
+  nameWantedAtMs = Number.NEGATIVE_INFINITY;
+  /** When the room last heard from any player. */
+  attendedAtMs = 0;
   /** The reason in the log's last entry. */
   logEnd: string | undefined;
 
@@ -66,9 +80,9 @@ export class MatchFacts {
     readonly key: unknown,
     seatCount: number,
     startedAtMs: number,
-    timeoutMs: number,
+    private readonly settings: { timeoutMs: number; abandonMs: number },
   ) {
-    this.seats = Array.from({ length: seatCount }, () => new SeatFacts(startedAtMs, timeoutMs));
+    this.seats = Array.from({ length: seatCount }, () => new SeatFacts(startedAtMs, settings.timeoutMs));
   }
 
   /** Whether the room may have found a tie. It can do so with nobody connected, and then tells nobody. */
@@ -82,9 +96,26 @@ export class MatchFacts {
       pausedBy === undefined ? Math.min(this.pausedUntilMs, nowMs) : Number.POSITIVE_INFINITY;
   }
 
+  /** With `isSure`, the room has run without a break, so it has seen the same silence as the judge. */
+  heardFromPlayer(nowMs, isSure) {
+    const wasUnattended = isSure && nowMs - this.attendedAtMs > this.settings.timeoutMs / 2 + SWEEP_MS;
+    for (const seat of wasUnattended ? this.seats : [])
+      if (!this.mayBeDropped(seat, nowMs)) seat.restart(nowMs);
+    this.attendedAtMs = nowMs;
+  }
+
+  /** A silent player may be dropped for the sake of one who is there, or once the room need hold no seat. */
+  private mayBeDropped(seat: SeatFacts, nowMs) {
+    const { timeoutMs, abandonMs } = this.settings;
+    const keptAnotherWaiting = seat.silentMs(this.attendedAtMs) >= timeoutMs / 2;
+    const needsNoHolding =
+      keptAnotherWaiting || this.nameWantedAtMs >= this.attendedAtMs || this.reports.size > 0;
+    return seat.silentMs(nowMs) >= timeoutMs + (needsNoHolding ? 0 : abandonMs);
+  }
+
   /** Whether the room has a reason to have ended the match. */
   mayBeOver(nowMs) {
-    const isDeserted = this.seats.every((seat) => !seat.isHeld || seat.isSilent(nowMs));
+    const isDeserted = this.seats.every((seat) => !seat.isHeld || this.mayBeDropped(seat, nowMs));
     return this.logEnd !== undefined || isDeserted || this.mayHaveTied;
   }
 

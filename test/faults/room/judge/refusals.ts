@@ -1,5 +1,6 @@
 // A relay may refuse a client only when the facts at that moment leave it no choice.
 import assert from 'node:assert/strict';
+import { decodeValue } from '../../../../sim/state/decode.ts';
 import type { LinkTap } from './link-tap.ts';
 
 /** A transfer, such as that of the creator's setup, fails after this much silence. */
@@ -26,8 +27,28 @@ const IS_FORCED = {
   unavailable: ({ tap }) => tap.judge.relaysHadFaults,
 };
 
+/** An ending must be true, and a player whose match others have finished must be given one. */
+function checkEndingTold({ client, judge }: LinkTap, own, ending) {
+  if (!ending) {
+    const isOwed =
+      own === judge.matches.at(-1) &&
+      own?.playedSecrets.has(client.secret) &&
+      own.clients.some(({ endedWith }) => endedWith === 'finished');
+    assert.ok(!isOwed || judge.relaysHadFaults, `client ${client.id} was not told how its match ended`);
+    return;
+  }
+  judge.seen.add(`told the ending: ${ending.reason}`);
+  const reported = own?.reports.get(ending.turn);
+  const isTrue = {
+    finished: reported && (!ending.result || reported.has(JSON.stringify(decodeValue(ending.result)))),
+    abandoned: !own?.clients.some(({ endedWith }) => endedWith === 'finished'),
+    desync: own?.mayHaveTied,
+  }[ending.reason];
+  assert.ok(isTrue, `client ${client.id} was told a false ending: ${ending.reason} on turn ${ending.turn}`);
+}
+
 /** The relay sent a refusal on a link. */
-export function checkRefusal(tap: LinkTap, { code, message }) {
+export function checkRefusal(tap: LinkTap, { code, message, ending }) {
   const { client, judge } = tap;
   const { taps, nowMs } = judge;
   const lastOwnTap = taps.findLast((each) => each.facts && each.client.secret === client.secret);
@@ -39,5 +60,6 @@ export function checkRefusal(tap: LinkTap, { code, message }) {
     latest: judge.matches.at(-1),
   });
   assert.ok(isForced, `client ${client.id} was refused with ${code} without cause: ${message}`);
+  if (code === 'no-room' || ending) checkEndingTold(tap, lastOwnTap?.facts, ending);
   judge.refusals.add(`${client.id} ${code}`);
 }
