@@ -5,18 +5,6 @@ import { MAX_REPAIRS } from './votes.ts';
 /** How long a client waits for its first answer from a relay. */
 const FIRST_ANSWER_MS = 10_000;
 
-/**
- * The players who could give this client a state: alive, with a good one, waited for by the room, and known
- * to the client as such.
- */
-function donorsFor(client, facts, judge) {
-  const isKnown = (id) => client.heard.members.some((each) => each.id === id && each.ready && each.connected);
-  return judge.taps
-    .filter((tap) => tap.facts === facts && tap.isOpen && tap.voter && isKnown(tap.id))
-    .map((tap) => tap.client)
-    .filter((donor) => donor !== client && donor.isLiving && !donor.isCorrupted);
-}
-
 const checksumOf = ({ match }) => Number.parseInt(match.hash.slice(-8), 16);
 
 /** The turns on which the client's checksum was not the agreed one, or not the only one. */
@@ -29,6 +17,7 @@ function disputedTurns(client, facts) {
   return [...facts.results].filter(isDisputed).length;
 }
 
+/** `no-donor` is never forced here: the room has its whole log, or has had time to fetch a snapshot. */
 const IS_FORCED = {
   left: ({ client }) => client.hasLeft,
   abandoned: ({ facts }) => facts.logEnd === 'abandoned',
@@ -40,11 +29,14 @@ const IS_FORCED = {
     facts.corruptedFromTurn <= client.match.turn,
   unreachable: ({ client: { heard, startedAtMs }, judge }) =>
     !heard.welcome && (heard.hangUp || judge.nowMs - startedAtMs > 0.99 * FIRST_ANSWER_MS),
-  'no-donor': ({ donors }) => donors.length === 0,
-  desync({ client, facts, donors, judge, seat }) {
+  desync({ client, facts, judge, seat }) {
     if (facts.hasTied || facts.logEnd === 'desync' || seat?.isStopped) return true;
     const isPastRepair = judge.settings.onDesync === 'stop' || judge.desyncsOf(client) > MAX_REPAIRS;
-    return disputedTurns(client, facts) > 0 && (isPastRepair || donors.length === 0);
+    // Without snapshots a repair runs the log, and no log leads to a corrupted state that was agreed.
+    const isUnreachable =
+      judge.settings.variant.hashing === 'digest without snapshots' &&
+      Number.isFinite(facts.corruptedFromTurn);
+    return disputedTurns(client, facts) > 0 && (isPastRepair || isUnreachable);
   },
 };
 
@@ -54,10 +46,8 @@ export function checkEnding(client, judge) {
   // A refusal was judged when the relay sent it.
   if (judge.refusals.has(`${id} ${endedWith}`)) return;
   const { facts, seat } = judge.lastTapOf(client) ?? {};
-  const donors = donorsFor(client, facts, judge);
-  const holders = donors.length > 0 ? `, while client ${donors[0].id} held the state` : '';
   assert.ok(
-    IS_FORCED[endedWith]?.({ client, facts, seat, donors, judge }),
-    `client ${id} ended with ${endedWith} without cause${holders}: ${endMessage}`,
+    IS_FORCED[endedWith]?.({ client, facts, seat, judge }),
+    `client ${id} ended with ${endedWith} without cause: ${endMessage}`,
   );
 }
