@@ -56,6 +56,30 @@ export const CLIENT_FAULTS = {
     );
     clock.after(150, () => scenario.isFaulty && CLIENT_FAULTS[fault](scenario, client));
   },
+  everyoneReloads(scenario) {
+    const { random, living, judge, settings } = scenario;
+    judge.seen.add(settings.ageMs > 0 ? 'everyone reloaded in an old match' : 'everyone reloaded');
+    for (const client of living) crash(scenario, client, random.chance(0.5));
+  },
+  /** For longer than the timeout, and sometimes than the room holds their seats. */
+  everyoneSleeps({ random, living, judge, settings }) {
+    const durationMs = settings.timeoutMs + random.int(0, 8000);
+    judge.seen.add('everyone slept');
+    for (const { machine } of living) {
+      machine.spend(durationMs + random.int(0, 1000));
+      machine[random.pick(['cut', 'blackhole'])]();
+    }
+  },
+  /** The client misses the end of its match, and comes back afterwards. */
+  endWithout(scenario, client) {
+    const { random, clock, living, settings } = scenario;
+    const finisher = living.find((other) => other !== client && seated(other));
+    if (!finisher || !seated(client) || random.chance(0.5)) return;
+    client.machine.crash(true);
+    finisher.send({ type: 'finish' });
+    const options = { ...client.options, secret: client.secret };
+    clock.after(settings.timeoutMs + random.int(0, 4000), () => scenario.isFaulty && scenario.start(options));
+  },
   lateJoin,
   corrupt,
   /** As a bug in the game would, it corrupts the state again after each repair. */
@@ -93,7 +117,7 @@ export function freezeRelay(scenario) {
 /** Calls `strike` at `count` random times. Half of the matches take their first fault while they are starting. */
 export function atRandomTimes({ random, clock }, count, strike) {
   for (let fault = 0; fault < count; fault++)
-    clock.at(random.int(0, fault === 0 && random.int(0, 1) ? 1500 : FAULTS_MS), strike);
+    clock.after(random.int(0, fault === 0 && random.int(0, 1) ? 1500 : FAULTS_MS), strike);
 }
 
 export function strikeClient(scenario) {

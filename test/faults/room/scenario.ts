@@ -10,6 +10,8 @@ import { Judge } from './judge/judge.ts';
 import { Requests } from './judge/requests.ts';
 
 export const FAULTS_MS = 16_000;
+/** Older than the log that a room keeps, so that only a snapshot leads to the present. */
+const OLD_MS = 130_000;
 const MAX_HEAL_MS = 60_000;
 const PROGRESS_MS = 4000;
 
@@ -33,6 +35,9 @@ export function drawSettings(random) {
     budgetMs: random.pick([2000, 300_000]),
     variant: drawVariant(random),
     onTie: random.pick(['stop', 'repair']),
+    abandonMs: random.pick([4000, 20_000]),
+    /** How long the match has run when the faults begin. */
+    ageMs: random.int(0, 11) === 0 ? OLD_MS : 0,
   };
 }
 
@@ -93,7 +98,7 @@ export class Scenario<Host extends Hosting = Hosting> {
 
   start(options, link = this.drawLink()) {
     const { random, judge, vacant, seed } = this;
-    const { paddingBytes, variant, founders, vacantSeats, ...settings } = this.settings;
+    const { paddingBytes, variant, founders, vacantSeats, ageMs, ...settings } = this.settings;
     const skew = { offsetMs: random.int(0, 1e9), rate: 1 + random.int(-50, 50) / 10_000 };
     const room = { room: 'r', seed, players: founders + vacantSeats, vacant };
     const machine = this.network.machine(link, skew);
@@ -143,7 +148,10 @@ export class Scenario<Host extends Hosting = Hosting> {
   }
 
   private *waitUntilPlaying() {
-    const isWell = ({ match }) => match?.status.kind === 'playing' && match.status.waitingFor.length === 0;
+    const isWell = ({ match, machine }) =>
+      machine.trueMs <= this.clock.now() + 100 &&
+      match?.status.kind === 'playing' &&
+      match.status.waitingFor.length === 0;
     // Turns sealed ahead can hide a player who has gone, so its timeout must have passed.
     const leastMs = this.clients.every((client) => client.isLiving) ? 0 : this.settings.timeoutMs + 1000;
     let wellSeconds = 0;

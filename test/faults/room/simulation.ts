@@ -33,6 +33,7 @@ export function runRoomFaults(seed: number): Set<string> {
   const { clock, random } = scenario;
   try {
     scenario.startFounders();
+    clock.run(scenario.settings.ageMs);
     atRandomTimes(scenario, random.int(1, 10), () => strikeClient(scenario));
     if (seed % 4 === 0) atRandomTimes(scenario, 1, () => freezeRelay(scenario));
     clock.run(FAULTS_MS);

@@ -31,6 +31,7 @@ export async function runStoreFaults(seed: number): Promise<Set<string>> {
   const { clock, random } = scenario;
   try {
     scenario.startFounders();
+    if (scenario.settings.ageMs > 0) await pass(clock, scenario.settings.ageMs);
     atRandomTimes(scenario, random.int(0, 5), () => strikeClient(scenario));
     atRandomTimes(scenario, random.int(1, 5), () => strikeRelay(scenario));
     atRandomTimes(scenario, random.int(0, 1), () => failOver(scenario));
