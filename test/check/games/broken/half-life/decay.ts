@@ -1,0 +1,1 @@
+export const DECAY = 0.5 ** (1 / 37); // !
