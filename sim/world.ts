@@ -157,6 +157,16 @@ export class World {
     return this.wholeBytes;
   }
 
+  /** Encodes the whole state afresh, in the memory that `snapshot` uses. */
+  encodeState(): Uint8Array {
+    const { instance, root } = this;
+    const { state, ended, moduleState } = instance;
+    fillRoot(root, instance, state, this.libraries.extrasOf(instance));
+    return this.encoding(instance, () =>
+      this.encoder.encode(root, { state, result: ended?.result, moduleState }),
+    );
+  }
+
   /** Whether `snapshotOf` can take this turn's `bytes`. */
   get isRestorable(): boolean {
     return this.isSnapshot || this.log !== undefined;
@@ -274,15 +284,6 @@ export class World {
       throw new LockstepError('migrate-failed', message, { cause });
     }
     libraries.disposeDropped(instance, owned);
-  }
-
-  private encodeState(): Uint8Array {
-    const { instance, root } = this;
-    const { state, ended, moduleState } = instance;
-    fillRoot(root, instance, state, this.libraries.extrasOf(instance));
-    return this.encoding(instance, () =>
-      this.encoder.encode(root, { state, result: ended?.result, moduleState }),
-    );
   }
 
   private encodeDigest(instance: GameInstance, encoder = this.digestEncoder as Encoder): Uint8Array {

@@ -55,7 +55,7 @@ export class Libraries {
   }
 
   /** Whether this turn's hash is that of the whole state, and not of the digest. */
-  isHashedWhole({ turn, ended }: GameInstance): boolean {
+  isHashedWhole({ turn, ended }: Pick<GameInstance, 'turn' | 'ended'>): boolean {
     const { digest, snapshots } = this.game;
     if (!digest) return true;
     return snapshots !== false && (ended !== undefined || turn % wholeHashTurns(this.setup.turnMs) === 0);

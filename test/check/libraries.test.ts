@@ -94,6 +94,8 @@ test('a save or a digest that changes the state is caught', async () => {
     digest: (state) => state.list.sort((a, b) => a - b),
   };
   expect(await failureOf(tidying)).toMatchObject({ kind: 'digest' });
+  const sorting = { ...tidying, step: (state, { turn }) => void state.list.push(-turn) };
+  expect(await failureOf(sorting)).toMatchObject({ kind: 'digest', turn: 2, path: 'list[0]' });
   expect(await failureOf({ digest: () => [() => {}] })).toMatchObject({ kind: 'digest', turn: 0 });
 });
 

@@ -20,12 +20,12 @@ export interface Reading {
 
 /** The world's next turn reuses the memory of a reading, so copy one that is to be kept. */
 export function readingOf(world: World, lastTurn: number): Reading {
+  const hasSnapshots = world.game.snapshots !== false;
+  // The snapshot comes before the digest, or a digest that sorts the state would hide what it had changed.
+  let rest = hasSnapshots && !world.libraries.isHashedWhole(world) ? world.encodeState() : undefined;
   world.updateHash();
   const { hash, bytes: hashed, turn } = world;
-  if (world.isSnapshot) return { hash, hashed };
-  let rest: Uint8Array | undefined;
-  if (world.game.snapshots !== false) rest = world.snapshot();
-  else if (turn % PLAIN_DATA_EVERY_TURNS === 0 || turn === lastTurn || world.ended)
+  if (!hasSnapshots && (turn % PLAIN_DATA_EVERY_TURNS === 0 || turn === lastTurn || world.ended))
     rest = encodeValue(plainDataOf(world));
   return { hash: rest ? hash + hashOf(rest) : hash, hashed, rest };
 }
