@@ -20,6 +20,11 @@ const asked = COMMANDS.get(process.argv[2]);
 for (const load of asked ? [asked] : COMMANDS.values()) program.addCommand(await load());
 throwInsteadOfExiting(program);
 
+// A reader such as `head` may close the pipe once it has read enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -2,6 +2,7 @@
 import type { LoadHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { isOurs } from '../../testkit/check/places.ts';
+import { compiled } from '../support/typescript.ts';
 
 /** The name on the global object of the function that is called instead. */
 export const POWER = '__lockstepPower';
@@ -37,12 +38,11 @@ export const load: LoadHook = async (url, context, next) => {
     return loaded;
   const source = typeof loaded.source === 'string' ? loaded.source : new TextDecoder().decode(loaded.source);
   if (!mayHavePowers(source)) return loaded;
-  const { build, transform } = await import('esbuild');
+  const { transform } = await import('esbuild');
   const path = fileURLToPath(url);
   // Whether tsx has already removed the types depends on Node's version, so TypeScript is built from its file.
   const lowered = /\.(m?ts|[jt]sx)$/.test(path)
-    ? (await build({ ...LOWER_POWERS, entryPoints: [path], outfile: `${path}.js`, write: false }))
-        .outputFiles[0].text
+    ? await compiled(url, LOWER_POWERS)
     : (await transform(source, { ...LOWER_POWERS, sourcefile: path })).code;
   return { ...loaded, source: redirectPowers(source, lowered, format.startsWith('module')) ?? loaded.source };
 };

@@ -1,5 +1,3 @@
-import { register } from 'node:module';
-import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { identityMismatch, identityOf, inputOf } from '../../engine/protocol/log.ts';
 import { openReader } from '../../replay/files.ts';
@@ -95,9 +93,7 @@ async function profileReplay(game: Game, file: string, maxTurns = MAX_TURNS): Pr
 }
 
 async function profileFile(file: string, flags: Flags): Promise<void> {
-  const module = await loadGame(file, () =>
-    register(`./plain-typescript-hooks${extname(import.meta.filename)}`, import.meta.url),
-  );
+  const module = await loadGame(file);
   const { game } = module;
   const result = await (flags.replay === undefined
     ? profileBots(module, flags)

@@ -1,6 +1,8 @@
 // Module hooks for a game file, which may lie in any project or in none.
 import { readFileSync } from 'node:fs';
-import type { ResolveHook } from 'node:module';
+import type { LoadHook, ResolveHook } from 'node:module';
+import { isOurs } from '../../testkit/check/places.ts';
+import { compiled, isOwnTypeScript } from './typescript.ts';
 
 /** What tsx adds to the address of a file that it takes for CommonJS. */
 const COMMONJS_MARK = /(%3F|\?)tsx-commonjs-.*$/;
@@ -19,3 +21,9 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     url === resolved.url || !url.endsWith('.js') || MODULE_SYNTAX.test(readFileSync(new URL(url), 'utf8'));
   return isModule ? { ...resolved, url, format: 'module' } : resolved;
 };
+
+/** tsx would set the name of each function as it is made, which can make closures a hundred times slower than in a page. */
+export const load: LoadHook = async (url, context, next) =>
+  context.format === 'module' && isOwnTypeScript(url) && !isOurs(url)
+    ? { format: 'module', source: await compiled(url), shortCircuit: true }
+    : next(url, context);

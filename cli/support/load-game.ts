@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { register } from 'node:module';
+import Module, { register } from 'node:module';
 import { extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Bot } from '../../sim/bot.ts';
@@ -17,11 +17,22 @@ export interface GameModule {
   readonly exports: Readonly<Record<string, unknown>>;
 }
 
+/** Where Node has `registerHooks`, tsx would use it, and so compile again whatever our hooks have compiled. */
+async function registerTsx(): Promise<void> {
+  const registerHooks = Object.getOwnPropertyDescriptor(Module, 'registerHooks');
+  Reflect.deleteProperty(Module, 'registerHooks');
+  try {
+    (await import('tsx/esm/api')).register();
+  } finally {
+    if (registerHooks) Object.defineProperty(Module, 'registerHooks', registerHooks);
+  }
+}
+
 async function importGameFile(file: string, beforeImport?: () => void): Promise<Record<string, unknown>> {
   const path = resolve(file);
   if (!existsSync(path)) throw new LockstepError('bad-game', `there is no file ${file}`);
   try {
-    (await import('tsx/esm/api')).register();
+    await registerTsx();
     register(`./game-hooks${extname(import.meta.filename)}`, import.meta.url);
     beforeImport?.();
     return await import(pathToFileURL(path).href);
