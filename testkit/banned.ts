@@ -9,9 +9,10 @@ export interface BannedCall {
 const calls = (kind: BannedCall['kind'], holder: string, names: string, advice: string): BannedCall[] =>
   names.split(' ').map((name) => ({ kind, name: holder + name, advice: advice.replaceAll('@', name) }));
 
-const USE_RANDOM = 'Use the random that init and step are given: random.float(), random.int(min, max).';
+export const USE_RANDOM =
+  'Use the random that init and step are given: random.float(), random.int(min, max).';
 export const USE_TURN = "Count time in turns: use step's turn and setup.turnMs.";
-const USE_NO_LOCALE = 'Compare texts with < and >, and leave formatting to the renderer.';
+export const USE_NO_LOCALE = 'Compare texts with < and >, and leave formatting to the renderer.';
 const USE_NO_TIMER = 'Finish within step: keep the turn on which it is due in the state.';
 const DIFFERS = 'Its last bits differ between engines.';
 export const USE_POW = `${DIFFERS} Use math.pow, or multiply.`;

@@ -173,7 +173,11 @@ export function checkCommand(): Command {
     .option('--seed <seed>', 'the same seed gives the same matches (default: a new one)')
     .option('--runs <n>', 'the number of matches (default: 20)', wholeIn(1, MAX_RUNS))
     .option('--turns <n>', 'the turns in each match (default: 300)', wholeIn(1, MAX_TURNS))
-    .option('--players <n>', 'the seats in each match (default: 2)', wholeIn(1, MAX_PLAYERS))
+    .option(
+      '--players <n>',
+      'the seats in each match (default: 2, or as many as playerData has)',
+      wholeIn(1, MAX_PLAYERS),
+    )
     .option('--options <json>', "the game's options, in place of those that the module exports", parseJson)
     .option('--no-bot', 'generate commands from the declaration, though the module exports a bot')
     .option('--rerun <text>', 'play only the match that a failed check printed')

@@ -4,7 +4,7 @@
 // - The joiner only ever joins late, so it never runs `init` or the first turns.
 // - A newcomer plays one match, and has played nothing before.
 // - The veteran first plays a match with another setup, and then the batch from last to first.
-// - If modules called the host as they loaded, two probes get false results from those calls.
+// - If modules called the host as they loaded, probes get false results from those calls.
 import { fork } from 'node:child_process';
 import { extname } from 'node:path';
 import type { Review } from '../../testkit/check/check.ts';
@@ -12,6 +12,7 @@ import type { Assignment } from '../../testkit/check/copy.ts';
 import type { Fault } from '../../testkit/check/fault.ts';
 import type { CallKind } from '../../testkit/check/host-calls.ts';
 import type { Finding } from '../../testkit/check/shrink.ts';
+import { DAYS } from '../../testkit/check/sources.ts';
 import type { Cause } from '../../testkit/check/twins.ts';
 import { isAllowed } from '../../testkit/check/witness.ts';
 import { CopyLink, type Played } from './copy-link.ts';
@@ -133,22 +134,52 @@ export class FreshCopies {
     return finding && failed > 0 ? this.playAsVeteran(warmUps.slice(failed)) : finding;
   }
 
+  private causeAt(key: string): Cause {
+    const { what, ...site } = (this.watch.sites.get(key) as Site).sighting;
+    return { ...site, how: `with another result where ${what}` };
+  }
+
   private playDistorted(distortion: Distortion, batch: readonly Played[]): Promise<Finding | undefined> {
-    const { what, ...site } = (this.watch.sites.get(distortion.sites[0]) as Site).sighting;
-    const cause = { ...site, how: `with another result where ${what}` };
+    const cause = this.causeAt(distortion.sites[0]);
     return this.inNewProcess((copy) => repeatAll(copy, batch, cause, { isGuarded: false }), distortion);
   }
 
   private async probe(): Promise<Finding | undefined> {
     const { allow = {} } = this.batch[0].subject;
-    const suspects = [...this.watch.sites.values()]
-      .filter(({ sighting }) => !isAllowed(allow, sighting.dependency, sighting.kind as CallKind))
-      .map(({ key }) => key);
-    for (const bias of suspects.length > 0 ? (['high', 'low'] as const) : []) {
-      const finding = await this.playDistorted({ bias, sites: suspects }, this.batch);
-      if (finding) return this.narrow({ bias, sites: suspects }, finding);
+    const all = [...this.watch.sites.values()];
+    // Peers do get other times and random numbers, so allowing those cannot excuse a match that they change.
+    const varying = all.filter(({ sighting }) => ['clock', 'random'].includes(sighting.kind));
+    const suspects = all.filter(
+      (site) =>
+        varying.includes(site) || !isAllowed(allow, site.sighting.dependency, site.sighting.kind as CallKind),
+    );
+    if (suspects.length === 0) return undefined;
+    for (const bias of ['high', 'low'] as const) {
+      const finding = await this.blame({ bias, sites: suspects.map(({ key }) => key) }, this.batch);
+      if (finding) return finding;
     }
-    return undefined;
+    return varying.length > 0 ? this.probeDays(varying.map(({ key }) => key)) : undefined;
+  }
+
+  /** A module may ask whether it is October, or roll a die for a 3. The two extremes show neither. */
+  private async probeDays(sites: readonly string[]): Promise<Finding | undefined> {
+    const match = this.batch.slice(0, 1);
+    let bias = 0;
+    const suspicion = await this.inNewProcess(
+      async (copy) => {
+        for (; ; bias++) {
+          const finding = await repeatAll(copy, match, this.causeAt(sites[0]), { isGuarded: false });
+          if (finding || bias === DAYS.length - 1 || !(await copy.reload())) return finding;
+        }
+      },
+      { bias, sites },
+    );
+    return suspicion && this.blame({ bias, sites }, match);
+  }
+
+  private async blame(distortion: Distortion, batch: readonly Played[]): Promise<Finding | undefined> {
+    const finding = await this.playDistorted(distortion, batch);
+    return finding && this.narrow(distortion, finding);
   }
 
   /** Halves the distorted sites until one is left. If it takes several together, the first is named. */

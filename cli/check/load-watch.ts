@@ -4,17 +4,19 @@ import type { MatchGlobals } from '../../sim/libraries/match-globals.ts';
 import type { Sighting } from '../../testkit/check/fault.ts';
 import type { HostCall, HostListener } from '../../testkit/check/host-calls.ts';
 import { currentCaller, packageOf } from '../../testkit/check/places.ts';
-import { sourceOf } from '../../testkit/check/sources.ts';
+import { type Bias, sourceOf } from '../../testkit/check/sources.ts';
 import { sightingOf } from '../../testkit/check/witness.ts';
 
 /** Reading the stack is slow, so once a site has made this many calls of maths, only one call in as many reads it. */
 const CALLS_A_SAMPLE = 1024;
 /** Large enough to outlast the rounding of a table to whole numbers. */
 const DISTORTION = 0.25;
+/** These run while the game loads, and are no part of it. */
+const COMPILERS: readonly unknown[] = ['tsx', 'esbuild'];
 
-/** Which sites a copy gets false results from, and to which side. */
+/** Which sites a copy gets false results from, and which. */
 export interface Distortion {
-  readonly bias: 'low' | 'high';
+  readonly bias: Exclude<Bias, 'usual'>;
   readonly sites: readonly string[];
 }
 
@@ -27,9 +29,14 @@ export interface Site {
   calls: number;
 }
 
-function distorted({ kind }: HostCall, result: unknown, bias: Distortion['bias']): unknown {
+function distorted(call: HostCall, result: unknown, bias: Distortion['bias']): unknown {
+  const { kind } = call;
   if (kind === 'comparator') return (result as unknown[]).reverse();
   if (typeof result === 'string') return bias === 'low' ? `!${result}` : `${result}~`;
+  if (kind === 'locale' && result?.constructor === Object)
+    return Object.fromEntries(
+      Object.entries(result).map(([key, each]) => [key, distorted(call, each, bias)]),
+    );
   if (typeof result !== 'number') return result;
   if (kind === 'locale') return bias === 'low' ? -result : result + 1;
   return result + (bias === 'low' ? -DISTORTION : DISTORTION) * (Math.abs(result) + 1);
@@ -47,8 +54,9 @@ export class LoadWatch implements HostListener {
     const site = call.kind === 'async' ? undefined : this.siteOf(call);
     if (!site) return call.run();
     // Every copy loads with the same clock and random numbers, so that only a distortion makes them differ.
-    if (call.runWith && (site.bias || !this.isPreparing)) return call.runWith(site.source);
-    return site.bias ? distorted(call, call.run(), site.bias) : call.run();
+    const { bias } = site;
+    if (call.runWith && (bias !== undefined || !this.isPreparing)) return call.runWith(site.source);
+    return bias === undefined ? call.run() : distorted(call, call.run(), bias);
   }
 
   private siteOf(call: HostCall): Site | undefined {
@@ -57,7 +65,7 @@ export class LoadWatch implements HostListener {
     if (isBusy && latest.calls % CALLS_A_SAMPLE !== 0) return latest;
     const caller = currentCaller();
     const dependency = packageOf(caller);
-    if (caller === '' || caller.startsWith('node:') || dependency === 'tsx') return undefined;
+    if (caller === '' || caller.startsWith('node:') || COMPILERS.includes(dependency)) return undefined;
     const key = `${call.name} ${caller}`;
     const site = this.sites.get(key) ?? this.newSite(key, call, dependency);
     this.sites.set(key, site);

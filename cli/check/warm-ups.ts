@@ -1,6 +1,10 @@
 // A memo that is keyed by too little shows only after a match whose setup differs in what the key leaves out.
 import { MAX_PLAYERS } from '../../sim/game.ts';
+import { setupOf } from '../../sim/spec.ts';
+import { decodeValue } from '../../sim/state/decode.ts';
+import { encodeValue } from '../../sim/state/encode.ts';
 import type { Assignment } from '../../testkit/check/copy.ts';
+import { type Scenario, type Subject, specOf } from '../../testkit/check/scenario.ts';
 import type { Played } from './copy-link.ts';
 
 /** A larger number among the options is halved instead, lest the other match take too much memory. */
@@ -22,9 +26,20 @@ function larger(value: unknown): unknown {
   return typeof value === 'number' && Math.abs(value) <= MAX_DOUBLED ? value * 2 || 1 : smaller(value);
 }
 
+/** The options as the rules get them, so that those which this match leaves to their defaults are varied too. */
+function withDefaults(subject: Subject, scenario: Scenario): unknown {
+  if (!subject.game.options) return undefined;
+  try {
+    return decodeValue(encodeValue(setupOf(subject.game, specOf(subject, scenario)).options));
+  } catch {
+    // They hold something that a match's creator could not pass, such as a function.
+    return undefined;
+  }
+}
+
 /** Matches that a player might have played before, the most unlike this one first. The game may refuse some. */
 export function warmUpsFor({ subject, reference }: Played): Assignment[] {
-  const { game, options, playerData } = subject;
+  const { options, playerData } = subject;
   const scenario = { ...reference.scenario, seed: reference.scenario.seed + 1 };
   const players = Math.min(scenario.players * 2, MAX_PLAYERS);
   const reseated = {
@@ -34,8 +49,9 @@ export function warmUpsFor({ subject, reference }: Played): Assignment[] {
       Array.from({ length: players }, (_, seat) => playerData.at(-1 - (seat % playerData.length))),
   };
   const reseeded = { scenario, playerData: playerData?.toReversed() };
-  const usual = options ?? game.options?.(undefined);
-  const others = usual === undefined ? [] : [changed(usual, larger), changed(usual, smaller)];
+  const others = [withDefaults(subject, reference.scenario), options]
+    .filter((usual) => usual !== undefined)
+    .flatMap((usual) => [changed(usual, larger), changed(usual, smaller)]);
   return [...others, options].flatMap((each) =>
     [reseated, reseeded].map((seats) => ({ ...seats, options: each })),
   );

@@ -1,6 +1,6 @@
 // Loads a game with the host's functions already wrapped, so that what its modules capture is watched too.
 // The wrappers stay for the life of the process, which is why only the command does this.
-import Module, { createRequire, register } from 'node:module';
+import Module, { createRequire, register, syncBuiltinESMExports } from 'node:module';
 import { extname } from 'node:path';
 import { checkedGame, type Game } from '../../sim/game.ts';
 import type { LoadedGame } from '../../testkit/check/copy.ts';
@@ -8,6 +8,7 @@ import { fxGuards } from '../../testkit/check/fx-guards.ts';
 import { HostHook, hostPatches } from '../../testkit/check/host-calls.ts';
 import { install, patch, uninstall } from '../../testkit/check/patches.ts';
 import { type GameModule, loadGame } from '../support/load-game.ts';
+import { lastingPatches } from './lasting-calls.ts';
 import { type Distortion, LoadWatch } from './load-watch.ts';
 import { LOWER_POWERS, mayHavePowers, POWER, redirectPowers } from './power-hooks.ts';
 import { Reloader } from './reloader.ts';
@@ -16,7 +17,7 @@ export interface WatchedGame {
   readonly module: GameModule;
   readonly loaded: LoadedGame;
   readonly watch: LoadWatch;
-  /** Another copy of the game, after which the earlier ones must not be played. */
+  /** Another copy of the game, after which the earlier ones must not be played. A numbered bias goes up by one. */
   reload(): Promise<LoadedGame>;
 }
 
@@ -67,13 +68,16 @@ export async function loadWatchedGame(file: string, distortion?: Distortion): Pr
   const module = await watching(undefined, () =>
     loadGame(file, () => {
       lowerPowers(hook);
-      install([...hostPatches(hook), ...capturable]);
+      install([...hostPatches(hook), ...lastingPatches(hook), ...capturable]);
+      // Otherwise `import { hrtime } from 'node:process'` would get the function without its wrapper.
+      syncBuiltinESMExports();
       hook.listener = watch;
     }),
   );
   uninstall(capturable);
 
   async function reload(): Promise<LoadedGame> {
+    if (typeof distortion?.bias === 'number') distortion = { ...distortion, bias: distortion.bias + 1 };
     const again = new LoadWatch(distortion);
     const exports = await watching(again, () => reloader.reload());
     return loadedOf(checkedGame(exports[module.exportName] as Game), again);

@@ -3,12 +3,28 @@ import { checkDeterminism } from 'lockstep-rts/testing';
 import Matter from 'matter-js';
 import { expect, test } from 'vitest';
 import { flawOfComparator } from '../../testkit/check/comparators.ts';
+import { DAYS } from '../../testkit/check/sources.ts';
 
 const QUICK = { seed: 1, runs: 1, turns: 5 };
 const gameOf = (step, rest = {}) =>
   defineGame({ name: 'g', version: '1', commands: {}, init: () => ({ x: 0 }), step, ...rest });
 const failureOf = (game, options = {}) =>
   checkDeterminism(game, { ...QUICK, ...options }).catch((thrown) => thrown.failure);
+
+test('there is a seat for each item of playerData', async () => {
+  const invariant = (_, { setup }) => setup.players.length !== 3;
+  expect(
+    await failureOf(
+      gameOf(() => {}),
+      { playerData: [1, 2, 3], invariant },
+    ),
+  ).toMatchObject({ match: { players: 3 } });
+});
+
+test('the false days have every month and every day of the week', () => {
+  const count = (field) => new Set(DAYS.map((day) => new Date(day)[field]())).size;
+  expect([count('getUTCMonth'), count('getUTCDay')]).toEqual([12, 7]);
+});
 
 test('a pass says what only the command can find', async () => {
   const { notChecked } = await checkDeterminism(

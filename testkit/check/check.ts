@@ -52,7 +52,7 @@ export interface CheckOptions<G extends Game = Game> {
   readonly runs?: number;
   /** The turns in each match, unless the rules end it sooner. Default 300. */
   readonly turns?: number;
-  /** The seats in each match. Default 2. */
+  /** The seats in each match. Default 2, or as many as `playerData` has. */
   readonly players?: number;
   /** What a failure printed: plays that one match instead of generating any. */
   readonly rerun?: string;
@@ -96,7 +96,12 @@ export function planOf(loaded: LoadedGame, given: CheckOptions): Plan {
   const saved = rerun === undefined ? undefined : scenarioOf(rerun);
   const seed = saved?.checkSeed ?? given.seed ?? Math.floor(Math.random() * 1e9);
   const turns = wholeNumber('turns', given.turns ?? 300, 1, MAX_TURNS);
-  const players = wholeNumber('players', given.players ?? 2, 1, MAX_PLAYERS);
+  const players = wholeNumber(
+    'players',
+    given.players ?? Math.max(2, playerData?.length ?? 0),
+    1,
+    MAX_PLAYERS,
+  );
   return {
     subject: { ...loaded, game, codec: commandCodec(game.commands), options, playerData, invariant, allow },
     seed,

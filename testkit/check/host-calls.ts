@@ -73,11 +73,15 @@ export class HostHook {
 }
 
 /** A proxy, so that the function keeps its statics and `instanceof` still works. */
-function bannedPatch(hook: HostHook, { kind, name: path, advice }: BannedCall): Patch[] {
+export function bannedPatch(
+  hook: HostHook,
+  { kind, name: path, advice }: BannedCall,
+  root: object = globalThis,
+): Patch[] {
   const name = path.replace(/^[A-Za-z]+\.prototype\./, '');
   const standIn = STAND_INS[name];
   return patch(
-    globalThis,
+    root,
     path,
     (original) =>
       new Proxy(original, {

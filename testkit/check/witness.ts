@@ -29,7 +29,7 @@ function remedyInDependency({ kind, name }: HostCall, dependency: string, isLoad
     return "patchGlobals cannot reach an operator until your bundler turns it into Math.pow, as esbuild does with supported: { 'exponent-operator': false }.";
   if (isLoading && kind !== 'host-math')
     return `Set what ${dependency} made of it yourself in init, and name that in moduleState.`;
-  if (!/^(Math\.|Date\.now|(new )?Date\(\)|performance\.)/.test(name))
+  if (!/^(Math\.|Date\.now|(new )?Date\(\)|performance\.now)/.test(name))
     return `Keep what ${dependency} makes of it out of the rules, or pass ${dependency} a function of your own.`;
   if (!areGlobalsPatched())
     return `Set patchGlobals: true in the game, and import 'lockstep-rts/patch-globals' before ${dependency}.`;
@@ -48,7 +48,8 @@ export function sightingOf(call: HostCall, dependency: string | undefined, isLoa
   const advice = [
     own && `Your code gets there from ${own}.`,
     remedyInDependency(call, dependency, isLoading),
-    `If you know that it does no harm, allow it: allow: { '${dependency}': ['${kind}'] }, or --allow ${kind}:${dependency}.`,
+    !(isLoading && call.runWith) &&
+      `If you know that it does no harm, allow it: allow: { '${dependency}': ['${kind}'] }, or --allow ${kind}:${dependency}.`,
   ];
   return { kind, what, advice: advice.filter(Boolean).join('\n'), at: places[0], dependency };
 }

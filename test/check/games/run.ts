@@ -15,19 +15,18 @@ if (unknown) program.error(`the gallery has no game ${unknown}`);
 
 const { folder, project } = installGallery();
 try {
-  for (const game of GAMES.filter(({ name }) => program.args.length === 0 || program.args.includes(name))) {
+  const games = GAMES.filter(({ name }) => program.args.length === 0 || program.args.includes(name));
+  // Seeds are the outer loop, so that a run which is cut short has tried every game.
+  for (let seed = from; seed < from + seeds; seed++) {
     let right = 0;
-    for (let seed = from; seed < from + seeds; seed++) {
-      const wrong = await misjudgement(game, {
-        project,
-        cli: ['dist/cli/main.js'],
-        flags: ['--seed', `${seed}`],
-      });
-      if (wrong) console.log(`${game.name}, seed ${seed}: ${wrong}`);
+    for (const game of games) {
+      const flags = ['--seed', `${seed}`];
+      const wrong = await misjudgement(game, { project, cli: ['dist/cli/main.js'], flags });
+      if (wrong) console.log(`${game.file}, seed ${seed}: ${wrong}`);
       else right++;
     }
-    console.log(`${game.file}: right on ${right} of ${seeds} seeds`);
-    if (right < seeds) process.exitCode = 1;
+    console.log(`seed ${seed}: right on ${right} of ${games.length} games`);
+    if (right < games.length) process.exitCode = 1;
   }
 } finally {
   rmSync(folder, { recursive: true });

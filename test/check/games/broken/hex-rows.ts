@@ -1,6 +1,7 @@
 // Fails as host-math: /Math\.cos/
 import { defineGame, field } from 'lockstep-rts';
 
+// biome-ignore lint/complexity/noStaticOnlyClass: games are written so
 class Hex {
   static ROW_HEIGHT = Math.cos(Math.PI / 6); // !
 }

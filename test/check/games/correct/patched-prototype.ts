@@ -4,7 +4,8 @@ import { defineGame } from 'lockstep-rts';
 
 const { random, atan2 } = Math;
 const { now } = Date;
-const WAVE = Array.from({ length: 16 }, (_, at) => Math.sin(at) * 1.1 ** at);
+// biome-ignore lint/style/useExponentiationOperator: the patch reaches only the function
+const WAVE = Array.from({ length: 16 }, (_, at) => Math.sin(at) * Math.pow(1.1, at));
 
 export default defineGame({
   name: 'patched-prototype',

@@ -1,4 +1,4 @@
-// Fails as module-state: /travelled/
+// The module keeps what it first read, but the length of a turn is the game's, and so the same in every match.
 import { defineGame } from 'lockstep-rts';
 
 let seconds = 0;
