@@ -153,8 +153,9 @@ export interface Heartbeat extends Progress {
    * its own.
    */
   readonly generation: number;
-  /** The low 16 bits of the milliseconds since the sender's end of the link opened. */
+  /** The milliseconds since the sender's end of the link opened: all of them, or only the low 16 bits. */
   readonly stampMs: number;
+  readonly isStampWhole: boolean;
   readonly report: Report | undefined;
 }
 
@@ -175,23 +176,25 @@ export function writeHeartbeat(heartbeat: Heartbeat): Uint8Array {
     .uint(closed - heartbeat.reached);
   if (sum !== undefined) writer.uint32(sum);
   if (heartbeat.report) report.write(writer, heartbeat.report);
+  if (heartbeat.isStampWhole) writer.int(stampMs >> 16);
   return writer.take();
 }
 
 export function readHeartbeat(packed: Uint8Array): Heartbeat {
   const reader = new Reader(packed);
   const flags = reader.byte();
-  const stampMs = reader.byte() | (reader.byte() << 8);
+  const lowMs = reader.byte() | (reader.byte() << 8);
   const closed = turn.read(reader);
   const heartbeat = {
     generation: flags % GENERATIONS,
     busy: (flags & BUSY) > 0,
-    stampMs,
     closed,
     reached: closed - reader.uint(closed),
     sum: flags & HAS_SUM ? reader.uint32() : undefined,
     report: flags & HAS_REPORT ? report.read(reader) : undefined,
   };
+  const isStampWhole = reader.remaining > 0;
+  const stampMs = isStampWhole ? (reader.int() << 16) + lowMs : lowMs;
   reader.end();
-  return heartbeat;
+  return { ...heartbeat, stampMs, isStampWhole };
 }

@@ -84,7 +84,8 @@ export class LinkEstimator {
     const { inbound } = this;
     const arrivalMs = nowMs - this.openedAtMs;
     const isFirst = this.samples++ === 0;
-    const stampMs = widen(heartbeat.stampMs, isFirst ? 0 : Math.round(arrivalMs - inbound.floorMs));
+    const expectedMs = isFirst ? 0 : Math.round(arrivalMs - inbound.floorMs);
+    const stampMs = heartbeat.isStampWhole ? heartbeat.stampMs : widen(heartbeat.stampMs, expectedMs);
     const transitMs = arrivalMs - stampMs;
     if (isFirst) inbound.restart(transitMs, nowMs);
     else {

@@ -115,8 +115,11 @@ export class PeerConnection {
 
   sendHeartbeat({ closed, reached, sum, busy }: Progress, atMs: number, report: Report | undefined): void {
     const stampMs = this.estimator.linkTime(atMs);
+    // The low bits repeat every 65 s. After a freeze, the receiver could not tell from them which time is meant.
+    const isStampWhole = report !== undefined || !this.estimator.isMeasured;
+    const generation = this.generationOut;
     this.link?.sendLatest(
-      writeHeartbeat({ closed, reached, sum, busy, generation: this.generationOut, stampMs, report }),
+      writeHeartbeat({ closed, reached, sum, busy, generation, stampMs, isStampWhole, report }),
     );
   }
 
