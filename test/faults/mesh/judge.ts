@@ -6,6 +6,8 @@ import { before, type Program } from './program.ts';
 const MAX_REPAIRS = 3;
 /** From the manual: this often, a game with a digest compares its whole state. */
 const WHOLE_HASH_MS = 2000;
+/** How long a lossy link may take to bring the news that a repaired peer votes again. */
+const NEWS_MS = 2000;
 
 const isLeading = ([first, ...others]) =>
   others.every((other) => (first.length - other.length || Math.min(...other) - Math.min(...first)) > 0);
@@ -147,7 +149,10 @@ export class Judge {
     const isRepairedTie = !tie && 2 * groups[0].length <= groups.flat().length;
     if (tie || isRepairedTie) {
       this.counts[tie ? 'ties' : 'repairedTies']++;
-      const good = this.votersFor(program, turn).filter((each) => !corrupted.includes(each)).length;
+      const isKnownToVote = (each: Program) => each === program || each.resetAtMs < cluster.nowMs - NEWS_MS;
+      const good = this.votersFor(program, turn).filter(
+        (each) => !corrupted.includes(each) && isKnownToVote(each),
+      ).length;
       cluster.demand(
         good <= corrupted.length,
         `a tie on turn ${turn}, though ${good} peers had the right state`,
