@@ -115,7 +115,9 @@ export class LinkTap {
   private welcomed() {
     const { judge, client } = this;
     const facts = judge.matches.at(-1);
-    if (facts && !client.options.spectator && !facts.mayBeOver(judge.nowMs)) judge.heardFromPlayer(facts);
+    if (!facts || client.options.spectator) return;
+    if (!facts.mayBeOver(judge.nowMs)) judge.heardFromPlayer(facts);
+    else if (facts.mayHaveTied) facts.heardFromPlayer(judge.nowMs, false);
   }
 
   private sent(message) {
