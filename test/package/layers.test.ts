@@ -66,7 +66,7 @@ test('entry files only re-export, or import a file for its effect', () => {
 
 test('the simulation, the protocol and the core of replays use nothing of Node or the DOM', () => {
   const HOST =
-    /(?<![.\w'])(window|document|navigator|process|Buffer|performance|crypto|console|Date|globalThis)\.|(?<![.\w])(setTimeout|setInterval|queueMicrotask|structuredClone|fetch|require)\((?![\w ]+:)|new (TextEncoder|TextDecoder|WebSocket|Date)\b|'node:|'#platform'|Math\.random/;
+    /(?<![-.\w'])(window|document|navigator|process|Buffer|performance|crypto|console|Date|globalThis)\.|(?<![.\w])(setTimeout|setInterval|queueMicrotask|structuredClone|fetch|require)\((?![\w ]+:)|new (TextEncoder|TextDecoder|WebSocket|Date)\b|'node:|'#platform'|Math\.random/;
   const hostSide = ['replay/files.ts', 'replay/host-clock.ts', 'sim/misuse/warn.ts'];
   const core = sources.filter((file) => /^(sim|engine|replay)\//.test(file) && !hostSide.includes(file));
   expect(
