@@ -2,7 +2,7 @@ import type { Order } from '../../sim/commands/field.ts';
 import type { Fault } from './fault.ts';
 import type { Act, Scenario, Subject } from './scenario.ts';
 
-const MAX_SHRINK_MS = 3000;
+const MAX_SHRINK_MS = 10_000;
 
 export interface Finding {
   readonly scenario: Scenario;
