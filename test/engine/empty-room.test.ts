@@ -1,6 +1,8 @@
-import { defineGame } from 'lockstep-rts';
+import { defineGame, joinMatch } from 'lockstep-rts';
 import { describe, expect, test } from 'vitest';
 import { observe } from '../../engine/playback/observed.ts';
+import { roomTransport } from '../../transport/transport.ts';
+import { VirtualChannels } from '../faults/multipath/virtual-channels.ts';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
 
@@ -139,6 +141,29 @@ describe('after the result', () => {
     peers[0].match.chat('anyone?');
     table.clock.run(1000);
     expect([lines(peers[1]), failures.length]).toEqual([['gg', 'wp'], 1]);
+  });
+
+  test('chat goes on over datagrams too, on the socket alone', async () => {
+    const { network, clock } = virtualTable();
+    const channels = new VirtualChannels(network);
+    const join = (machine) =>
+      joinMatch(game, { transport: roomTransport(channels.dial(machine), machine), room: 'r', players: 2 });
+    const [a, b] = await clock.until(Promise.all([0, 1].map(() => join(network.machine({ rttMs: 40 })))));
+    const heard = [];
+    b.on('chat', ({ text }) => heard.push(text));
+    a.on('end', () => a.chat('gg'));
+    clock.run(5000);
+    const clientMoves = () =>
+      channels.moves.filter(({ side }) => side === 'client').map((move) => move.toChannel);
+    expect(clientMoves()).toEqual([true, true]);
+    a.send({ type: 'finish' });
+    clock.run(30_000);
+    a.chat('wp');
+    clock.run(1000);
+    expect([heard, clientMoves()]).toEqual([
+      ['gg', 'wp'],
+      [true, true, false, false],
+    ]);
   });
 
   test('leaving gives the link up', async () => {

@@ -24,6 +24,7 @@ export function dialMultipath(
   return (events) => {
     let silentChecks = 0;
     const check: Alarm = new Alarm(clock, () => {
+      if (link.isUnrefed) return;
       if (++silentChecks <= SILENT_CHECKS) check.set(clock.now() + CHECK_MS);
       else {
         link.close();
@@ -32,6 +33,7 @@ export function dialMultipath(
     });
     const signal = (message: SocketMessage): boolean => {
       if (message.kind !== 'offer') return message.kind === 'keepAlive';
+      if (link.isUnrefed) return true;
       const { attempt } = message;
       check.set(clock.now() + CHECK_MS);
       link.newChannel().connect((channelEvents) =>

@@ -48,6 +48,8 @@ interface Unacknowledged {
 /** Sends short messages on the channel while that works, and all others on the socket. */
 export class MultipathLink implements Link {
   isStopped = false;
+  /** The link must not keep its program running, so it is to have no more channels. */
+  isUnrefed = false;
   private channel: ChannelLink | undefined;
   /** Set while the channel is open. */
   private health: ChannelHealth | undefined;
@@ -110,6 +112,14 @@ export class MultipathLink implements Link {
     this.copyToSocket();
     this.stop();
     this.socket.close();
+  }
+
+  /** A channel and its timers would keep the program running, so the socket carries on alone. */
+  unref(): boolean {
+    this.isUnrefed = true;
+    this.alarm.clear();
+    this.channel?.close();
+    return this.socket.unref?.() === true;
   }
 
   /** For when the socket has closed. The link ends with it, since only the socket has been admitted. */
