@@ -338,3 +338,20 @@ test('a thin client shows its views and its predicted view', async () => {
   await match.dispose();
   expect(real.match.ending.reason).toBe('left');
 });
+
+test('after the result a page still chats, and one that returns too late is told the ending', async () => {
+  const { worker, place, until, run } = await rig(ledger);
+  const terms = { players: 2, turns: 5 };
+  const [ours, theirs] = await until(Promise.all([worker.join(terms), joinMatch(ledger, place(terms))]));
+  await run(1000);
+  const lines = [heard(ours, 'chat'), heard(theirs, 'chat')];
+  ours.chat('gg');
+  await run(200);
+  theirs.chat('wp');
+  await run(200);
+  for (const each of lines) expect(each.map(({ text }) => text)).toEqual(['gg', 'wp']);
+  await expect(until(worker.join({ secret: theirs.secret }))).rejects.toMatchObject({
+    code: 'no-room',
+    ending: { reason: 'turns', turn: 5 },
+  });
+});
