@@ -1,4 +1,3 @@
-import { EMPTY_ROSTER, updatedRoster } from '../../../engine/client/roster-copy.ts';
 import { readFromPeer } from '../../../engine/protocol/hot-messages.ts';
 import { ROOM, toPeer } from '../../../engine/protocol/messages.ts';
 import { unpack } from '../../../engine/protocol/shape.ts';
@@ -32,7 +31,7 @@ export class Client {
   /** Its state has been corrupted since it last loaded a snapshot. */
   isCorrupted = false;
   /** What has reached it over the network. */
-  readonly heard = { welcome: false, start: false, hangUp: false, members: [] };
+  readonly heard = { welcome: false, start: false, hangUp: false };
   /** Called after it sends a piece of its state to another peer. */
   onPieceSent: (() => void) | undefined;
   secret: string;
@@ -104,15 +103,11 @@ export class Client {
 
   private watchedLink(dial, events) {
     const { heard } = this;
-    let roster = EMPTY_ROSTER;
     const link = dial({
       open: events.open,
       message: (frame) => {
         const message = frame[0] === TURNS_TAG ? undefined : unpack(toPeer, frame);
-        if (message?.kind === 'rosterChanges') {
-          roster = updatedRoster(roster, message);
-          heard.members = roster.members;
-        } else if (message?.kind === 'welcome' || message?.kind === 'start') heard[message.kind] = true;
+        if (message?.kind === 'welcome' || message?.kind === 'start') heard[message.kind] = true;
         events.message(frame);
       },
       close: (reason) => {
