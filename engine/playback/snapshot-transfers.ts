@@ -3,16 +3,19 @@ import type { SideChannel } from '../protocol/side-channel.ts';
 import { type PayloadSource, type Topic, type TransferPorts, Transfers } from '../protocol/transfers.ts';
 import type { SnapshotHistory } from './snapshot-history.ts';
 
+export const deflatePiece = (piece: Uint8Array): Uint8Array => deflateSync(piece, { level: 1 });
+
 /** Transfers between peers. Snapshots are mostly small numbers in wide columns, so they deflate well. */
 export function snapshotTransfers(
   side: SideChannel,
-  ports: Pick<TransferPorts, 'now' | 'backlog' | 'serve' | 'served'>,
+  ports: Pick<TransferPorts, 'now' | 'backlog' | 'serve' | 'served' | 'maxUploads'>,
+  pack = deflatePiece,
 ): Transfers {
   const transfers: Transfers = new Transfers({
     ...ports,
     send: side.open('transfer', (from, bytes) => transfers.receive(from, bytes)),
     compression: {
-      pack: (piece) => deflateSync(piece, { level: 1 }),
+      pack,
       unpack: (packed, size) => inflateSync(packed, { out: new Uint8Array(size) }),
     },
   });

@@ -22,6 +22,7 @@ const SILENCE_MS = 6000;
 /** A sender slower than this, overall, is given up on. */
 const SLOWEST_BYTES_PER_MS = 8;
 const MAX_UPLOADS = 8;
+const MANY_UPLOADS = 32;
 const UPLOAD_INTERVAL_MS = 250;
 const REPEAT_BYTES_PER_MS = 128;
 const MAX_REST_MS = 5000;
@@ -44,6 +45,8 @@ export const transferKindOf = (packed: Uint8Array): Message['kind'] | undefined 
 export type PayloadSource = () => Uint8Array | 'later' | undefined;
 
 export interface TransferPorts {
+  /** How many payloads are sent at once. Default 8. */
+  readonly maxUploads?: number;
   now(): number;
   send(to: number, bytes: Uint8Array): void;
   /** Bytes sent to that peer that have not left yet, where the link can tell. */
@@ -98,7 +101,6 @@ interface Upload {
   touchedAtMs: number;
   sentAtMs: number;
   piecesSent: number;
-  finished: boolean;
 }
 
 const uploadKey = (to: number, topic: Topic): string => `${to} ${topic}`;
@@ -118,7 +120,10 @@ function restAfter({ request, piecesSent }: Upload): number {
 export class Transfers {
   private readonly downloads = new Map<number, Download>();
   private readonly uploads = new Map<string, Upload>();
+  /** The keys of the uploads that have sent their first piece and not their last. */
+  private readonly underWay = new Set<string>();
   private nextId = 0;
+  private nextTickMs = 0;
 
   constructor(private readonly ports: TransferPorts) {}
 
@@ -150,20 +155,23 @@ export class Transfers {
   forget(isGone: (peer: number) => boolean): void {
     for (const [id, download] of [...this.downloads])
       if (isGone(download.fetch.from)) this.finish(id, download);
-    for (const [key, upload] of this.uploads) if (isGone(upload.to)) this.uploads.delete(key);
+    for (const [key, upload] of this.uploads) if (isGone(upload.to)) this.drop(key);
   }
 
   /** The peer's next request for a piece is refused. */
   stopServing(to: number, topic: Topic): void {
-    this.uploads.delete(uploadKey(to, topic));
+    this.drop(uploadKey(to, topic));
   }
 
   tick(): number {
     if (this.downloads.size + this.uploads.size === 0) return Number.POSITIVE_INFINITY;
     const nowMs = this.ports.now();
+    // A room ticks after every message, and may have an upload for each member of a crowd.
+    if (this.uploads.size > MANY_UPLOADS && nowMs < this.nextTickMs) return this.nextTickMs;
+    this.nextTickMs = nowMs + BACKLOG_POLL_MS;
     let waitMs = UPLOAD_INTERVAL_MS;
     for (const [key, upload] of this.uploads) {
-      if (nowMs - upload.touchedAtMs > SILENCE_MS) this.uploads.delete(key);
+      if (nowMs - upload.touchedAtMs > SILENCE_MS) this.drop(key);
       else if (typeof upload.payload === 'function') this.open(key, upload);
       else this.sendWanted(upload, upload.payload);
       if (upload.wanted.size > 0) waitMs = BACKLOG_POLL_MS;
@@ -177,6 +185,11 @@ export class Transfers {
       }
     }
     return nowMs + waitMs;
+  }
+
+  private drop(key: string): void {
+    this.uploads.delete(key);
+    this.underWay.delete(key);
   }
 
   private send(to: number, message: Message): void {
@@ -246,9 +259,9 @@ export class Transfers {
         touchedAtMs: 0,
         sentAtMs: 0,
         piecesSent: 0,
-        finished: false,
       };
       this.uploads.set(key, upload);
+      this.underWay.delete(key);
     }
     upload.touchedAtMs = nowMs;
     if (typeof upload.payload !== 'function') {
@@ -261,17 +274,16 @@ export class Transfers {
 
   /** Starts an upload if the limits allow. Returns whether the requester has had an answer. */
   private open(key: string, upload: Upload): boolean {
-    const underWay = [...this.uploads.values()].filter(
-      ({ piecesSent, finished }) => piecesSent > 0 && !finished,
-    );
-    if (this.ports.now() < upload.opensAtMs || underWay.length >= MAX_UPLOADS) return false;
+    const { maxUploads = MAX_UPLOADS } = this.ports;
+    if (this.ports.now() < upload.opensAtMs || this.underWay.size >= maxUploads) return false;
     const payload = (upload.payload as PayloadSource)();
     if (payload === 'later') return false;
     if (payload) {
       upload.payload = payload;
+      this.underWay.add(key);
       this.sendPiece(upload, payload, 0);
     } else {
-      this.uploads.delete(key);
+      this.drop(key);
       this.send(upload.to, { kind: 'none', id: upload.request.id });
     }
     return true;
@@ -300,7 +312,7 @@ export class Transfers {
       bytes: this.ports.compression?.pack(piece) ?? piece,
     });
     if (index < count - 1) return;
-    upload.finished = true;
+    this.underWay.delete(uploadKey(upload.to, topic));
     this.ports.served?.(upload.to, topic, turn);
   }
 }

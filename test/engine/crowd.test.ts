@@ -1,4 +1,4 @@
-import { openLobby } from 'lockstep-rts';
+import { defineGame, openLobby } from 'lockstep-rts';
 import { expect, test } from 'vitest';
 import { ledger } from '../support/ledger.ts';
 import { commonHashes, virtualTable } from '../support/table.ts';
@@ -33,6 +33,25 @@ test('a crowd is counted, follows the match, and costs a player next to nothing'
   fan.match.leave();
   clock.run(1500);
   expect(match.spectatorCount).toBe(149);
+});
+
+test('a player uploads a state once for a crowd that takes long to fetch it', async () => {
+  // It takes several round trips, and deflates to about 11 kB.
+  const noise = (random) =>
+    Uint8Array.from({ length: 300_000 }, (_, at) => (at < 10_000 ? random.int(0, 255) : 0));
+  const game = defineGame({
+    ...ledger,
+    turnMs: 1000,
+    init: ({ random }) => ({ map: noise(random) }),
+    step() {},
+  });
+  const { seat, enter, clock, network } = virtualTable({ game, limits });
+  const [{ match }] = await seat(1);
+  clock.run(50_000);
+  const before = match.stats.bytesUp;
+  await clock.until(times(70, () => enter({ spectator: true, data }, network.machine({ rttMs: 1000 }))));
+  expect(match.stats.bytesUp - before).toBeLessThan(20_000);
+  expect(match.stats.stallMs).toBe(0);
 });
 
 test('turns that come in batches play evenly, half a second late, at any speed', async () => {

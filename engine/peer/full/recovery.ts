@@ -5,7 +5,13 @@ import { wholeHashTurns } from '../../../sim/libraries/traits.ts';
 import { type Steps, snapshotTurn } from '../../../sim/world.ts';
 import type { MatchStart, TurnSource } from '../../lockstep/turn-source.ts';
 import { SlicedJob } from '../../playback/sliced-job.ts';
-import { FIRST_SPECTATOR, KEEPER, MAX_SNAPSHOT_BYTES, REFEREE } from '../../protocol/messages.ts';
+import {
+  FIRST_IN_CROWD,
+  FIRST_SPECTATOR,
+  KEEPER,
+  MAX_SNAPSHOT_BYTES,
+  REFEREE,
+} from '../../protocol/messages.ts';
 import type { FetchFailure, Transfers } from '../../protocol/transfers.ts';
 
 /**
@@ -13,6 +19,8 @@ import type { FetchFailure, Transfers } from '../../protocol/transfers.ts';
  * After either, the next donor is asked.
  */
 const DONOR_MS = 8000;
+/** A crowd queues for the room's snapshot. If it gave up as soon, all of it would turn to the players. */
+const CROWD_DONOR_MS = 60_000;
 const NOBODY_MS = 3000;
 const BETWEEN_ROUNDS_MS = 250;
 
@@ -28,7 +36,7 @@ export function donorWaitMs({ self, speed }: TurnSource, { settings, setup }: Ma
   const wholeHashMs =
     setup.traits?.digest && setup.traits.snapshots ? wholeHashTurns(setup.turnMs) * setup.turnMs : 0;
   const gameMs = wholeHashMs + (self >= FIRST_SPECTATOR ? 2 * settings.spectatorDelayMs : 0);
-  return DONOR_MS + (100 * gameMs) / speed.percent;
+  return (self >= FIRST_IN_CROWD ? CROWD_DONOR_MS : DONOR_MS) + (100 * gameMs) / speed.percent;
 }
 
 /** A snapshot that a donor has given already. */

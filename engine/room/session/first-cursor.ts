@@ -44,7 +44,7 @@ export class FirstCursor {
     const isShort = this.lastSnapshotTurn(sealed) - lagTurns - origin <= SHORT_LOG_TURNS;
     return (
       (isShort ? this.forWholeLog() : undefined) ??
-      (this.isCacheRecent(sealed - lagTurns) ? this.forCachedSnapshot(member) : undefined) ??
+      (this.isCacheRecent(member, sealed - lagTurns) ? this.forCachedSnapshot(member) : undefined) ??
       this.forNewSnapshot(sealed)
     );
   }
@@ -67,11 +67,15 @@ export class FirstCursor {
     return turn !== undefined && tail.followsSnapshot(turn) ? tail.cursorForSnapshot(turn) : undefined;
   }
 
-  private isCacheRecent(presentTurn: number): boolean {
+  /** A crowd makes do with an older snapshot, so that its arrival has a player upload as few as can be. */
+  private isCacheRecent({ isInCrowd }: Member, presentTurn: number): boolean {
     const { newest } = this.parts.cache;
     const { turnMs } = this.parts.setup;
     if (!newest) return false;
-    const recentMs = Math.max(MIN_RECENT_MS, (RECENT_BYTE_TURNS / newest.bytes.length) * turnMs);
+    const recentMs = Math.max(
+      isInCrowd ? MAX_RECENT_MS : MIN_RECENT_MS,
+      (RECENT_BYTE_TURNS / newest.bytes.length) * turnMs,
+    );
     return (presentTurn - newest.turn) * turnMs <= Math.min(recentMs, MAX_RECENT_MS);
   }
 

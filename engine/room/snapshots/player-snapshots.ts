@@ -1,4 +1,4 @@
-import { snapshotTransfers } from '../../playback/snapshot-transfers.ts';
+import { deflatePiece, snapshotTransfers } from '../../playback/snapshot-transfers.ts';
 import { KEEPER } from '../../protocol/messages.ts';
 import { SideChannel } from '../../protocol/side-channel.ts';
 import type { PayloadSource, Transfers } from '../../protocol/transfers.ts';
@@ -10,6 +10,8 @@ import type { SnapshotKeeper } from './snapshot-keeper.ts';
 
 /** Starting over sends a member minutes of the log again, so it may do that only this often. */
 const START_OVER_MS = 3000;
+/** A relay's link is wider than a player's, and a crowd may be waiting. */
+const MAX_UPLOADS = 64;
 
 export interface PlayerSnapshotsParts extends FetcherParts {
   readonly firstCursor: FirstCursor;
@@ -29,19 +31,26 @@ export class PlayerSnapshots implements SnapshotKeeper {
   private readonly transfers: Transfers;
   private readonly fetcher: SnapshotFetcher;
   private readonly startedOverAtMs = new WeakMap<Member, number>();
-  /** By peer id, what each is being sent. */
-  private readonly readers = new Map<number, CachedSnapshot>();
+  /** The ids of the peers that each snapshot is being sent to. */
+  private readonly readers = new Map<CachedSnapshot, Set<number>>();
+  /** Each piece is deflated once for all who fetch it together. By its snapshot's buffer, and its offset there. */
+  private deflated: WeakMap<ArrayBufferLike, Map<number, Uint8Array>> | undefined;
 
   constructor(private readonly parts: PlayerSnapshotsParts) {
     this.channel = new SideChannel((to, bytes) => parts.send(KEEPER, to, bytes));
-    this.transfers = snapshotTransfers(this.channel, {
-      now: parts.now,
-      backlog: (to) => parts.roster.get(to)?.link?.backlog,
-      serve: (to, topic, turn) => {
-        const member = parts.roster.get(to);
-        return member && topic === 'snapshot' ? this.serve(member, turn) : () => undefined;
+    this.transfers = snapshotTransfers(
+      this.channel,
+      {
+        now: parts.now,
+        maxUploads: MAX_UPLOADS,
+        backlog: (to) => parts.roster.get(to)?.link?.backlog,
+        serve: (to, topic, turn) => {
+          const member = parts.roster.get(to);
+          return member && topic === 'snapshot' ? this.serve(member, turn) : () => undefined;
+        },
       },
-    });
+      (piece) => this.deflate(piece),
+    );
     this.fetcher = new SnapshotFetcher(parts, this.transfers);
   }
 
@@ -59,10 +68,14 @@ export class PlayerSnapshots implements SnapshotKeeper {
     const { cache } = this.parts;
     this.fetcher.tick();
     // An upload holds on to its bytes, and once the cache has let go of them no budget counts them.
-    for (const [reader, snapshot] of readers)
-      if (!cache.holds(snapshot) && readers.delete(reader)) transfers.stopServing(reader, 'snapshot');
+    for (const [snapshot, ids] of readers)
+      if (!cache.holds(snapshot) && readers.delete(snapshot))
+        for (const id of ids) transfers.stopServing(id, 'snapshot');
     const deadlineMs = transfers.tick();
-    if (deadlineMs === Number.POSITIVE_INFINITY) cache.dropPrevious();
+    if (deadlineMs === Number.POSITIVE_INFINITY) {
+      cache.dropPrevious();
+      this.deflated = undefined;
+    }
     return deadlineMs;
   }
 
@@ -70,11 +83,21 @@ export class PlayerSnapshots implements SnapshotKeeper {
     this.fetcher.cancel();
   }
 
+  private deflate(piece: Uint8Array): Uint8Array {
+    // No budget counts the deflated copy, so only a room with a crowd keeps one.
+    if (this.parts.roster.crowdSize === 0) return deflatePiece(piece);
+    this.deflated ??= new WeakMap();
+    const pieces = this.deflated.get(piece.buffer) ?? new Map<number, Uint8Array>();
+    const packed = pieces.get(piece.byteOffset) ?? deflatePiece(piece);
+    this.deflated.set(piece.buffer, pieces.set(piece.byteOffset, packed));
+    return packed;
+  }
+
   private serve(member: Member, minTurn: number): PayloadSource {
     const { cache, tail } = this.parts;
     let chosen: CachedSnapshot | undefined;
     let startedOverOn: Member['link'];
-    this.readers.delete(member.id);
+    for (const ids of this.readers.values()) ids.delete(member.id);
     return () => {
       // The member's next `start` says anew what it needs. One that was sent on an earlier link may be lost.
       if (!member.cursor || member.link === startedOverOn) return 'later';
@@ -82,7 +105,7 @@ export class PlayerSnapshots implements SnapshotKeeper {
       if (chosen) {
         if (!cache.holds(chosen)) return undefined;
         if (tail.committedTurn < chosen.turn + this.parts.lagOf(member)) return 'later';
-        this.readers.set(member.id, chosen);
+        this.readers.set(chosen, (this.readers.get(chosen) ?? new Set<number>()).add(member.id));
         return chosen.bytes;
       }
       if (member.ready || minTurn > tail.lastTurn) return undefined;
