@@ -1,6 +1,8 @@
 import { strFromU8, strToU8 } from 'fflate';
 import { LockstepError } from './errors.ts';
 
+const SHORT_COPY_BYTES = 32;
+
 export function malformed(what: string): LockstepError {
   return new LockstepError('malformed', what);
 }
@@ -41,8 +43,9 @@ export class Writer {
 
   raw(bytes: Uint8Array): this {
     if (this.length + bytes.length > this.buffer.length) this.grow(bytes.length);
-    // Most turns are empty, and `set` is a costly call.
-    if (bytes.length > 0) this.buffer.set(bytes, this.length);
+    // Most turns are a few bytes or none, and `set` is a costly call.
+    if (bytes.length > SHORT_COPY_BYTES) this.buffer.set(bytes, this.length);
+    else for (let at = 0; at < bytes.length; at++) this.buffer[this.length + at] = bytes[at];
     this.length += bytes.length;
     return this;
   }

@@ -80,6 +80,12 @@ export class ChecksumVote {
     for (const checksum of checksums) if (++voter.voted > this.decided) voter.checksums.push(checksum);
   }
 
+  /** Every checksum for the next turn is in. */
+  get isComplete(): boolean {
+    for (const voter of this.voters) if (voter.checksums.length === 0 && !voter.retired) return false;
+    return this.voters.length > 0;
+  }
+
   /** Decides the next turn, if every checksum for it is in. */
   decide(): Decision | undefined {
     for (const voter of this.voters) {
@@ -90,6 +96,12 @@ export class ChecksumVote {
     const { voters } = this;
     if (voters.length === 0) return undefined;
     this.decided++;
+    const first = voters[0].checksums[0];
+    if (voters.every(({ checksums }) => checksums[0] === first)) {
+      // This is every turn of a sound match, so it makes no list of the votes.
+      for (const { checksums } of voters) checksums.shift();
+      return { checksum: first };
+    }
     return countVotes(voters.map(({ id, checksums }) => [id, checksums.shift() as number]));
   }
 }

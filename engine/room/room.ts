@@ -249,10 +249,13 @@ export class Room {
       }
       try {
         if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
-        this.dispatch(member, readFromPeer(frame));
+        const message = readFromPeer(frame);
+        this.dispatch(member, message);
+        return message.kind === 'bundle' && this.session?.isStillWaiting(member, nowMs, this.deadlineMs);
       } catch (error) {
         if (!(error instanceof LockstepError && error.code === 'malformed')) throw error;
         this.expel(member, 'misbehaved', 'malformed', error.message);
+        return false;
       }
     });
   }
@@ -289,7 +292,8 @@ export class Room {
     }
   }
 
-  private input(nowMs: number, handle: () => void): void {
+  /** `handle` returns `true` if it has left the room nothing to do before its deadline. */
+  private input(nowMs: number, handle: () => unknown): void {
     if (this.closed) return;
     const frozenMs = nowMs - this.nowMs - this.freezes.tick(nowMs);
     this.nowMs = nowMs;
@@ -297,8 +301,7 @@ export class Room {
     try {
       if (this.timeouts.isUnattended) this.session?.excuseFreeze(nowMs);
       this.session?.charge(nowMs);
-      handle();
-      if (!this.closed) this.advance(nowMs);
+      if (handle() !== true && !this.closed) this.advance(nowMs);
     } catch (error) {
       this.failure = error;
       this.close(

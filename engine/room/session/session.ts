@@ -263,6 +263,16 @@ export class Session {
     this.turnClock.waiveUntil(nowMs);
   }
 
+  /** Most bundles complete neither a turn nor a vote. After such a one, `advance` can wait for its deadline. */
+  isStillWaiting(sender: Member, nowMs: number, deadlineMs: number): boolean {
+    const { turnClock } = this;
+    if (nowMs >= deadlineMs || this.hasEnded) return false;
+    const isOnTime = nowMs < turnClock.dueAtMs + NOTICE_MS && !this.stallNotices.isActive;
+    if (sender.isPlayer && (!isOnTime || this.vote.isComplete || turnClock.sealsAt(nowMs) < deadlineMs))
+      return false;
+    return !turnClock.changed;
+  }
+
   /** Seals, compares and commits all that it can, and returns when to call again. */
   advance(nowMs: number): number {
     const { turnClock, publisher } = this;

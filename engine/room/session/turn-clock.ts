@@ -22,9 +22,10 @@ export class TurnClock {
    * The clock is stopped until the awaited players have a state: at the start, or after all have dropped out.
    */
   gathering = true;
+  /** The peers have yet to be told of the pace. */
+  changed = false;
   private speed = NORMAL_SPEED;
   private readonly speedRules: SpeedRules;
-  private changed = false;
   private chargedUntilMs: number;
   /** The seats whose players have said, on any connection, that they have a state. */
   private readonly entered = new Set<number>();
@@ -128,13 +129,15 @@ export class TurnClock {
   charge(nowMs: number, storeIsSlow: boolean): void {
     const { budget, pausedBy, scheduler } = this;
     const elapsedMs = nowMs - this.chargedUntilMs;
-    budget.bill({
-      elapsedMs,
-      overdueMs: storeIsSlow ? 0 : nowMs - this.dueAtMs,
-      pausedBy,
-      isHolding: (player) => this.isHolding(scheduler.seats[player], nowMs),
-      isFree: this.gathering,
-    });
+    const overdueMs = storeIsSlow ? 0 : nowMs - this.dueAtMs;
+    if (overdueMs > 0 || pausedBy !== undefined)
+      budget.bill({
+        elapsedMs,
+        overdueMs,
+        pausedBy,
+        isHolding: (player) => this.isHolding(scheduler.seats[player], nowMs),
+        isFree: this.gathering,
+      });
     this.chargedUntilMs = nowMs;
     if (pausedBy !== undefined && budget.isSpent(pausedBy)) this.resume(nowMs);
     if (pausedBy !== undefined || this.gathering) return;
