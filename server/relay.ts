@@ -28,6 +28,9 @@ import { fileStore } from './stores/file-store.ts';
 import { redisStore } from './stores/redis-store.ts';
 import { memoryStore, type Owner, type Store } from './stores/store.ts';
 
+/** A whole crowd may reconnect at once, and a client that finds Node's 511 full waits a second to try again. */
+const ACCEPT_BACKLOG = 4096;
+
 /** A running relay. */
 export interface Relay extends RoomAdmin {
   /** For `webSocket(url)` on this machine. */
@@ -166,7 +169,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
 
   server.on('upgrade', upgrade);
   try {
-    await (options.server ? listeningSoon(server) : listening(server.listen(port, host)));
+    await (options.server ? listeningSoon(server) : listening(server.listen(port, host, ACCEPT_BACKLOG)));
   } catch (error) {
     await relay.close();
     throw error;
