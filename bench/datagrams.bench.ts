@@ -4,7 +4,8 @@ import { viaDatagrams } from '../testkit/network/virtual-datagram.ts';
 import { playVirtually } from '../testkit/virtual-match.ts';
 import type { Row } from './measure.ts';
 
-const SEEDS = [1, 2, 3];
+/** None of these was used to tune the engine. */
+const SEEDS = [101, 102, 103];
 
 function worst(loss: number) {
   const match = { players: 4, turns: 2400, links: { rttMs: 60, loss }, bot: ledgerBot };

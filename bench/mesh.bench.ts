@@ -8,7 +8,8 @@ import type { Row } from './measure.ts';
 const TURN_MS = 50;
 const TURNS = 1200;
 const SETTLED_TURN = 20_000 / TURN_MS;
-const SEEDS = [1, 2, 3];
+/** None of these was used to tune the engine. */
+const SEEDS = [101, 102, 103];
 
 const dots = defineGame({
   name: 'dots',
@@ -53,8 +54,8 @@ function play(links: LinkConditions | LinkConditions[], seed: number) {
   return { peers, speeds };
 }
 
-function worst(links: LinkConditions | LinkConditions[], seeds = SEEDS) {
-  const runs = seeds.map((seed) => play(links, seed));
+function worst(links: LinkConditions | LinkConditions[]) {
+  const runs = SEEDS.map((seed) => play(links, seed));
   const peers = runs.flatMap((run) => run.peers);
   return {
     latencyMs: Math.max(...peers.map((peer) => peer.latencyMs.mean)),
@@ -65,14 +66,11 @@ function worst(links: LinkConditions | LinkConditions[], seeds = SEEDS) {
 }
 
 export default function meshBench(): Row[] {
-  const clean = worst({ rttMs: 100 }, [1]);
+  const clean = worst({ rttMs: 100 });
   // Two players' links average, so the longest round trip here is 200 ms.
-  const uneven = worst(
-    [20, 60, 100, 300].map((rttMs) => ({ rttMs })),
-    [1],
-  );
+  const uneven = worst([20, 60, 100, 300].map((rttMs) => ({ rttMs })));
   const lossy = worst({ rttMs: 100, loss: 0.25 });
-  const far = worst({ rttMs: 2000, loss: 0.25 }, [1]);
+  const far = worst({ rttMs: 2000, loss: 0.25 });
   const bursty = worst({ rttMs: 100, loss: 0.25, burstMs: 200 });
   const floor = (rttMs: number) => ({ against: 'one way and half a turn', theirs: (rttMs + TURN_MS) / 2 });
   const atMost = (ours: number, limit: number) => ({ ours, target: `at most ${limit}`, met: ours <= limit });

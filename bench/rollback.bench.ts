@@ -14,6 +14,8 @@ import { dataFile, type Row } from './measure.ts';
 
 const TURN_MS = 50;
 const TURNS = 1200;
+/** It was not used to tune the engine. */
+const SEED = 101;
 const REDUNDANCIES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32];
 
 interface Sent {
@@ -43,7 +45,7 @@ function ours(
   const { peers } = playVirtually(
     game,
     {
-      ...{ players, bot, links, options, turns: TURNS },
+      ...{ players, bot, links, options, turns: TURNS, seed: SEED },
       onMatch(match) {
         const { playhead } = observe(match);
         const send = match.send.bind(match);
@@ -73,7 +75,7 @@ async function theirs(
   topology: Topology,
   inputRedundancy: number,
 ): Promise<Figures> {
-  const network = new VirtualNetwork();
+  const network = new VirtualNetwork(SEED);
   const { clock } = network;
   const path = network.machine(link).path();
   const peers = sent.map((_, seat) => {

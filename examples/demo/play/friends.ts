@@ -8,7 +8,7 @@ import type { Skirmish } from '../view/scene.ts';
 import { showBackdrop } from './backdrop.ts';
 import { showMatch } from './match-screen.ts';
 import { recall } from './memory.ts';
-import type { Page } from './page.ts';
+import { LATENESS, type Page } from './page.ts';
 import { playSolo } from './solo.ts';
 
 const linkTo = (room: string, suffix = ''): string =>
@@ -95,6 +95,7 @@ export async function playWithFriends(page: Page, room: string): Promise<void> {
       const lobby = await openLobby(skirmish, {
         ...(await page.settings()),
         ...place,
+        lateness: LATENESS,
         spectator: page.query.has('watch'),
       });
       match = await waitIn(lobby, room, page);

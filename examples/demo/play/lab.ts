@@ -6,7 +6,7 @@ import { brawl } from './brawler.ts';
 import { offerWatchLink } from './friends.ts';
 import { showMatch } from './match-screen.ts';
 import { recall } from './memory.ts';
-import { newRoomName, type Page } from './page.ts';
+import { LATENESS, newRoomName, type Page } from './page.ts';
 
 const BOTS = ['Bot Ada', 'Bot Bo'];
 const UNITS = 120;
@@ -30,6 +30,7 @@ export async function playLab(page: Page): Promise<void> {
         room,
         seat,
         name,
+        lateness: LATENESS,
         transport: seat === 0 ? link.transport : webSocket(location.origin),
       }),
     ),

@@ -3,6 +3,9 @@ import type { Options } from '../../skirmish/index.ts';
 import { Scene, type Skirmish } from '../view/scene.ts';
 import type { Stage } from '../view/stage.ts';
 
+/** For every match on the relay, so that one player's lost packet does not freeze the others. */
+export const LATENESS = 'adaptive';
+
 /** The page's address, its one renderer, and the scene that is on it. */
 export class Page {
   readonly query = new URLSearchParams(location.search);
