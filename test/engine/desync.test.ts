@@ -270,3 +270,18 @@ test('a spectator who comes back under another id while it reports a desync stil
   expect(watcher.match.status.kind).toBe('playing');
   expect(commonHashes([player, watcher]).size).toBe(1);
 });
+
+test('a desync on the last turn is caught, although everyone sleeps before it is compared', async () => {
+  const game = { ...army, step: (state, { end }) => void (++state.clock === 30 && end('draw')) };
+  const table = virtualTable({ game });
+  const peers = await table.seat(3, { timeoutMs: 5000 });
+  table.clock.run(5000, () => peers[1].match.turn === 29);
+  wound(peers[1]);
+  table.clock.run(1000, () => peers[1].match.turn === 30);
+  for (const { machine } of peers) {
+    machine.spend(15_000);
+    machine.blackhole();
+  }
+  table.clock.run(40_000);
+  expect(peers[1].heard.desync).toMatchObject([{ turn: 30, odd: [1] }]);
+});

@@ -11,6 +11,7 @@ import { DisputeNotes } from '../../protocol/dispute-notes.ts';
 import { FIRST_SPECTATOR, KEEPER, REFEREE, type Verdict } from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import type { PayloadSource, Topic, Transfers } from '../../protocol/transfers.ts';
+import { FreezeDetector } from '../../time/freeze-detector.ts';
 import { Participant, type ParticipantParts } from '../participant.ts';
 import type { MatchStatus } from '../status.ts';
 import { type Alone, DesyncDiagnosis } from './desync-diagnosis.ts';
@@ -33,6 +34,7 @@ export interface PeerOptions {
 
 /** After the last turn, a peer waits for the others' checksums for the match's timeout and this much more. */
 const LAST_AGREEMENT_MS = 5000;
+const MAX_TICK_GAP_MS = 2000;
 
 /** A participant that runs the rules. It compares its checksums with the agreed ones, and recovers a bad state. */
 export class Peer extends Participant<PeerEvents> {
@@ -47,7 +49,7 @@ export class Peer extends Participant<PeerEvents> {
   private firstTurn = 0;
   /** The state is there, and not known to be wrong. */
   private isGood = false;
-  private lastTurnUntilMs: number | undefined;
+  private lastTurnWait: { readonly freezes: FreezeDetector; leftMs: number } | undefined;
   /**
    * A late joiner whose first state may be old runs the log before it is `ready`, so that no old effect is shown.
    * That takes until it has caught up, or has reached `runsLogThrough`.
@@ -190,7 +192,7 @@ export class Peer extends Participant<PeerEvents> {
     const events = this.events as Emitter<object> as Emitter<PlayheadEvents>;
     const playhead = earlier ?? new Playhead(world, (this.matchStart as MatchStart).setup, this.now, events);
     this.playhead = playhead;
-    this.lastTurnUntilMs = undefined;
+    this.lastTurnWait = undefined;
     if (earlier) earlier.reset(cause);
     else this.history.restart(world);
     this.source.loaded(world.turn);
@@ -291,14 +293,23 @@ export class Peer extends Participant<PeerEvents> {
   private endIfDone(): void {
     if (!this.isGood || !this.released || !this.diagnosis.isIdle) return;
     const { ending, world } = this.playhead as Playhead;
-    const { turns, timeoutMs } = (this.matchStart as MatchStart).settings;
+    const { turns } = (this.matchStart as MatchStart).settings;
     const reason = ending?.reason ?? (turns > 0 && world.turn >= turns ? 'turns' : undefined);
     if (!reason) return;
-    this.lastTurnUntilMs ??= this.now() + timeoutMs + LAST_AGREEMENT_MS;
     const isAgreed = this.history.checksums.length === 0 || reason === 'abandoned' || reason === 'desync';
+    if (isAgreed || this.hasWaitedForLastAgreement()) this.stop(reason, ending);
+  }
+
+  /** Time in which this program was frozen does not count, since it could neither vote nor hear a vote. */
+  private hasWaitedForLastAgreement(): boolean {
+    this.lastTurnWait ??= {
+      freezes: new FreezeDetector(MAX_TICK_GAP_MS, this.now()),
+      leftMs: (this.matchStart as MatchStart).settings.timeoutMs + LAST_AGREEMENT_MS,
+    };
+    const wait = this.lastTurnWait;
+    wait.leftMs -= wait.freezes.tick(this.now());
     // In a mesh, a peer that is cut off may have run turns that the others have since discarded. It does not
     // end on those: its source either reconnects or fails.
-    if (isAgreed || (this.now() > this.lastTurnUntilMs && this.source.phase !== 'reconnecting'))
-      this.stop(reason, ending);
+    return wait.leftMs < 0 && this.source.phase !== 'reconnecting';
   }
 }
