@@ -19,6 +19,7 @@ const STEADY_MARGIN_MS = 60;
 const PEAK_SAMPLES = 30;
 
 const BINS = 40;
+/** The upper edges of the jitter histogram's bins. The first is 1 ms wide, and each is 18% wider than the last. */
 const EDGES_MS = Array.from({ length: BINS }, (_, bin) => (3 * (1.18 ** (bin + 1) - 1)) / 0.54);
 
 /** How a margin is chosen. */

@@ -33,7 +33,7 @@ export class Redundancy {
     return this.copiesOwed > 0 ? this.copyAtMs : Number.POSITIVE_INFINITY;
   }
 
-  /** Takes the state of this end's arrivals. */
+  /** Takes which of the other end's packets have arrived here, as `Arrivals` has it. */
   received(newest: number, mask: number): void {
     if (this.inbound.observe(newest, mask)) this.reportsOwed = REPORTS;
   }

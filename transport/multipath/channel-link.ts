@@ -17,7 +17,10 @@ const NONCES = { client: [0, 1], relay: [1, 0] } as const;
 export type Side = keyof typeof NONCES;
 
 export interface ChannelLinkPorts {
-  /** Asked for each packet, and with 0 bytes for each message after its first. False closes the channel. */
+  /**
+   * The receiver's rate limit; false closes the channel. It is asked for each packet. It is asked again, with 0 bytes,
+   * for each further message in that packet, so that packing many into one does not get round a limit on messages.
+   */
   mayRead(bytes: number): boolean;
   open(): void;
   message(message: ChannelMessage): void;

@@ -8,6 +8,7 @@ import { type ControlRequest, MAX_DELAY_MS, type ServerMessage } from '../../pro
 import type { Settings } from '../../protocol/settings.ts';
 import type { Meta } from '../room-meta.ts';
 
+/** When even the foremost player is this far behind, turns wait, whatever the `lateness`. */
 const UNATTENDED_MS = 2000;
 /** With `lateness: 'adaptive'`, a player may be this far behind before turns wait. */
 const HICCUP_MS = 1000;

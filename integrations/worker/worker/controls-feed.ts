@@ -5,7 +5,7 @@ import type { ControlsFrame, Phase } from '../protocol/messages.ts';
 import type { ValueCodec } from '../protocol/values.ts';
 import { Feed, type PostFrame } from './feed.ts';
 
-/** No event tells of a change of `stats`, so a stretch this long with no frame is followed by one. */
+/** `stats` and `pauseLeftMs` change without an event. So when no frame has gone for this long, one is sent anyway. */
 const REFRESH_MS = 250;
 
 type Controls = Pick<Match, 'pending' | 'ending' | 'leave'> & Feed['subject'];
