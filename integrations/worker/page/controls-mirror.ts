@@ -96,7 +96,11 @@ export abstract class ControlsMirror<Custom extends ControlsFrame> extends Mirro
     const command = this.codec.decode(this.codec.encode(order), player) as Command;
     if (!this.ending) {
       this.unreceived.push(command);
-      return this.invoke('send', [command]) as Promise<void>;
+      // The match may be disposed of before the command gets there. Few programs await `send`, so that must not
+      // be an unhandled rejection. The command stays in `pending`, as any does whose peer has stopped.
+      return this.invoke('send', [command]).catch((error) => {
+        if (error.code !== 'closed') throw error;
+      }) as Promise<void>;
     }
     if (!this.isRefusing) {
       // A listener that sends each refused command again would otherwise never return.

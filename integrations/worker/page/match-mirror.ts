@@ -45,9 +45,11 @@ export class MatchMirror extends ControlsMirror<MatchFrame> {
         stop: () => invoke('recording.stop', []) as Promise<void>,
       },
       predict: async (options) => {
-        await invoke('predict', [options]);
+        const number = await invoke('predict', [options]);
         // Stopping fails only if the match has gone, and its prediction with it.
-        return this.prediction.started(this.facade, () => invoke('prediction.stop', []).catch(() => {}));
+        return this.prediction.started(this.facade, () =>
+          invoke('prediction.stop', [number]).catch(() => {}),
+        );
       },
       dispose: () => dispose().finally(() => this.free()),
     } satisfies Pick<WorkerMatch, Custom>) as WorkerMatch;

@@ -26,6 +26,7 @@ export class MatchFeed extends ControlsFeed<MatchFrame> {
   private readonly encoder: StateEncoder;
   private recording: Recording | undefined;
   private prediction: PredictionFeed | undefined;
+  private predictionCount = 0;
   private stopPolling: (() => void) | undefined;
   private input: TurnInput | undefined;
   private effects: unknown[] = [];
@@ -65,7 +66,8 @@ export class MatchFeed extends ControlsFeed<MatchFrame> {
       case 'predict':
         return this.predict(parameters[0] as PredictOptions);
       case 'prediction.stop':
-        return this.stopPredicting();
+        // The page may stop a prediction before it has heard that a newer one took its place.
+        return parameters[0] === this.predictionCount ? this.stopPredicting() : undefined;
       case 'recording.bytes':
       case 'recording.stop':
         if (!this.recording) throw notServed('record');
@@ -122,7 +124,8 @@ export class MatchFeed extends ControlsFeed<MatchFrame> {
     else for (const effect of effects) this.push('effect', encode([effect]));
   }
 
-  private predict(options: PredictOptions): void {
+  /** Returns the number by which the page stops this prediction. */
+  private predict(options: PredictOptions): number {
     const { predict, view } = this.options;
     if (!predict) throw notServed('predict');
     const prediction = new PredictionFeed(
@@ -134,6 +137,7 @@ export class MatchFeed extends ControlsFeed<MatchFrame> {
     this.stopPredicting();
     this.prediction = prediction;
     this.stopPolling = this.repeat(PREDICTION_POLL_MS, () => prediction.hasChanged && this.changed());
+    return ++this.predictionCount;
   }
 
   private stopPredicting(): void {
