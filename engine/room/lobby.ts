@@ -209,8 +209,7 @@ export class Lobby {
     } else {
       const wasAlone = this.players.length < 2;
       this.endStart();
-      const players = this.arrangement?.fixesPlayers ? this.config.players : (request.players ?? 0);
-      this.startRequest = { players, wasAlone, answer };
+      this.startRequest = { players: request.players ?? 0, wasAlone, answer };
       if (wasAlone && this.departedAtMs > informedAtMs) this.endStart(LEFT_ALONE);
     }
   }
@@ -275,15 +274,17 @@ export class Lobby {
     if (!this.payload) return undefined;
     const { players } = this;
     let count = seatCount(config);
+    // A backend that fixes the players has also decided who sits where.
+    const hasFixedSeats = !config.lobby || this.arrangement?.fixesPlayers;
     if (config.lobby) {
-      const fewest = this.arrangement?.fixesPlayers ? count - config.vacant.length : 1;
+      const isAwaited = (seat: number): boolean => !config.vacant.includes(seat) && !roster.get(seat);
       if (
         !startRequest ||
-        players.length < fewest ||
+        (hasFixedSeats ? seatsUpTo(count).some(isAwaited) : players.length === 0) ||
         players.some((member) => !member.link || (!member.ready && member !== roster.owner))
       )
         return undefined;
-      if (!config.saved) {
+      if (!config.saved && !hasFixedSeats) {
         count = Math.max(players.length, startRequest.players);
         for (const [seat, member] of players.entries()) member.id = seat;
       }
@@ -309,7 +310,7 @@ export class Lobby {
     return {
       seed: config.seed,
       players: count,
-      vacant: config.lobby ? seatsUpTo(count).slice(players.length) : config.vacant,
+      vacant: hasFixedSeats ? config.vacant : seatsUpTo(count).slice(players.length),
       playerData: seatsUpTo(count).map((seat) => roster.get(seat)?.data ?? null),
     };
   }

@@ -168,6 +168,29 @@ describe('a token that arranges a match', () => {
     expect([setup.options.map, setup.playerData]).toEqual(['isles', ['elves', 'orcs']]);
   });
 
+  test('keeps its seats and its vacant ones in a lobby, and waits for each of the others', async () => {
+    const relay = await relayWith({ tokenSecret });
+    const lockstep = { players: 4, vacant: [0, 2] };
+    const sitDown = async (seat) => {
+      const lobby = await lobbyAs(relay, { seat, lockstep });
+      await until(() => lobby.members.some(({ id }) => id === seat));
+      lobby.setReady(true);
+      return lobby;
+    };
+    const [owner, early] = [await sitDown(1), await sitDown(2)];
+    await until(() => owner.members[1]?.ready);
+    owner.start();
+    // The room takes requests in order, so it has had the start once it shows this name.
+    owner.setProfile({ name: 'Ada' });
+    await until(() => early.members[0].name === 'Ada');
+    expect(await relay.rooms()).toMatchObject([{ started: false }]);
+
+    const matches = await Promise.all([owner, early, await sitDown(3)].map(({ match }) => match));
+    expect(matches.map(({ player }) => player)).toEqual([1, 2, 3]);
+    expect(matches[0].setup).toMatchObject({ players: [0, 1, 2, 3], vacant: [0, 2] });
+    await until(() => matches.every(({ turn }) => turn > 5));
+  });
+
   test('does not join a room with another label, or with none', async () => {
     const relay = await relayWith({ tokenSecret });
     for (const [room, lockstep] of Object.entries({ a: { label: 'casual' }, b: {} })) {
