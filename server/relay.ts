@@ -28,7 +28,10 @@ import { fileStore } from './stores/file-store.ts';
 import { redisStore } from './stores/redis-store.ts';
 import { memoryStore, type Owner, type Store } from './stores/store.ts';
 
-/** A whole crowd may reconnect at once, and a client that finds Node's 511 full waits a second to try again. */
+/**
+ * How many connections may wait to be accepted. A whole crowd may reconnect at once, which overflows Node's default
+ * of 511, and each client beyond that then waits a second for TCP to try again.
+ */
 const ACCEPT_BACKLOG = 4096;
 
 /** A running relay. */

@@ -22,7 +22,10 @@ export class RoomListing {
     private readonly publish: PublishListing | undefined,
   ) {}
 
-  /** Call it for each hello before the start. The founder's counts, and in a refounded room the first founder's. */
+  /**
+   * Call it for each hello before the start. Only the creator's `listing` counts. In a refounded room the original
+   * creator may not be the first one back, so the first returning member that has a `listing` gives it.
+   */
   connected({ listing, claim }: Hello): void {
     const isAgain = claim === 'again';
     const counts = this.isRefounded === undefined || (this.isRefounded && isAgain);

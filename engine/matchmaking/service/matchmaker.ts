@@ -101,7 +101,8 @@ export class Matchmaker {
   }
 
   private replace(earlier: Waiter, secret: string): void {
-    // The same client may have given up either link, so it is left free to try again.
+    // One client's two links may arrive out of order, so the earlier one here may be the one that it still uses.
+    // A refusal would end its search; after a plain close it asks again.
     if (earlier.secret === secret) this.drop(earlier);
     else this.expel(earlier, 'replaced', 'this user has asked for a quick match from another program');
   }

@@ -12,7 +12,10 @@ export interface Ticket {
 
 export const isLive = ({ heardAtMs }: Ticket, nowMs: number): boolean => nowMs - heardAtMs <= LIVE_MS;
 
-/** The most of these tickets that all accept a match of so few, if one of them has waited long enough for it. */
+/**
+ * The largest group that can start with vacant seats: it meets each member's `minPlayers`, and one member has waited
+ * its `afterMs`. Leaving a ticket out may put the group below another's `minPlayers`, hence the recursion.
+ */
 function shortGroup<T extends Ticket>(tickets: readonly T[], nowMs: number): T[] | undefined {
   const willing = tickets.filter(({ short }) => short && short.minPlayers <= tickets.length);
   if (willing.length < tickets.length) return shortGroup(willing, nowMs);
