@@ -35,6 +35,24 @@ describe('when every player is away', () => {
     expect(peers[1].match.status.kind).toBe('paused');
   });
 
+  test('a spectator is told who is missing, also if that player was lost in the middle of a reload', async () => {
+    const table = virtualTable({ game });
+    const [player] = await table.seat(1);
+    const spectator = await table.join({ spectator: true });
+    table.clock.run(3000);
+    player.machine.crash(true);
+    const reloading = table.network.machine({ rttMs: 600 });
+    table.enter({ secret: player.match.secret }, reloading).catch(() => {});
+    const { roster } = table.network.registry.rooms.get('r').room;
+    table.clock.run(5000, () => !roster.get(0).ready);
+    reloading.crash(false);
+    table.clock.run(5000);
+    expect(spectator.match.status).toEqual({
+      kind: 'waiting',
+      waitingFor: [{ player: 0, cause: 'network' }],
+    });
+  });
+
   test('a program that wakes before its network does keeps trying', async () => {
     const { table, peers } = await underWay();
     for (const { machine } of peers) {

@@ -192,8 +192,15 @@ export class TurnClock {
   /** Those who are noticeably late, whether turns wait for them or skip them. */
   stalls(nowMs: number, isConnected: (player: number) => boolean): StallCause[] {
     if (this.pausedBy !== undefined) return [];
-    return this.scheduler.seats
-      .filter((seat) => (this.gathering ? this.isHolding(seat, nowMs) : this.scheduler.isLate(seat)))
+    const { seats } = this.scheduler;
+    // With no player left who has a state, the match stands still for those who may come back.
+    const isDeserted = !seats.some((seat) => seat.awaited);
+    const isLate = (seat: Seat): boolean => {
+      if (isDeserted) return seat.staying && !isConnected(seat.player);
+      return this.gathering ? this.isHolding(seat, nowMs) : this.scheduler.isLate(seat);
+    };
+    return seats
+      .filter(isLate)
       .filter((seat) => nowMs >= this.timeline.dueAt(seat.closed + 1) + NOTICE_MS)
       .map(({ player }) => ({
         player,
