@@ -148,7 +148,9 @@ export class Scenario<Host extends Hosting = Hosting> {
   }
 
   private *waitUntilPlaying() {
-    const isWell = ({ match, machine }) =>
+    // A client on its last turn is not playing on. It is given the time to end, and that ending is judged.
+    const isWell = ({ match, machine, peer }) =>
+      !peer?.playhead?.ending &&
       machine.trueMs <= this.clock.now() + 100 &&
       match?.status.kind === 'playing' &&
       match.status.waitingFor.length === 0;
