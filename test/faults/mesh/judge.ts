@@ -6,7 +6,7 @@ import { before, type Program } from './program.ts';
 const MAX_REPAIRS = 3;
 /** From the manual: this often, a game with a digest compares its whole state. */
 const WHOLE_HASH_MS = 2000;
-/** How long a lossy link may take to bring the news that a repaired peer votes again. */
+/** How long a lossy link may take to bring the news that a peer which has loaded a snapshot now votes. */
 const NEWS_MS = 2000;
 
 const isLeading = ([first, ...others]) =>
@@ -149,7 +149,7 @@ export class Judge {
     const isRepairedTie = !tie && 2 * groups[0].length <= groups.flat().length;
     if (tie || isRepairedTie) {
       this.counts[tie ? 'ties' : 'repairedTies']++;
-      const isKnownToVote = (each: Program) => each === program || each.resetAtMs < cluster.nowMs - NEWS_MS;
+      const isKnownToVote = (each: Program) => each === program || each.loadedAtMs < cluster.nowMs - NEWS_MS;
       const good = this.votersFor(program, turn).filter(
         (each) => !corrupted.includes(each) && isKnownToVote(each),
       ).length;

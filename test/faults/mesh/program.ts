@@ -27,8 +27,8 @@ export class Program {
   stoppedAtMs = Number.POSITIVE_INFINITY;
   /** It has loaded a state, and has not been told since that the state is wrong or outdated. */
   hasState = false;
-  /** When it last replaced its state with a snapshot. */
-  resetAtMs = Number.NEGATIVE_INFINITY;
+  /** When it last took its state from a snapshot. */
+  loadedAtMs = Number.NEGATIVE_INFINITY;
   /** The numbers of the corruptions that the simulation made in its state. */
   readonly corruptions: number[] = [];
   /** The turns that it ran, by turn. A new map starts whenever it loads a snapshot. */
@@ -61,6 +61,7 @@ export class Program {
     const started = (match) => {
       this.match = match;
       this.hasState = true;
+      if (match.turn > 0) this.loadedAtMs = network.clock.now();
       // Without a listener, a match writes these to the console.
       for (const name of ['end', 'desync']) match.on(name, () => {});
       this.keepSending(cluster);
@@ -73,7 +74,7 @@ export class Program {
     });
     this.peer.events.on('reset', () => {
       this.histories.push(new Map());
-      this.resetAtMs = network.clock.now();
+      this.loadedAtMs = network.clock.now();
       this.hasState = true;
     });
     this.peer.events.on('end', () => {
