@@ -14,6 +14,7 @@ import {
   uint32,
   type ValueOf,
 } from '../protocol/shape.ts';
+import { Member } from './member.ts';
 import { addedConfigSettings, roomConfigFields } from './room-config.ts';
 import { resultVoteShape } from './session/result-vote.ts';
 
@@ -46,3 +47,26 @@ export const metaShape = record({
 });
 
 export type Meta = ValueOf<typeof metaShape>;
+
+/** What a room stores of its players. */
+export function storedPlayers(
+  players: readonly Member[],
+  budgetsMs: readonly number[],
+  barred: ReadonlySet<number>,
+): Pick<Meta, 'seats' | 'users'> {
+  return {
+    seats: players.map(({ id, secretHash, incarnation, name, data }) => {
+      const budgetMs = Math.max(0, Math.floor(budgetsMs[id]));
+      return { id, secretHash, incarnation, name, data, budgetMs, barred: barred.has(id) };
+    }),
+    users: players.some(({ user }) => user) ? players.map(({ user }) => user ?? '') : undefined,
+  };
+}
+
+/** The stored players, with no links yet. */
+export function membersOf({ seats, users }: Meta): Member[] {
+  return seats.map(({ id, secretHash, incarnation, name, data }, index) => {
+    const user = users?.[index] || undefined;
+    return Object.assign(new Member(id, secretHash, 0), { incarnation, user, name, data, hasPlayed: true });
+  });
+}

@@ -1,46 +1,35 @@
 import { malformed } from '../../sim/bytes.ts';
 import { LockstepError, messageOf } from '../../sim/errors.ts';
 import type { DepartureReason } from '../../sim/game.ts';
-import { finish, type Steps } from '../../sim/world.ts';
-import type { MatchStart } from '../lockstep/turn-source.ts';
+import type { Steps } from '../../sim/world.ts';
 import { readFromPeer } from '../protocol/hot-messages.ts';
 import type { Link } from '../protocol/link.ts';
-import { setupFrom } from '../protocol/log.ts';
-import {
-  type Hello,
-  KEEPER,
-  MAX_FRAME_BYTES,
-  REFEREE,
-  ROOM,
-  setupPayloadShape,
-  type ToRoom,
-} from '../protocol/messages.ts';
-import { pack, unpack } from '../protocol/shape.ts';
+import { type Hello, MAX_FRAME_BYTES } from '../protocol/messages.ts';
+import { unpack } from '../protocol/shape.ts';
 import { FreezeDetector } from '../time/freeze-detector.ts';
-import { identify, REPLACED } from './admission.ts';
+import { identify } from './admission.ts';
 import { Attendance } from './attendance.ts';
+import { dispatch, type Recipients } from './dispatch.ts';
 import { LateReturns } from './ending/late-returns.ts';
 import { endingFor, withEnding } from './ending/past-match.ts';
 import { PostMatch } from './ending/post-match.ts';
-import { answerHeartbeat } from './heartbeat.ts';
 import { Lobby } from './lobby.ts';
-import { Member, refuse, refuseWith } from './member.ts';
+import { MatchStarter } from './match-starter.ts';
+import { type Member, refuseWith } from './member.ts';
+import { MemberLinks } from './member-links.ts';
 import { MemoryBudget } from './memory-budget.ts';
 import { DEFAULT_ROOM_LIMITS, type RoomLimits, type RoomPorts, type StoredRoom } from './ports.ts';
 import { RequestRouter } from './requests/request-router.ts';
 import { type RoomConfig, roomConfigFrom, seatsToCreate } from './room-config.ts';
 import { RoomListing } from './room-listing.ts';
-import { metaShape } from './room-meta.ts';
+import { membersOf, metaShape } from './room-meta.ts';
 import { Roster } from './roster.ts';
-import { agreedSnapshot } from './session/restore-log.ts';
 import type { Outcome } from './session/result-vote.ts';
-import { Session } from './session/session.ts';
+import type { Session } from './session/session.ts';
 import { SideRouter } from './side-router.ts';
 import { Timeouts } from './timeouts.ts';
 
 const SWEEP_MS = 500;
-/** A room does no I/O and so awaits nothing. It asks this often whether its referee is prepared. */
-const REFEREE_POLL_MS = 20;
 
 const secretHashOf = ({ secret }: Hello, ports: RoomPorts): string => ports.secretHash?.(secret) ?? secret;
 
@@ -59,45 +48,55 @@ export class Room {
   session: Session | undefined;
   /** Set as the room closes, if some links outlast it. Their inputs go there from then on. */
   postMatch: PostMatch | undefined;
-  private readonly byLink = new Map<Link, Member>();
+  private readonly links = new MemberLinks(this.roster, (member, reason) => this.released(member, reason));
   private readonly limits: RoomLimits;
-  private readonly memory: MemoryBudget;
   private readonly lobby: Lobby;
-  private readonly side: SideRouter;
-  private readonly requests: RequestRouter;
   private readonly freezes: FreezeDetector;
   private readonly listing: RoomListing;
   private readonly attendance: Attendance | undefined;
   private readonly timeouts: Timeouts;
   private readonly returns: LateReturns;
+  private readonly starter: MatchStarter;
+  private readonly recipients: Recipients;
   private sweepAtMs = 0;
-  private awaitsReferee = false;
 
   private constructor(
     readonly config: RoomConfig,
     private readonly ports: RoomPorts,
     private nowMs: number,
   ) {
-    this.limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
-    this.memory = ports.memory ?? new MemoryBudget();
-    this.side = new SideRouter(this.roster, !config.mesh, config.settings.spectatorChat);
-    this.freezes = new FreezeDetector(2 * SWEEP_MS, nowMs);
-    this.lobby = new Lobby(config, this.roster, this.limits.setupBytes, this.memory, {
-      now: () => this.nowMs,
-      expel: (member, code, message) => this.expel(member, 'left', code, message),
+    const { roster, links } = this;
+    const now = (): number => this.nowMs;
+    const limits = { ...DEFAULT_ROOM_LIMITS, ...ports.limits };
+    const memory = ports.memory ?? new MemoryBudget();
+    const side = new SideRouter(roster, !config.mesh, config.settings.spectatorChat);
+    const listing = new RoomListing(config, roster, ports.list);
+    const lobby = new Lobby(config, roster, limits.setupBytes, memory, {
+      now,
+      expel: (member, code, message) => links.expel(member, 'left', code, message),
       close: (code, message) => this.close(code, message),
-      setListing: (data) => this.listing.change(data),
+      setListing: (data) => listing.change(data),
     });
-    this.listing = new RoomListing(config, this.roster, ports.list);
-    this.attendance = ports.isQuickMatch ? new Attendance(config, this.roster, nowMs) : undefined;
-    this.requests = new RequestRouter(this.roster, this.side, {
-      lobby: this.lobby,
-      session: () => this.session,
-    });
-    this.returns = new LateReturns(this.roster, () => this.session, ports.pastMatch);
-    this.timeouts = new Timeouts(config.settings, this.roster, (member, reason) =>
-      this.release(member, reason)?.close(),
+    const requests = new RequestRouter(roster, side, { lobby, session: () => this.session });
+    this.limits = limits;
+    this.lobby = lobby;
+    this.listing = listing;
+    this.recipients = { roster, links, lobby, side, requests, referee: ports.referee };
+    this.freezes = new FreezeDetector(2 * SWEEP_MS, nowMs);
+    this.attendance = ports.isQuickMatch ? new Attendance(config, roster, nowMs) : undefined;
+    this.returns = new LateReturns(roster, () => this.session, ports.pastMatch);
+    this.timeouts = new Timeouts(config.settings, roster, (member, why) =>
+      links.release(member, why)?.close(),
     );
+    this.starter = new MatchStarter({
+      ...{ config, roster, limits, lobby, listing, now },
+      ports: { ...ports, memory },
+      send: (from, to, bytes) => side.deliver(from, to, bytes),
+      opened: (session) => {
+        this.session = session;
+      },
+      handedOver: () => this.close('ended'),
+    });
   }
 
   /** Throws if this hello cannot make a room. Its sender must be admitted next. */
@@ -113,37 +112,20 @@ export class Room {
   /** Goes on from what a store kept. Throws if that is damaged. Any time may pass between the steps. */
   static *restore(stored: StoredRoom, ports: RoomPorts, now: () => number): Steps<Room> {
     const meta = unpack(metaShape, stored.meta);
-    const matchStart = { ...stored.matchStart, settings: meta.config.settings };
-    const { setup, snapshot: save } = matchStart;
-    const room = new Room(
-      { ...meta.config, traits: setup.traits, savedNames: meta.savedNames, label: meta.label },
-      ports,
-      now(),
-    );
+    const { traits } = stored.matchStart.setup;
+    const { config, savedNames, label } = meta;
+    const room = new Room({ ...config, traits, savedNames, label }, ports, now());
     room.listing.data = meta.listing;
-    const { members } = room.roster;
-    for (const [index, { id, secretHash, incarnation, name, data }] of meta.seats.entries())
-      room.roster.add(
-        Object.assign(new Member(id, secretHash, 0), {
-          incarnation,
-          user: meta.users?.[index] || undefined,
-          name,
-          data,
-          hasPlayed: true,
-        }),
-      );
+    for (const member of membersOf(meta)) room.roster.add(member);
     let isRestored = false;
     try {
-      const snapshot = agreedSnapshot(stored, meta.config.saved?.turn ?? 0);
-      yield* room.openReferee({ ...matchStart, snapshot: snapshot?.bytes ?? save });
-      yield* room.openSession(matchStart, true).restore(stored, snapshot, meta, now);
-      room.lobby.hold(pack(setupPayloadShape, { options: setup.options, snapshot: save }));
+      yield* room.starter.restore(stored, meta, now);
       isRestored = true;
     } finally {
       if (!isRestored) room.close('room-failed');
     }
     room.nowMs = room.freezes.tickedAtMs = now();
-    for (const member of members) member.heardAtMs = room.nowMs;
+    for (const member of room.roster.members) member.heardAtMs = room.nowMs;
     room.deadlineMs = room.nowMs + SWEEP_MS;
     return room;
   }
@@ -224,23 +206,18 @@ export class Room {
         refuseWith(link, this.returns.explain(error, hello, secretHash));
         return;
       }
-      const isNewIncarnation = member.incarnation !== hello.incarnation;
-      const earlier = this.unlink(member);
-      if (earlier && isNewIncarnation) refuse(earlier, 'replaced', REPLACED);
-      else earlier?.close();
-      this.byLink.set(link, member);
-      member.connect(link, hello, nowMs);
+      const isNewIncarnation = this.links.connect(member, link, hello, nowMs);
       this.returns.admitted(member);
       this.timeouts.heardFrom(member, this.session, nowMs);
       if (this.session) this.session.connect(member, hello.resume, isNewIncarnation);
       else this.lobby.connected(member, hello, isNewIncarnation);
       if (!this.session) this.listing.connected(hello);
-      this.requests.connected(member, hello);
+      this.recipients.requests.connected(member, hello);
     });
   }
 
   receive(link: Link, frame: Uint8Array, nowMs: number): void {
-    const member = this.byLink.get(link);
+    const member = this.links.memberOn(link);
     if (!member) return;
     this.input(nowMs, () => {
       if (!member.hasFinished) {
@@ -250,11 +227,11 @@ export class Room {
       try {
         if (frame.length > MAX_FRAME_BYTES) throw malformed(`a message is over ${MAX_FRAME_BYTES} bytes`);
         const message = readFromPeer(frame);
-        this.dispatch(member, message);
+        dispatch(this.recipients, this.session, member, message, nowMs);
         return message.kind === 'bundle' && this.session?.isStillWaiting(member, nowMs, this.deadlineMs);
       } catch (error) {
         if (!(error instanceof LockstepError && error.code === 'malformed')) throw error;
-        this.expel(member, 'misbehaved', 'malformed', error.message);
+        this.links.expel(member, 'misbehaved', 'malformed', error.message);
         return false;
       }
     });
@@ -262,8 +239,8 @@ export class Room {
 
   /** The link broke, and the seat is kept for a return. With `misbehaved`, the host cut it for a fault. */
   disconnect(link: Link, nowMs: number, misbehaved = false): void {
-    const member = this.byLink.get(link);
-    if (member) this.input(nowMs, () => this.release(member, misbehaved ? 'misbehaved' : undefined));
+    const member = this.links.memberOn(link);
+    if (member) this.input(nowMs, () => this.links.release(member, misbehaved ? 'misbehaved' : undefined));
   }
 
   committed(nowMs: number): void {
@@ -284,12 +261,8 @@ export class Room {
     this.listing.withdraw();
     this.session?.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
-    for (const member of this.roster.members) {
-      if (this.postMatch?.keeps(member)) continue;
-      const link = this.unlink(member);
-      if (link && message) refuse(link, code, message);
-      else link?.close();
-    }
+    for (const member of this.roster.members)
+      if (!this.postMatch?.keeps(member)) this.links.close(member, code, message);
   }
 
   /** `handle` returns `true` if it has left the room nothing to do before its deadline. */
@@ -324,14 +297,14 @@ export class Room {
       this.close('no-show', 'a player went away before the first turn');
       return;
     }
-    if (!this.session) this.startIfReady();
+    if (!this.session) this.starter.startIfReady();
     const { session } = this;
     const deadlineMs = Math.min(
       lobby.transfers.tick(),
       session?.advance(nowMs) ?? Number.POSITIVE_INFINITY,
       (session && this.ports.referee?.tick()) ?? Number.POSITIVE_INFINITY,
       roster.sender.flush(nowMs),
-      this.awaitsReferee ? nowMs + REFEREE_POLL_MS : Number.POSITIVE_INFINITY,
+      this.starter.deadlineMs,
       Math.max(this.sweepAtMs, nowMs),
     );
     if (!this.closed) {
@@ -345,155 +318,32 @@ export class Room {
       this.closeAfterMatch(session);
   }
 
-  private startIfReady(): void {
-    this.awaitsReferee = false;
-    const seating = this.lobby.seatEveryone();
-    if (!seating || !this.lobby.payload) return;
-    const { options, snapshot } = this.lobby.payload;
-    const setup = setupFrom(this.config, seating, options);
-    this.awaitsReferee = this.ports.referee?.prepare(setup) === false;
-    if (this.awaitsReferee) return;
-    for (const member of [...this.roster.members]) if (!member.link) this.roster.remove(member);
-    this.roster.touch();
-    this.lobby.started();
-    if (this.ports.handOver) {
-      this.ports.handOver({
-        config: this.config,
-        seating,
-        payload: this.lobby.payload,
-        members: this.roster.members,
-      });
-      this.close('ended');
-      return;
-    }
-    const matchStart = { setup, settings: this.config.settings, snapshot };
-    finish(this.openReferee(matchStart));
-    const session = this.openSession(matchStart, false);
-    for (const member of this.roster.members) session.connect(member, undefined, false);
-  }
-
-  private *openReferee(matchStart: MatchStart): Steps {
-    if (!this.ports.referee) return;
-    yield* this.ports.referee.open(matchStart, {
-      thin: this.config.thin,
-      now: () => this.nowMs,
-      members: () => this.roster.entries,
-      send: (to, bytes) => this.side.deliver(REFEREE, to, bytes),
-    });
-  }
-
-  private openSession(matchStart: MatchStart, isRestored: boolean): Session {
-    const { config, roster, limits, memory } = this;
-    this.session = new Session({
-      ...{ config, matchStart, roster, limits, isRestored },
-      ports: { ...this.ports, memory },
-      listing: this.listing.data,
-      now: () => this.nowMs,
-      send: (from, to, bytes) => this.side.deliver(from, to, bytes),
-    });
-    return this.session;
-  }
-
-  private dispatch(member: Member, message: ToRoom): void {
-    const { session, nowMs } = this;
-    switch (message.kind) {
-      case 'hello':
-        throw malformed('a second hello');
-      case 'bundle':
-        member.noteBundle(message.elapsedMs, nowMs);
-        session?.receive(member, message, nowMs);
-        answerHeartbeat(member, this.roster, nowMs, session);
-        break;
-      case 'side':
-        if (message.peer === ROOM) this.lobby.transfers.receive(member.id, message.bytes);
-        else if (message.peer === KEEPER) session?.keeper?.receive?.(member, message.bytes);
-        else if (message.peer !== REFEREE) this.side.forward(member, message.peer, message.bytes, nowMs);
-        else if (session) this.ports.referee?.side(member.id, message.bytes);
-        break;
-      case 'multicast':
-        this.side.multicast(member, message.to, message.bytes, nowMs);
-        break;
-      case 'delay':
-        member.delayMs = message.ms;
-        break;
-      case 'leave':
-        this.release(member, 'left')?.close();
-        break;
-      case 'linger':
-        if (session) this.linger(member);
-        break;
-      case 'ready':
-        if (!session) this.lobby.setReady(member, message);
-        break;
-      case 'request':
-      case 'pause':
-      case 'resume':
-      case 'speed':
-      case 'profile':
-      case 'revise':
-      case 'kick':
-      case 'start':
-        this.requests.receive(member, message, nowMs);
-        break;
-      default:
-        session?.receive(member, message, nowMs);
-    }
-  }
-
   private sweep(): void {
     this.sweepAtMs = this.nowMs + SWEEP_MS;
     this.timeouts.sweep(this.session, this.nowMs);
   }
 
-  private linger(member: Member): void {
-    member.hasFinished = true;
-    member.cursor = undefined;
-    if (member.isPlayer) this.dismiss(member, 'left');
-  }
-
   /** Closes a room whose match is over. Those who only chat, or play out what they have, keep their links. */
   private closeAfterMatch(session: Session): void {
-    const { roster, side, requests, nowMs } = this;
+    const { roster, side, requests } = this.recipients;
     const { isVacating } = this.timeouts;
-    const staying = [...this.byLink].filter(
+    const staying = this.links.entries.filter(
       ([, { hasFinished, cursor }]) => hasFinished || (isVacating && cursor),
     );
     const delayMs = this.config.settings.spectatorDelayMs / session.speed;
     if (staying.length > 0)
-      this.postMatch = new PostMatch(new Map(staying), { roster, side, requests }, nowMs, delayMs);
+      this.postMatch = new PostMatch(new Map(staying), { roster, side, requests }, this.nowMs, delayMs);
     requests.matchIsOver();
     this.close('ended', 'the match has ended');
   }
 
-  private dismiss(player: Member, reason: DepartureReason): void {
-    player.heardAtMs = Number.NEGATIVE_INFINITY;
-    this.session?.dismiss(player.id, reason);
-  }
-
-  private expel(member: Member, reason: DepartureReason, code: string, message: string): void {
-    const link = this.release(member, reason);
-    if (link) refuse(link, code, message);
-  }
-
-  /** Takes a member's link away and returns it. With a reason, the member also leaves the match. */
-  private release(member: Member, reason: DepartureReason | undefined): Link | undefined {
-    const link = this.unlink(member);
+  private released(member: Member, reason: DepartureReason | undefined): void {
     this.attendance?.lost(member);
     if (!this.session && this.config.lobby && !reason) member.ready = false;
     else if (!this.session) this.lobby.remove(member);
     else if (!member.isPlayer) this.roster.remove(member);
-    else if (reason) this.dismiss(member, reason);
+    else if (reason) this.session.players.depart(member, reason);
     if (this.session && reason !== 'left') this.returns.hasMissing = true;
     this.lobby.transfers.forget((peer) => peer === member.id);
-    return link;
-  }
-
-  private unlink(member: Member): Link | undefined {
-    const { link } = member;
-    if (link) this.byLink.delete(link);
-    member.link = undefined;
-    member.cursor = undefined;
-    this.roster.touch(member);
-    return link;
   }
 }

@@ -1,29 +1,36 @@
 import { malformed } from '../../../sim/bytes.ts';
-import type { DepartureReason } from '../../../sim/game.ts';
 import { seatsUpTo } from '../../../sim/spec.ts';
 import type { Steps } from '../../../sim/world.ts';
-import { ChecksumVote } from '../../lockstep/checksum-vote.ts';
-import { DesyncJudge, outvoted } from '../../lockstep/desync-verdict.ts';
+import type { ChecksumVote } from '../../lockstep/checksum-vote.ts';
+import { outvoted } from '../../lockstep/desync-verdict.ts';
 import { Scheduler } from '../../lockstep/scheduler.ts';
 import { NOTICE_MS } from '../../lockstep/stall-budget.ts';
 import type { MatchStart } from '../../lockstep/turn-source.ts';
-import { decodeTurn, type LogEnd } from '../../protocol/log.ts';
-import { type ClientMessage, type ControlRequest, type Hello, REFEREE } from '../../protocol/messages.ts';
+import type { LogEnd } from '../../protocol/log.ts';
+import {
+  type ClientMessage,
+  type ControlRequest,
+  type Hello,
+  REFEREE,
+  type Verdict,
+} from '../../protocol/messages.ts';
 import { spectatorLagTurns } from '../../protocol/settings.ts';
 import { pack } from '../../protocol/shape.ts';
 import type { Member } from '../member.ts';
 import type { MemoryBudget } from '../memory-budget.ts';
 import type { RoomLimits, RoomPorts, StoredRoom } from '../ports.ts';
 import type { RoomConfig } from '../room-config.ts';
-import { type Meta, metaShape } from '../room-meta.ts';
+import { type Meta, metaShape, storedPlayers } from '../room-meta.ts';
 import type { Roster } from '../roster.ts';
 import { type CachedSnapshot, SnapshotCache } from '../snapshots/snapshot-cache.ts';
 import { keeperFor, type SnapshotKeeper } from '../snapshots/snapshot-keeper.ts';
+import { Agreement } from './agreement.ts';
 import { FirstCursor } from './first-cursor.ts';
 import { LogTail } from './log-tail.ts';
+import { Participation } from './participation.ts';
 import { Publisher } from './publisher.ts';
 import { restoreLog } from './restore-log.ts';
-import { type Outcome, ResultVote } from './result-vote.ts';
+import type { Outcome, ResultVote } from './result-vote.ts';
 import { StallNotices } from './stall-notices.ts';
 import { TurnClock } from './turn-clock.ts';
 
@@ -47,7 +54,8 @@ export class Session {
   /** It goes on from what an earlier owner of the room stored. */
   readonly isRestored: boolean;
   readonly keeper: SnapshotKeeper | undefined;
-  readonly results = new ResultVote();
+  readonly results: ResultVote;
+  readonly players: Participation;
   private readonly config: RoomConfig;
   private readonly listing: unknown;
   private readonly roster: Roster;
@@ -58,15 +66,8 @@ export class Session {
   private readonly vote: ChecksumVote;
   private readonly cache: SnapshotCache;
   private readonly turnClock: TurnClock;
-  private readonly desyncs: DesyncJudge;
+  private readonly agreement: Agreement;
   private readonly stallNotices: StallNotices;
-  /** Seats that a desync has stopped for good. */
-  private readonly barred = new Set<number>();
-  /**
-   * After a tie, comparing stops for good. Agreed checksums are stored by position and the tied turn has none,
-   * so a later one would be filed under the wrong turn.
-   */
-  private hasTied = false;
 
   constructor(parts: SessionParts) {
     const { config, matchStart, roster, ports, limits, isRestored, now } = parts;
@@ -84,9 +85,15 @@ export class Session {
     this.referee = ports.referee;
     this.scheduler = new Scheduler(present, origin, turnMs, limits, ports.referee);
     this.tail = new LogTail(origin, turnMs, spectatorLagTurns(settings, turnMs), thin, keepAllBytes);
-    this.vote = new ChecksumVote(origin);
     this.turnClock = new TurnClock(this.scheduler, settings, turnMs, leadMs, now());
-    this.desyncs = new DesyncJudge(settings, turnMs);
+    this.agreement = new Agreement(matchStart, origin, ports.referee, {
+      agreed: (checksum) => this.tail.addChecksum(checksum),
+      verdict: (verdict) => this.enforce(verdict),
+      resultsChanged: () => this.publisher.metaChanged(),
+    });
+    this.vote = this.agreement.vote;
+    this.results = this.agreement.results;
+    this.players = new Participation(this.scheduler, this.vote, roster, thin);
     this.stallNotices = new StallNotices(roster);
     this.cache = new SnapshotCache(this.tail, ports.memory, ports.storeSnapshot);
     const { scheduler, tail, turnClock, cache } = this;
@@ -105,7 +112,7 @@ export class Session {
       ...{ matchStart, origin, thin, roster, scheduler, tail, firstCursor, turnClock, ports, isRestored },
       founding: { present: seated, founders: seated.filter((player) => roster.get(player)) },
       meta: () => this.meta(),
-      published: (turns) => this.runReferee(turns),
+      published: (turns) => this.agreement.published(turns),
     });
     this.keeper = keeperFor(ports, {
       ...{ roster, tail, cache, firstCursor, turnMs, now, send: parts.send, memory: ports.memory },
@@ -115,7 +122,7 @@ export class Session {
     });
     if (isRestored) return;
     if (refereed) this.vote.enrol(REFEREE, origin);
-    this.awaitPresentSeats();
+    this.players.awaitPresentSeats();
   }
 
   /** A referee must have opened `snapshot`, if there is one. */
@@ -123,18 +130,13 @@ export class Session {
     const { scheduler, tail, vote, referee } = this;
     const refereeTurn = snapshot?.turn ?? scheduler.sealed;
     if (snapshot) this.cache.restore(snapshot);
-    const { speeds, hasTied } = yield* restoreLog(stored, {
-      scheduler,
-      tail,
-      vote,
-      referee,
-      refereeTurn,
-    });
-    this.hasTied = hasTied;
+    const parts = { scheduler, tail, vote, referee, refereeTurn };
+    const { speeds, hasTied } = yield* restoreLog(stored, parts);
+    this.agreement.hasTied = hasTied;
     this.results.restore(meta.results);
-    for (const { id, barred } of meta.seats) if (barred) this.barred.add(id);
+    for (const { id, barred } of meta.seats) if (barred) this.players.barred.add(id);
     this.turnClock.restore(meta, speeds, now());
-    this.awaitPresentSeats();
+    this.players.awaitPresentSeats();
   }
 
   /** Gives the snapshots' memory back to the budget. */
@@ -161,7 +163,8 @@ export class Session {
 
   /** Absent until the match is known to be over. That may be before the log ends, which the rules do not end. */
   get outcome(): Outcome | undefined {
-    return this.results.outcome(this.hasTied ? 'desync' : this.tail.end, this.sealed, this.vote.decided);
+    const logEnd = this.agreement.hasTied ? 'desync' : this.tail.end;
+    return this.results.outcome(logEnd, this.sealed, this.vote.decided);
   }
 
   /** No commit is under way. */
@@ -170,7 +173,7 @@ export class Session {
   }
 
   isBarred(player: number): boolean {
-    return this.barred.has(player);
+    return this.players.barred.has(player);
   }
 
   isStaying(player: number): boolean {
@@ -190,7 +193,7 @@ export class Session {
   connect(member: Member, resume: Hello['resume'], isNewIncarnation: boolean): void {
     if (member.isPlayer) {
       this.scheduler.rewind(this.scheduler.seats[member.id]);
-      if (isNewIncarnation) this.sitOut(member.id);
+      if (isNewIncarnation) this.players.sitOut(member.id);
       if (member.revision === 0) this.results.noteOldPlayer();
     }
     if (isNewIncarnation) this.keeper?.replaced?.(member);
@@ -204,7 +207,7 @@ export class Session {
     nowMs: number,
   ): void {
     const { id: player } = member;
-    if (!member.isPlayer || !member.cursor || this.barred.has(player)) return;
+    if (!member.isPlayer || !member.cursor || this.players.barred.has(player)) return;
     const { scheduler, turnClock, vote } = this;
     const seat = scheduler.seats[player];
     if (message.kind === 'bundle') {
@@ -219,8 +222,8 @@ export class Session {
     } else if (message.kind === 'enter') {
       if (message.turn > vote.decided) throw malformed('a peer entered after the last agreed turn');
       turnClock.enter(seat);
-      this.await(player, message.turn);
-    } else if (message.kind === 'sitOut') this.sitOut(player);
+      this.players.enter(player, message.turn);
+    } else if (message.kind === 'sitOut') this.players.sitOut(player);
     else if (message.turn <= member.cursor.turn && !this.outcome?.isSettled)
       this.results.report(player, message);
   }
@@ -235,14 +238,6 @@ export class Session {
   /** The time for which this player has held up the next turn counts from now. */
   restartTimeout(player: number): void {
     this.turnClock.budget.clearHolding(player);
-  }
-
-  dismiss(player: number, reason: DepartureReason): void {
-    const seat = this.scheduler.seats[player];
-    this.scheduler.dismiss(seat, reason);
-    if (reason === 'left') this.vote.retire(player);
-    else this.vote.remove(player);
-    this.setReady(player, false);
   }
 
   /** The player is connected, but has held up one turn or the checksum vote for longer than the timeout. */
@@ -286,7 +281,7 @@ export class Session {
     }
     publisher.budgets.announceChanges();
     // A referee votes only on what is published, so publishing can give the vote more to decide.
-    do this.compareChecksums();
+    do this.agreement.compareChecksums();
     while (publisher.commit(nowMs) && this.referee);
     this.cache.update();
     const keepsAtMs = this.keeper?.tick() ?? Number.POSITIVE_INFINITY;
@@ -305,97 +300,30 @@ export class Session {
     this.publisher.connected(member, undefined, true);
   }
 
-  /**
-   * The first turn waits for each seat that the log has as present and that a member holds. A present seat
-   * with no holder, as in a saved game that fewer people continue, gets a departure in that turn.
-   */
-  private awaitPresentSeats(): void {
-    for (const member of this.roster.members) member.ready = false;
-    for (const seat of this.scheduler.seats) {
-      this.scheduler.rewind(seat);
-      if (!seat.present) continue;
-      if (this.barred.has(seat.player)) this.dismiss(seat.player, 'desync');
-      else if (this.roster.get(seat.player)) this.await(seat.player, this.vote.decided);
-      else this.dismiss(seat.player, 'unclaimed');
-    }
-  }
-
-  private runReferee(turns: readonly Uint8Array[]): void {
-    const { referee } = this;
-    if (referee) for (const turn of turns) this.vote.vote(REFEREE, [referee.run(decodeTurn(turn))]);
-  }
-
   private sealDue(nowMs: number): number {
     const { scheduler, publisher } = this;
     while (!this.hasEnded && nowMs < publisher.slowAtMs) {
       const atMs = this.turnClock.sealsAt(nowMs);
       if (atMs <= nowMs) this.seal(scheduler.sealed + 1 === this.config.settings.turns ? 'turns' : undefined);
-      else if (this.turnClock.gathering && this.isAbandoned()) this.seal('abandoned');
+      else if (this.turnClock.gathering && this.players.isAbandoned) this.seal('abandoned');
       else return atMs;
     }
     return Number.POSITIVE_INFINITY;
-  }
-
-  private isAbandoned(): boolean {
-    if (this.scheduler.seats.some((seat) => seat.staying)) return false;
-    return !this.roster.listed.some(
-      (member) => member.isPlayer && member.isActive && !this.barred.has(member.id),
-    );
   }
 
   private seal(end?: LogEnd): void {
     this.tail.addTurn(this.scheduler.seal(end));
   }
 
-  private compareChecksums(): void {
-    const { vote, results, referee } = this;
-    if (referee?.result && results.impose(referee.result)) this.publisher.metaChanged();
-    if (this.hasTied) return;
-    for (let decision = vote.decide(); decision; decision = vote.decide()) {
-      const { groups, leading, checksum = leading } = decision;
-      // The votes are counted first, since a verdict takes the outvoted off the list of voters.
-      if (!referee && results.claims.length > 0 && results.count(vote.decided, vote.voterIds))
-        this.publisher.metaChanged();
-      if (groups) this.judge(groups, decision.checksum === undefined);
-      if (this.hasTied || checksum === undefined) return;
-      this.tail.addChecksum(checksum);
-      this.referee?.agreed(vote.decided);
-    }
-  }
-
-  private judge(groups: number[][], tie: boolean): void {
-    const verdict = this.desyncs.judge(this.vote.decided, groups, tie);
+  private enforce(verdict: Verdict): void {
     this.roster.announce({ kind: 'verdict', ...verdict });
     this.referee?.verdict(verdict);
-    this.hasTied = verdict.tie;
     if (verdict.tie && !this.hasEnded) this.seal('desync');
-    for (const player of outvoted(verdict)) this.sitOut(player);
-    if (!tie) this.results.withdraw(outvoted(verdict));
+    for (const player of outvoted(verdict)) this.players.sitOut(player);
     for (const player of verdict.stopped) {
-      this.dismiss(player, 'desync');
-      this.barred.add(player);
+      this.players.bar(player);
       this.publisher.metaChanged();
     }
-  }
-
-  private await(player: number, votesAfter: number): void {
-    this.scheduler.enter(this.scheduler.seats[player]);
-    if (!this.config.thin) this.vote.enrol(player, votesAfter);
-    this.setReady(player, true);
-  }
-
-  private sitOut(player: number): void {
-    this.scheduler.sitOut(this.scheduler.seats[player]);
-    this.vote.remove(player);
-    this.setReady(player, false);
-  }
-
-  private setReady(player: number, ready: boolean): void {
-    const member = this.roster.get(player);
-    if (!member || member.ready === ready) return;
-    member.ready = ready;
-    member.hasPlayed ||= ready;
-    this.roster.touch();
   }
 
   private announceStalls(nowMs: number): void {
@@ -408,21 +336,12 @@ export class Session {
 
   meta(): Uint8Array {
     const players = this.roster.members.filter((member) => member.isPlayer);
-    const seats = players.map(({ id, secretHash, incarnation, name, data }) => {
-      const budgetMs = Math.max(0, Math.floor(this.turnClock.budget.remainingMs[id]));
-      return { id, secretHash, incarnation, name, data, budgetMs, barred: this.barred.has(id) };
-    });
-    const { config, turnClock } = this;
+    const { config, listing, turnClock } = this;
     return pack(metaShape, {
-      format: 1,
-      listing: this.listing,
-      config,
+      ...{ format: 1, config, listing, savedNames: config.savedNames, label: config.label },
+      ...storedPlayers(players, turnClock.budget.remainingMs, this.players.barred),
       pausedBy: turnClock.pausedBy,
-      seats,
-      savedNames: config.savedNames,
-      label: config.label,
       results: this.results.stored,
-      users: players.some(({ user }) => user) ? players.map(({ user }) => user ?? '') : undefined,
     });
   }
 }

@@ -34,7 +34,7 @@ export const BUGS: PlantedBug[] = [
   },
   {
     name: 'the room goes on agreeing on checksums after a tie',
-    file: 'engine/room/session/session.ts',
+    file: 'engine/room/session/agreement.ts',
     find: 'if (this.hasTied) return;',
     replace: '',
   },
@@ -94,7 +94,7 @@ export const BUGS: PlantedBug[] = [
   },
   {
     name: 'the room abandons a match while a player is catching up',
-    file: 'engine/room/session/session.ts',
+    file: 'engine/room/session/participation.ts',
     find: 'member.isPlayer && member.isActive && !this.barred.has(member.id)',
     replace: 'member.isPlayer && member.link && member.ready',
   },
