@@ -196,7 +196,8 @@ describe('a lease', () => {
     const { lease } = await store.acquire();
     await lease.write(2, Buffer.from('c'), undefined);
     await lease.release();
-    expect(Object.values((await store.acquire()).record).map(String)).toEqual(['m', 'abc']);
+    const { meta, log, snapshot } = (await store.acquire()).record;
+    expect([String(meta), String(log), snapshot]).toEqual(['m', 'abc', undefined]);
   });
 });
 
