@@ -162,7 +162,8 @@ export class Scenario<Host extends Hosting = Hosting> {
       for (const { match } of this.living)
         if (match?.status.kind === 'paused' && match.player >= 0) match.resume();
       yield 1000;
-      wellSeconds = this.living.every(isWell) ? wellSeconds + 1 : 0;
+      const isRelayFrozen = this.network.relay.machine.trueMs > this.clock.now() + 100;
+      wellSeconds = !isRelayFrozen && this.living.every(isWell) ? wellSeconds + 1 : 0;
     }
   }
 
