@@ -10,17 +10,21 @@ const run = promisify(execFile);
 const FOLDER = join(ROOT, '.scratch/docs');
 const pages = ['README.md', ...filesIn('docs', '.md'), ...filesIn('examples', '.md')];
 
-/** A block marked `continued` goes on from the one before. One marked `no-run` is only type-checked. */
+/**
+ * A block marked `no-run` is only type-checked. One marked `continued` goes on from the one before, or if it runs, from
+ * the last one that ran.
+ */
 const programs = pages.flatMap((page) => {
   const found = [];
+  let previous;
   for (const [, marks, code] of read(page).matchAll(/^```ts(.*)\n([\s\S]*?)^```/gm)) {
     const name = `${page.replace(/\W/g, '-')}-${found.length + 1}.ts`;
     const runs = !marks.includes('no-run');
-    const earlier = marks.includes('continued')
-      ? (found.findLast((each) => each.runs) ?? found.at(-1))
-      : undefined;
-    if (earlier?.runs === runs) earlier.code += code;
-    else found.push({ name, code: (earlier?.code ?? '') + code, runs });
+    const base = runs ? found.findLast((each) => each.runs) : previous;
+    const earlier = marks.includes('continued') ? base : undefined;
+    previous = earlier?.runs === runs ? earlier : { name, code: earlier?.code ?? '', runs };
+    previous.code += code;
+    if (previous !== earlier) found.push(previous);
   }
   return found;
 });
