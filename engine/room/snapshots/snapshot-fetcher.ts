@@ -12,6 +12,8 @@ const RETRY_MS = 20_000;
 const DONOR_MS = 8000;
 /** A player who has been silent for this long, beyond its own delay, is not counted on for a snapshot. */
 const SILENT_MS = 2000;
+/** Players whose delay is within this factor of the least take turns, so that no one of them pays for every upload. */
+const SIMILAR_DELAY = 1.5;
 
 export interface FetcherParts {
   readonly roster: Roster;
@@ -35,6 +37,7 @@ export class SnapshotFetcher {
   private readonly arriving: Reservation;
   /** The players whose last attempt gave no agreed snapshot. */
   private readonly failed = new Set<Member>();
+  private readonly timesAsked = new WeakMap<Member, number>();
   private fetching: Fetching | undefined;
   private dueTurn: number;
   /** The last snapshot did not fit. Until the next is due, peers fetch from each other. */
@@ -89,11 +92,20 @@ export class SnapshotFetcher {
     return this.parts.tail.committedTurn + Math.ceil(gameMs / this.parts.turnMs);
   }
 
-  /** Asks the player with the best link, which for a hosted match is the host. Release 1 cannot be asked. */
+  /** One of the players with the best links, which for a hosted match is the host. Release 1 cannot be asked. */
+  private nextDonor(): Member | undefined {
+    const able = this.donors.filter(({ revision }) => revision >= 1).sort((a, b) => a.delayMs - b.delayMs);
+    const asked = (member: Member): number => this.timesAsked.get(member) ?? 0;
+    return able
+      .filter(({ delayMs }) => delayMs <= able[0].delayMs * SIMILAR_DELAY)
+      .sort((a, b) => asked(a) - asked(b))[0];
+  }
+
   private fetch(minTurn: number): void {
     const { maxBytes } = this.parts;
-    const [donor] = this.donors.filter(({ revision }) => revision >= 1).sort((a, b) => a.delayMs - b.delayMs);
+    const donor = this.nextDonor();
     if (!donor || maxBytes === 0) return;
+    this.timesAsked.set(donor, (this.timesAsked.get(donor) ?? 0) + 1);
     const cancel = this.transfers.fetch({
       ...{ from: donor.id, topic: 'snapshot', turn: minTurn, maxBytes, waitMs: DONOR_MS },
       isLeisurely: () => !this.fetching?.isUrgent,
