@@ -1,4 +1,4 @@
-// Fails as random: /value-noise calls Math\.random while it loads.*--allow random:value-noise/
+// Fails as random: /value-noise calls Math\.random while it loads.*name that in moduleState/
 import { defineGame, field } from 'lockstep-rts';
 import { noise } from 'value-noise';
 
