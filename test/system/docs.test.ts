@@ -16,7 +16,7 @@ const pages = ['README.md', ...filesIn('docs', '.md'), ...filesIn('examples', '.
  */
 const programs = pages.flatMap((page) => {
   const found = [];
-  let previous;
+  let previous = null;
   for (const [, marks, code] of read(page).matchAll(/^```ts(.*)\n([\s\S]*?)^```/gm)) {
     const name = `${page.replace(/\W/g, '-')}-${found.length + 1}.ts`;
     const runs = !marks.includes('no-run');
