@@ -1,6 +1,7 @@
 // A room's players or its spectators, on real sockets in a process of their own.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { constants, setPriority } from 'node:os';
 import type { Client, Reading } from './game.ts';
 import { lightSpectator } from './light-spectator.ts';
 import { realClient } from './real-client.ts';
@@ -43,6 +44,8 @@ function enter({ url, count, spectator }: Plan, index: number): Promise<Client> 
 
 if (process.argv[2] === '--clients') {
   const plan: Plan = JSON.parse(process.argv[3]);
+  // Real spectators have machines of their own, so these must not take the processor from the relay or the players.
+  if (plan.spectator) setPriority(constants.priority.PRIORITY_LOW);
   const all: Client[] = [];
   let next = 0;
   const join = async (): Promise<void> => {
@@ -51,14 +54,6 @@ if (process.argv[2] === '--clients') {
   process.on('disconnect', () => process.exit());
   process.on('message', async (what) => {
     if (what === 'join') await Promise.all(Array.from({ length: JOINING_AT_ONCE }, join));
-    console.error(
-      what,
-      plan.spectator,
-      all.length,
-      Math.round(performance.now()),
-      JSON.stringify(process.cpuUsage()),
-      all[0].read().turn,
-    );
     process.send?.(all.map((client) => client.read()));
     if (what === 'cut') for (const client of all) client.cut();
   });

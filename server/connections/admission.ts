@@ -21,6 +21,7 @@ import { sha256 } from '../stores/store.ts';
 import { clientAddress } from './address.ts';
 import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, type PipedLink, pipe } from './pipe.ts';
 import { SocketLink } from './socket-link.ts';
+import { SpectatorQueue } from './spectator-queue.ts';
 import { checkToken, type TokenPolicy } from './tokens.ts';
 
 const CLOSE_MS = 5000;
@@ -51,6 +52,7 @@ export class Admission {
   private readonly sockets: WebSocketServer;
   private readonly connections = new AddressCounts();
   private readonly links = new Set<SocketLink>();
+  private readonly spectators = new SpectatorQueue();
 
   constructor(
     private readonly rooms: Rooms,
@@ -166,6 +168,7 @@ export class Admission {
     const hello = readRegister(connection.hello) ?? readHello(connection.hello);
     const authorized = tokens ? await checkToken(hello, tokens) : { hello, isTokenExpired: false };
     const attempt = { ...authorized, link, address, heardAtMs: context.clock.now() };
+    if ('spectator' in authorized.hello && authorized.hello.spectator) await this.spectators.wait();
     await routeToRoom(attempt, this.rooms, pipeTo, context);
   }
 
