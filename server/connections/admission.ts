@@ -21,7 +21,7 @@ import { sha256 } from '../stores/store.ts';
 import { clientAddress } from './address.ts';
 import { ADDRESS_HEADER, KEY_HEADER, type PendingConnection, type PipedLink, pipe } from './pipe.ts';
 import { SocketLink } from './socket-link.ts';
-import { SpectatorQueue } from './spectator-queue.ts';
+import { isNewSpectator, SpectatorQueue } from './spectator-queue.ts';
 import { checkToken, type TokenPolicy } from './tokens.ts';
 
 const CLOSE_MS = 5000;
@@ -168,7 +168,7 @@ export class Admission {
     const hello = readRegister(connection.hello) ?? readHello(connection.hello);
     const authorized = tokens ? await checkToken(hello, tokens) : { hello, isTokenExpired: false };
     const attempt = { ...authorized, link, address, heardAtMs: context.clock.now() };
-    if ('spectator' in authorized.hello && authorized.hello.spectator) await this.spectators.wait();
+    if (isNewSpectator(authorized.hello)) await this.spectators.wait();
     await routeToRoom(attempt, this.rooms, pipeTo, context);
   }
 

@@ -1,7 +1,12 @@
 import { setImmediate as nextPass } from 'node:timers/promises';
+import type { JoinAttempt } from '../rooms/join-attempt.ts';
 
 /** Letting a spectator into a large room takes about a millisecond, and a player's input has few to spare. */
 const PER_PASS = 4;
+
+/** One who is reconnecting does not queue, because its hello is refused once it has waited too long. */
+export const isNewSpectator = (hello: JoinAttempt['hello']): boolean =>
+  hello.kind === 'hello' && Boolean(hello.spectator) && hello.claim !== 'again';
 
 /**
  * Lets spectators in a few to each pass of the event loop. A crowd's hellos arrive together, and the players' input
