@@ -16,7 +16,8 @@ const RENEW_MS = 500;
 const RETRY_MS = 250;
 /** How long a room that is being given up waits for a failover to end. */
 const SETTLE_MS = 5000;
-const PAGE_ENTRIES = 2000;
+/** Rooms that are taken over together get their pages together, and the client decodes them all without a break. */
+const PAGE_ENTRIES = 250;
 
 export type Argument = string | Buffer;
 
