@@ -30,7 +30,7 @@ export function readingOf(world: World, lastTurn: number): Reading {
   return { hash: rest ? hash + hashOf(rest) : hash, hashed, rest };
 }
 
-function copyOfBytes(bytes: Uint8Array, spare: Uint8Array | undefined): Uint8Array {
+export function copyOfBytes(bytes: Uint8Array, spare: Uint8Array | undefined): Uint8Array {
   if (!spare || spare.buffer.byteLength < bytes.length) return bytes.slice();
   const copy = new Uint8Array(spare.buffer, 0, bytes.length);
   copy.set(bytes);

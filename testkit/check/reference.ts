@@ -6,7 +6,7 @@ import { type Fault, faultOfError, type Sighting } from './fault.ts';
 import type { Cast } from './generate.ts';
 import { guarded } from './guards.ts';
 import { placeOf } from './places.ts';
-import { copyOf, firstDifference, type Reading, readingOf, sizeOf } from './reading.ts';
+import { copyOf, copyOfBytes, firstDifference, type Reading, readingOf, sizeOf } from './reading.ts';
 import { type Act, actsByTurn, copyOfAct, inputOf, type Scenario, type Subject, specOf } from './scenario.ts';
 import { rememberSetup } from './setup-watch.ts';
 import { Witness } from './witness.ts';
@@ -120,7 +120,7 @@ export async function playReference(
         if (keptBytes <= MAX_KEPT_BYTES) reading = copyOf(reading);
         else if (planned.thorough) reading = spare = copyOf(reading, spare);
         if (turn === 0 || (isJoinTurn(turn, planned) && !isOver(world)))
-          [joinTurn, joinSnapshot] = [turn, world.snapshot().slice()];
+          [joinTurn, joinSnapshot] = [turn, copyOfBytes(world.snapshot(), joinSnapshot)];
         if (isAudited(world)) audit(world);
         if (planned.thorough) found = unsteadyReading(reading, world, planned.turns);
       } catch (thrown) {

@@ -3,7 +3,7 @@ import { World } from '../../sim/world.ts';
 import { type Fault, faultOfError, type Sighting } from './fault.ts';
 import { guarded } from './guards.ts';
 import { placeOf } from './places.ts';
-import { copyOf, firstDifference, type Reading, readingOf } from './reading.ts';
+import { copyOf, copyOfBytes, firstDifference, type Reading, readingOf } from './reading.ts';
 import { disposeOf, type Reference } from './reference.ts';
 import { actsByTurn, inputOf, type Subject, specOf } from './scenario.ts';
 import type { Bias } from './sources.ts';
@@ -39,6 +39,11 @@ interface Twin extends Cause {
   close?(): Sighting | undefined;
 }
 
+/** Memory to copy each turn's snapshot into. New copies of a large state pile up faster than they are collected. */
+interface Spare {
+  bytes?: Uint8Array;
+}
+
 function interleaved(subject: Subject, { scenario }: Reference): Pick<Twin, 'disturb' | 'close'> {
   const script = actsByTurn(scenario);
   let other: World | undefined;
@@ -56,9 +61,10 @@ function interleaved(subject: Subject, { scenario }: Reference): Pick<Twin, 'dis
   };
 }
 
-function restore(world: World, reading: Reading, lastTurn: number): Sighting | undefined {
+function restore(world: World, reading: Reading, lastTurn: number, spare: Spare): Sighting | undefined {
   const before = world.game.codecs && copyOf(reading);
-  world.restore(world.snapshot().slice());
+  spare.bytes = copyOfBytes(world.snapshot(), spare.bytes);
+  world.restore(spare.bytes);
   const after = before && readingOf(world, lastTurn);
   if (!before || !after || before.hash === after.hash) return undefined;
   const how = 'when the state is saved again straight after it was restored';
@@ -97,6 +103,7 @@ function twinsOf(subject: Subject, reference: Reference): Twin[] {
   const { game } = subject;
   const { scenario, joinSnapshot } = reference;
   const witness = new Witness(subject.allow);
+  const spare: Spare = {};
   const outside = { kind: 'module-state', advice: KEEP_NOTHING_OUTSIDE } as const;
   const cache = { kind: 'cache', advice: CACHE_MUST_NOT_MATTER } as const;
   const restored = { kind: 'restore', advice: SNAPSHOT_MISSES_IT } as const;
@@ -120,7 +127,7 @@ function twinsOf(subject: Subject, reference: Reference): Twin[] {
     game.snapshots !== false && {
       ...restored,
       how: 'when the state is restored from a snapshot every turn',
-      disturb: (world, reading) => restore(world, reading, scenario.turns),
+      disturb: (world, reading) => restore(world, reading, scenario.turns, spare),
     },
     {
       ...(game.cache && !game.codecs ? cache : restored),
