@@ -110,6 +110,8 @@ export interface RoomPorts {
   commit?(commit: Commit): void;
   /** Replaces the stored snapshot, some time later. No turn waits for it, and it may be lost. */
   storeSnapshot?(snapshot: Uint8Array): void;
+  /** Whether another host may have taken the room over, and let in players whom this one does not know. */
+  mayBeOutdated?(): boolean;
   /** What `Room.pastMatch` was for the last room of this name that had one. */
   readonly pastMatch?: Uint8Array;
   readonly referee?: RoomReferee;

@@ -203,7 +203,10 @@ export class Room {
         );
       } catch (error) {
         if (!(error instanceof LockstepError)) throw error;
-        refuseWith(link, this.returns.explain(error, hello, secretHash));
+        // Any other refusal ends the peer's match, so only a room that is up to date may give one.
+        if (hello.claim !== 'new' && this.ports.mayBeOutdated?.())
+          refuseWith(link, new LockstepError('unavailable', 'the room may have moved; try again'));
+        else refuseWith(link, this.returns.explain(error, hello, secretHash));
         return;
       }
       const isNewIncarnation = this.links.connect(member, link, hello, nowMs);

@@ -287,6 +287,7 @@ export class Rooms {
       memory: this.memory,
       secretHash: sha256,
       pastMatch: lease.pastMatch,
+      mayBeOutdated: () => lease.mayHaveExpired ?? false,
       commit: committer && ((commit) => committer.commit(commit, keeper?.afterWriting(commit))),
       storeSnapshot: committer && ((snapshot) => committer.storeSnapshot(snapshot)),
       referee: this.referee?.forRoom({ ...rules, room: name }),

@@ -81,6 +81,10 @@ export class RedisLease implements Lease {
     this.times = [String(LEASE_MS), String(this.lifeMs)];
   }
 
+  get mayHaveExpired(): boolean {
+    return this.context.clock.now() - this.renewedAtMs > LEASE_MS;
+  }
+
   get report(): ReportSlot {
     const { room, matchId: id } = this;
     return {

@@ -19,6 +19,8 @@ export interface Owner {
 export interface Lease {
   /** It may be used only if the store's outbox is open. The memory store has none. */
   readonly report?: ReportSlot;
+  /** It was not renewed in time, so another relay may hold it now. Only a shared store has this. */
+  readonly mayHaveExpired?: boolean;
   /**
    * Puts `bytes` at `offset`, which is the end of the log. Repeating a write is harmless, so a caller that got
    * no answer may try again. The memory store keeps nothing, and lacks this method.

@@ -15,3 +15,7 @@ test('whole matches survive seeded faults of relays and their store', { timeout:
     expect(count(kind), kind).toBeGreaterThan(2);
   expect(count('played on')).toBeGreaterThan(testSeeds / 2);
 });
+
+test('a relay whose lease has run out does not tell a player who reloaded elsewhere that it was replaced', async () => {
+  await expect(runStoreFaults(687)).resolves.toBeDefined();
+});
