@@ -146,7 +146,13 @@ export class Judge {
     cluster.demand(corrupted.length > 0, `a desync on turn ${turn}, where nothing was corrupted`);
     const outvoted = groups.slice(tie ? 0 : 1).flat();
     const { onTie, onDesync } = cluster.scenario.settings;
-    const isRepairedTie = !tie && 2 * groups[0].length <= groups.flat().length;
+    // A peer that has already repaired the tie, from a snapshot of this very turn, votes with the side that won it.
+    const isCopy = (seat) =>
+      cluster.programs.some((each) => each.seat === seat && each.loadedTurns.has(turn));
+    const isCorrupted = (seat) => corrupted.some((each) => each.seat === seat);
+    const mayHideTie = onTie === 'repair' && !outvoted.every(isCorrupted);
+    const counted = mayHideTie ? groups.map((group) => group.filter((seat) => !isCopy(seat))) : groups;
+    const isRepairedTie = !tie && 2 * counted[0].length <= counted.flat().length;
     if (tie || isRepairedTie) {
       this.counts[tie ? 'ties' : 'repairedTies']++;
       const isKnownToVote = (each: Program) => each === program || each.loadedAtMs < cluster.nowMs - NEWS_MS;
@@ -162,7 +168,7 @@ export class Judge {
       cluster.demand(
         tie
           ? !repairsTies || corruptions > MAX_REPAIRS
-          : repairsTies && isLeading(groups) && stopped.length === 0,
+          : repairsTies && isLeading(counted) && stopped.length === 0,
         `the tie on turn ${turn} was not settled as the settings say`,
       );
       if (tie) this.stopped.add(program);

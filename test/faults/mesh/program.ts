@@ -32,6 +32,8 @@ export class Program {
   /** The numbers of the corruptions that the simulation made in its state. */
   readonly corruptions: number[] = [];
   /** The turns that it ran, by turn. A new map starts whenever it loads a snapshot. */
+  /** The turns of the snapshots that it has loaded. */
+  readonly loadedTurns = new Set<number>();
   readonly histories = [new Map<number, { log: number; taint: number; epoch: number }>()];
 
   constructor(
@@ -75,6 +77,7 @@ export class Program {
     this.peer.events.on('reset', () => {
       this.histories.push(new Map());
       this.loadedAtMs = network.clock.now();
+      this.loadedTurns.add(this.peer.playhead.world.turn);
       this.hasState = true;
     });
     this.peer.events.on('end', () => {
