@@ -95,6 +95,26 @@ describe('when every player reloads at once', () => {
   });
 });
 
+test('where the room keeps no snapshot, a joiner passes over a donor that sends a false one', async () => {
+  const table = tableWith({ limits: { snapshotBytes: 0 } }, { game: heavy });
+  const peers = await table.seat(2, { players: 3, vacant: [2] });
+  table.clock.run(OLD_MS);
+  const { source } = observe(peers[0].match);
+  const send = source.sendSide.bind(source);
+  let spoilt = 0;
+  source.sendSide = (to, bytes) => {
+    const piece = tryUnpack(transferMessage, bytes.subarray(1));
+    if (piece?.index !== 3) return send(to, bytes);
+    spoilt++;
+    piece.bytes[5000] ^= 1;
+    send(to, new Uint8Array([bytes[0], ...pack(transferMessage, piece)]));
+  };
+  const late = await table.join();
+  table.clock.run(8000);
+  expect([spoilt, late.match.status.kind, late.heard.desync]).toEqual([1, 'playing', []]);
+  expect(late.match.state.noise).toEqual(peers[1].match.state.noise);
+});
+
 test('a peer whose only donor dies before it is repaired starts over from the room', async () => {
   const table = virtualTable({ game: slow });
   const [a, b] = await table.seat(2, { onTie: 'repair', timeoutMs: 5000 });

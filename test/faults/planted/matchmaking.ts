@@ -54,6 +54,7 @@ export const BUGS: PlantedBug[] = [
     file: 'server/matchmaking/queues.ts',
     find: "if (this.stop()) log.warn({}, 'another relay has taken the queues');",
     replace: '',
+    seeds: 300,
   },
   {
     name: "a match starts with fewer than a player's minPlayers",

@@ -18,6 +18,7 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/mesh/membership/epoch-deadline.ts',
     find: 'this.blockedMs = isBlocked ? this.blockedMs + elapsedMs : 0;',
     replace: 'this.blockedMs += elapsedMs;',
+    seeds: 1500,
   },
   {
     name: 'any half of the members is a quorum',
@@ -30,6 +31,7 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/mesh/membership/next-members.ts',
     find: '(twice === voters.length && agrees(Math.min(...voters)))',
     replace: 'false',
+    seeds: 1000,
   },
   {
     name: 'a proposer ignores an epoch that a member has already accepted',

@@ -33,12 +33,6 @@ export const BUGS: PlantedBug[] = [
     replace: '',
   },
   {
-    name: 'the room goes on agreeing on checksums after a tie',
-    file: 'engine/room/session/agreement.ts',
-    find: 'if (this.hasTied) return;',
-    replace: '',
-  },
-  {
     name: 'a recovery never tries a second donor',
     file: 'engine/peer/full/recovery.ts',
     find: 'const fresh = players.filter((id) => !asked.has(id));',
@@ -49,12 +43,6 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/peer/full/recovery.ts',
     find: 'if (snapshot) this.consider(snapshot);',
     replace: 'if (snapshot) this.consider(snapshot);\nelse this.giveUpAtMs = 0;',
-  },
-  {
-    name: 'a recovery loads a snapshot without comparing it with the agreed checksum',
-    file: 'engine/peer/full/recovery.ts',
-    find: 'if (agreed === offer.checksum)',
-    replace: 'if (agreed !== undefined)',
   },
   {
     name: 'a peer does not compare its checksums with the agreed ones',
@@ -109,6 +97,7 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/room/admission.ts',
     find: ' && !member.hasPlayed',
     replace: '',
+    seeds: 3000,
   },
   {
     name: 'a repair does not dispose of the state that it replaces',

@@ -6,6 +6,7 @@ export const BUGS: PlantedBug[] = [
     file: 'server/stores/redis-scripts.ts',
     find: 'if room[1] ~= ARGV[1] then return 0 end',
     replace: '',
+    seeds: 600,
   },
   {
     name: 'a write that is tried again is not recognised',
@@ -24,6 +25,7 @@ export const BUGS: PlantedBug[] = [
     file: 'server/stores/redis-scripts.ts',
     find: `release: \`\${OWNER_ONLY}`,
     replace: 'release: `',
+    seeds: 600,
   },
   {
     name: 'a lease is renewed only once',
@@ -109,6 +111,7 @@ export const BUGS: PlantedBug[] = [
     file: 'server/stores/redis-lease.ts',
     find: "this.redis.hasJustReconnected ? 'look' : 'take'",
     replace: "'take'",
+    seeds: 1000,
   },
   {
     name: 'a report is stored only when its room closes',
