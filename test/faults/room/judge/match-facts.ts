@@ -99,7 +99,8 @@ export class MatchFacts {
   /** With `isSure`, the room has run without a break, so it has seen the same silence as the judge. */
   heardFromPlayer(nowMs, isSure) {
     const wasUnattended = isSure && nowMs - this.attendedAtMs > this.settings.timeoutMs / 2 + SWEEP_MS;
-    for (const seat of wasUnattended ? this.seats : [])
+    // Once the players have reported a result, the room need hold no seat, so a return restarts no timeout.
+    for (const seat of wasUnattended && this.reports.size === 0 ? this.seats : [])
       if (!this.mayBeDropped(seat, nowMs)) seat.restart(nowMs);
     this.attendedAtMs = nowMs;
   }
