@@ -142,6 +142,9 @@ export class Scenario<Host extends Hosting = Hosting> {
     const turnsBefore = this.clients.map(({ match }) => match?.turn);
     this.isSending = false;
     yield PROGRESS_MS;
+    // Turns that were closed at a high speed play out at the present one, and later commands wait behind them.
+    const isOwed = ({ isLiving, match }) => isLiving && match?.speed < 1 && match.pending.length > 0;
+    if (this.clients.some(isOwed)) yield PROGRESS_MS;
     this.judge.conclude(turnsBefore);
     yield* lastAct;
     for (const client of this.clients) if (client.machine.isAlive) client.dispose();
