@@ -75,6 +75,7 @@ export const BUGS: PlantedBug[] = [
     file: 'engine/room/admission.ts',
     find: ' && !mayBeUnstored',
     replace: '',
+    seeds: 1500,
   },
   {
     name: 'a write leaves a hole where Redis has lost earlier ones',
