@@ -47,7 +47,7 @@ export class MemberLinks {
   }
 
   /** For a room that closes. Without a message the link just closes, and the peer tries to come back. */
-  close(member: Member, code: string, message: string | undefined): void {
+  closeLinkOf(member: Member, code: string, message: string | undefined): void {
     const link = this.unlink(member);
     if (link && message) refuse(link, code, message);
     else link?.close();

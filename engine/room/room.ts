@@ -265,7 +265,7 @@ export class Room {
     this.session?.close();
     this.deadlineMs = Number.POSITIVE_INFINITY;
     for (const member of this.roster.members)
-      if (!this.postMatch?.keeps(member)) this.links.close(member, code, message);
+      if (!this.postMatch?.keeps(member)) this.links.closeLinkOf(member, code, message);
   }
 
   /** `handle` returns `true` if it has left the room nothing to do before its deadline. */
