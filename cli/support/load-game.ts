@@ -17,12 +17,15 @@ export interface GameModule {
   readonly exports: Readonly<Record<string, unknown>>;
 }
 
-/** Where Node has `registerHooks`, tsx would use it, and so compile again whatever our hooks have compiled. */
-async function registerTsx(): Promise<void> {
+/**
+ * Where Node has `registerHooks`, tsx would use it, and so compile again whatever our hooks have compiled. tsx looks for
+ * it once, as it loads, so one that was loaded earlier must find it again afterwards.
+ */
+async function importTsx(): Promise<{ register(): unknown }> {
   const registerHooks = Object.getOwnPropertyDescriptor(Module, 'registerHooks');
   Reflect.deleteProperty(Module, 'registerHooks');
   try {
-    (await import('tsx/esm/api')).register();
+    return await import('tsx/esm/api');
   } finally {
     if (registerHooks) Object.defineProperty(Module, 'registerHooks', registerHooks);
   }
@@ -32,7 +35,7 @@ async function importGameFile(file: string, beforeImport?: () => void): Promise<
   const path = resolve(file);
   if (!existsSync(path)) throw new LockstepError('bad-game', `there is no file ${file}`);
   try {
-    await registerTsx();
+    (await importTsx()).register();
     register(`./game-hooks${extname(import.meta.filename)}`, import.meta.url);
     beforeImport?.();
     return await import(pathToFileURL(path).href);

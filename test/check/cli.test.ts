@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 
-const CLI = 'node --import tsx --conditions=lockstep-source cli/main.ts';
+const CLI = 'node --import ./scripts/register-tsx.mjs --conditions=lockstep-source cli/main.ts';
 const shell = (command) => spawnSync(command, { shell: true, encoding: 'utf8' });
 const check = (flags) => shell(`${CLI} check test/check/greedy.ts --seed 1 --runs 2 --turns 50 ${flags}`);
 

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { CLI_FROM_SOURCE } from '../cli/run-cli.ts';
 import { ROOT } from '../support/sources.ts';
 
 // The browsers get a network namespace with only loopback.
 const ISOLATED = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-const CLI = [process.execPath, '--import=tsx', '--conditions=lockstep-source', 'cli/main.ts'];
+const CLI = [process.execPath, ...CLI_FROM_SOURCE];
 const SLOW = { timeout: 300_000 };
 
 const check = (file, engines, ...flags) =>
