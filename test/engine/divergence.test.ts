@@ -5,7 +5,19 @@ import { Agreement } from '../../engine/room/session/agreement.ts';
 import { ledger } from '../support/ledger.ts';
 import { virtualTable } from '../support/table.ts';
 
-test('after a tie, the votes of a player who was just entering agree on nothing', () => {
+test('after a tie, the votes of a player who was just entering agree on nothing', async () => {
+  const table = virtualTable();
+  const [odd] = await table.seat(2, { players: 3, vacant: [2] });
+  await table.join({}, table.network.machine({ rttMs: 1000 }));
+  odd.match.state.sum++;
+  const tiedTurn = odd.match.turn + 1;
+  const { vote } = table.network.registry.rooms.get('r').room.session;
+  table.clock.run(10_000);
+  expect(odd.heard.desync).toMatchObject([{ turn: tiedTurn, odd: [] }]);
+  expect(vote.decided).toBe(tiedTurn);
+});
+
+test('a room that has found a tie decides no later turn, whoever still votes', () => {
   const [agreed, verdicts] = [[], []];
   const matchStart = { settings: { onDesync: 'repair', onTie: 'stop' }, setup: { turnMs: 50 } };
   const agreement = new Agreement(matchStart, 0, undefined, {
