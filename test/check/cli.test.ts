@@ -4,8 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { CLI_FROM_SOURCE } from '../cli/run-cli.ts';
 
-const CLI = 'node --import ./scripts/register-tsx.mjs --conditions=lockstep-source cli/main.ts';
+const CLI = `node ${CLI_FROM_SOURCE.join(' ')}`;
 const shell = (command) => spawnSync(command, { shell: true, encoding: 'utf8' });
 const check = (flags) => shell(`${CLI} check test/check/greedy.ts --seed 1 --runs 2 --turns 50 ${flags}`);
 

@@ -31,6 +31,21 @@ function tableWith(ports, options) {
   return table;
 }
 
+/** Flips a bit in each snapshot that this peer sends, and counts them. */
+function spoilSnapshots({ match }, isVictim = (_to) => true) {
+  const { source } = observe(match);
+  const send = source.sendSide.bind(source);
+  const spoilt = { count: 0 };
+  source.sendSide = (to, bytes) => {
+    const piece = tryUnpack(transferMessage, bytes.subarray(1));
+    if (!isVictim(to) || piece?.index !== 3) return send(to, bytes);
+    spoilt.count++;
+    piece.bytes[5000] ^= 1;
+    send(to, new Uint8Array([bytes[0], ...pack(transferMessage, piece)]));
+  };
+  return spoilt;
+}
+
 function reloadAll(table, peers, isSilent = false) {
   for (const { machine } of peers) machine.crash(isSilent);
   return table.clock.until(Promise.all(peers.map(({ match }) => table.enter({ secret: match.secret }))));
@@ -78,20 +93,11 @@ describe('when every player reloads at once', () => {
   test('a player who sent the room a false snapshot has not spoilt it', async () => {
     const table = virtualTable({ game: heavy });
     const before = await table.seat(2);
-    const { source } = observe(before[0].match);
-    const send = source.sendSide.bind(source);
-    let spoilt = 0;
-    source.sendSide = (to, bytes) => {
-      const piece = tryUnpack(transferMessage, bytes.subarray(1));
-      if (to !== KEEPER || piece?.index !== 3) return send(to, bytes);
-      spoilt++;
-      piece.bytes[5000] ^= 1;
-      send(to, new Uint8Array([bytes[0], ...pack(transferMessage, piece)]));
-    };
+    const spoilt = spoilSnapshots(before[0], (to) => to === KEEPER);
     table.clock.run(OLD_MS);
     const after = await reloadAll(table, before);
     table.clock.run(3000);
-    expect([spoilt > 0, commonHashes(after).size, after[0].heard.desync]).toEqual([true, 1, []]);
+    expect([spoilt.count > 0, commonHashes(after).size, after[0].heard.desync]).toEqual([true, 1, []]);
   });
 });
 
@@ -99,19 +105,10 @@ test('where the room keeps no snapshot, a joiner passes over a donor that sends 
   const table = tableWith({ limits: { snapshotBytes: 0 } }, { game: heavy });
   const peers = await table.seat(2, { players: 3, vacant: [2] });
   table.clock.run(OLD_MS);
-  const { source } = observe(peers[0].match);
-  const send = source.sendSide.bind(source);
-  let spoilt = 0;
-  source.sendSide = (to, bytes) => {
-    const piece = tryUnpack(transferMessage, bytes.subarray(1));
-    if (piece?.index !== 3) return send(to, bytes);
-    spoilt++;
-    piece.bytes[5000] ^= 1;
-    send(to, new Uint8Array([bytes[0], ...pack(transferMessage, piece)]));
-  };
+  const spoilt = spoilSnapshots(peers[0]);
   const late = await table.join();
   table.clock.run(8000);
-  expect([spoilt, late.match.status.kind, late.heard.desync]).toEqual([1, 'playing', []]);
+  expect([spoilt.count, late.match.status.kind, late.heard.desync]).toEqual([1, 'playing', []]);
   expect(late.match.state.noise).toEqual(peers[1].match.state.noise);
 });
 

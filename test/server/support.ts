@@ -14,6 +14,7 @@ import { joinRequest } from '../../match/request.ts';
 import { limitsFrom } from '../../server/limits.ts';
 import { Metrics } from '../../server/metrics.ts';
 import { systemClock } from '../../transport/platform/node.ts';
+import { CLI_FROM_SOURCE } from '../cli/run-cli.ts';
 import game from './game.ts';
 
 export { game };
@@ -52,7 +53,7 @@ export async function metric({ port }, name) {
 }
 
 export const spawnRelay = (args, env = {}, stdio = 'pipe') =>
-  spawn(process.execPath, ['--import=tsx', '--conditions=lockstep-source', 'cli/main.ts', 'relay', ...args], {
+  spawn(process.execPath, [...CLI_FROM_SOURCE, 'relay', ...args], {
     env: { ...process.env, ...env },
     stdio,
   });

@@ -31,9 +31,9 @@ export class Program {
   loadedAtMs = Number.NEGATIVE_INFINITY;
   /** The numbers of the corruptions that the simulation made in its state. */
   readonly corruptions: number[] = [];
-  /** The turns that it ran, by turn. A new map starts whenever it loads a snapshot. */
   /** The turns of the snapshots that it has loaded. */
   readonly loadedTurns = new Set<number>();
+  /** The turns that it ran, by turn. A new map starts whenever it loads a snapshot. */
   readonly histories = [new Map<number, { log: number; taint: number; epoch: number }>()];
 
   constructor(
